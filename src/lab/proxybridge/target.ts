@@ -3,6 +3,7 @@ import { messageOf } from '../../model/errors.js';
 import type { ProbeClient } from '../client/probe-client.js';
 import { type Capability, capabilitiesWithout } from '../target/capabilities.js';
 import { TargetError } from '../target/errors.js';
+import { Lifetime } from '../target/lifetime.js';
 import type { Rule } from '../target/rules.js';
 import { Settings } from '../target/settings.js';
 import type { Target, TargetOptions } from '../target/target.js';
@@ -54,6 +55,11 @@ class CommandLine {
     if (failure) throw new TargetError('product', `ProxyBridge did not start: ${failure}`);
   }
 
+  async close(): Promise<void> {
+    await this.daemon?.stop();
+    await this.surroundings.close();
+  }
+
   client(application?: string): ProbeClient {
     const { clients } = this.surroundings;
     const found = clients.find(({ path }) => [undefined, path, basename(path)].includes(application));
@@ -74,23 +80,20 @@ export function createProxyBridgeTarget(
   const lacking = async (name: Capability): Promise<never> => {
     throw new TargetError('unsupported', `proxybridge lacks ${name}: ${capabilities[name].reason}`);
   };
-  let starting: Promise<void> | undefined;
-  let running: { cli: CommandLine; path: string; expected: string } | undefined;
-  const started = (): NonNullable<typeof running> => {
-    if (!running) throw new TargetError('harness', 'the proxybridge target is not running');
-    return running;
-  };
-  const around = (): Surroundings => started().cli.surroundings;
-
-  async function start(): Promise<void> {
-    settings.file(PROGRAM);
-    const path = resolve(settings.text(PROGRAM));
-    const actual = await hashOfFile(path);
-    const expected = settings.optional('PB_EXPECTED_PROXYBRIDGE_CLI_SHA256')?.toLowerCase() ?? actual;
-    if (actual !== expected) throw new TargetError('contaminated', `${PROGRAM} does not have the expected SHA-256`);
-    running = { cli: new CommandLine(await site.start(path, patienceMs)), path, expected };
-    await running.cli.run([]);
-  }
+  const lifetime = new Lifetime('proxybridge', {
+    async make() {
+      settings.file(PROGRAM);
+      const path = resolve(settings.text(PROGRAM));
+      const actual = await hashOfFile(path);
+      const expected = settings.optional('PB_EXPECTED_PROXYBRIDGE_CLI_SHA256')?.toLowerCase() ?? actual;
+      if (actual !== expected) throw new TargetError('contaminated', `${PROGRAM} does not have the expected SHA-256`);
+      return { cli: new CommandLine(await site.start(path, patienceMs)), path, expected };
+    },
+    launch: (parts) => parts.cli.run([]),
+    end: (parts) => parts.cli.close(),
+  });
+  const cli = (): CommandLine => lifetime.parts.cli;
+  const around = (): Surroundings => cli().surroundings;
 
   return {
     name: 'proxybridge',
@@ -99,32 +102,23 @@ export function createProxyBridgeTarget(
     applications: site.applications,
     variables: site.variables,
     patienceMs,
-    start() {
-      starting ??= start();
-      return starting;
-    },
-    async close() {
-      await starting?.catch(() => {});
-      const ending = running?.cli;
-      [starting, running] = [undefined, undefined];
-      await ending?.daemon?.stop();
-      await ending?.surroundings.close();
-    },
+    start: lifetime.start,
+    close: lifetime.close,
     async reset(policy) {
       await Promise.all(around().clients.map((client) => client.closeAll()));
-      if (policy !== 'none') await Promise.all([around().backend?.start(), started().cli.run([])]);
+      if (policy !== 'none') await Promise.all([around().backend?.start(), cli().run([])]);
     },
     async health() {
-      const service = running?.cli.daemon?.health('service');
+      const service = lifetime.isRunning && cli().daemon?.health('service');
       return service
         ? [...(await around().health()), service]
         : [{ part: 'service', ok: false, detail: 'it was not started' }];
     },
     async hashes() {
-      const { path, expected } = started();
+      const { path, expected } = lifetime.parts;
       return [{ name: 'proxybridge', path, expected, sha256: await hashOfFile(path) }, ...(await around().hashes())];
     },
-    setRules: async (rules, { flush = true } = {}) => (flush ? started().cli.run(rules) : lacking('hot_update')),
+    setRules: async (rules, { flush = true } = {}) => (flush ? cli().run(rules) : lacking('hot_update')),
     readRules: () => lacking('rule_readback'),
     flush: () => lacking('flush'),
     expire: () => lacking('expiry'),
@@ -136,13 +130,11 @@ export function createProxyBridgeTarget(
       if (verb !== 'start') await daemon.stop(verb === 'kill' ? 'SIGKILL' : 'SIGTERM');
       if (verb === 'start' || verb === 'restart') await daemon.start();
     },
-    productLog: async (offset = 0) => ({ lines: started().cli.log.slice(offset), offset: started().cli.log.length }),
-    client: (application) => started().cli.client(application),
+    productLog: async (offset = 0) => ({ lines: cli().log.slice(offset), offset: cli().log.length }),
+    client: (application) => cli().client(application),
     curl: async (request) => around().curl?.(request) ?? lacking('curl'),
     resolve: async ({ name, family, server, protocol, application }) =>
-      capabilities.dns.enabled
-        ? started().cli.client(application).resolve(name, family, server, protocol)
-        : lacking('dns'),
+      capabilities.dns.enabled ? cli().client(application).resolve(name, family, server, protocol) : lacking('dns'),
     endpoint: {
       query: async (sha256s, wait) => around().endpoint.query(sha256s, wait),
       push: async (inReplyTo, text, where) => around().endpoint.push(inReplyTo, text, where),

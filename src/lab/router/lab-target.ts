@@ -3,6 +3,7 @@ import { didYouMean } from '../../model/spelling.js';
 import { findProgram } from '../programs.js';
 import { capabilitiesWithout } from '../target/capabilities.js';
 import { TargetError } from '../target/errors.js';
+import { Lifetime } from '../target/lifetime.js';
 import type { Part, ResetPolicy, Target, TargetOptions } from '../target/target.js';
 import { NETWORK, PROBES, VARIABLES } from '../world/plan.js';
 import { ENDPOINT, V2RAY } from '../world/servers.js';
@@ -60,19 +61,16 @@ function sabotageOf(world: () => World, router: () => LabRouter): LabTarget['sab
 /** The default target: a per-process router in throwaway namespaces. It needs root. */
 export function createLabTarget(options: TargetOptions = {}): LabTarget {
   const faults = faultsOf(options);
-  let starting: Promise<void> | undefined;
-  let running: { world: World; router: LabRouter } | undefined;
-  const started = (): NonNullable<typeof running> => {
-    if (!running) throw new TargetError('harness', 'the lab target is not running');
-    return running;
-  };
-  const world = (): World => started().world;
-  const router = (): LabRouter => started().router;
-  const start = async (): Promise<void> => {
-    const made = await World.start({ patienceMs: PATIENCE_MS, onClosed: (socket) => router().socketClosed(socket) });
-    running = { world: made, router: new LabRouter(made, faults) };
-    await running.router.start();
-  };
+  const lifetime = new Lifetime('lab', {
+    async make() {
+      const made = await World.start({ patienceMs: PATIENCE_MS, onClosed: (socket) => router().socketClosed(socket) });
+      return { world: made, router: new LabRouter(made, faults) };
+    },
+    launch: (parts) => parts.router.start(),
+    end: (parts) => parts.world.close(),
+  });
+  const world = (): World => lifetime.parts.world;
+  const router = (): LabRouter => lifetime.parts.router;
   return {
     name: 'lab',
     capabilities: capabilitiesWithout(),
@@ -81,22 +79,14 @@ export function createLabTarget(options: TargetOptions = {}): LabTarget {
     variables: VARIABLES,
     patienceMs: PATIENCE_MS,
     sabotage: sabotageOf(world, router),
-    start() {
-      starting ??= start();
-      return starting;
-    },
-    async close() {
-      await starting?.catch(() => {});
-      const ending = running?.world;
-      [starting, running] = [undefined, undefined];
-      await ending?.close();
-    },
+    start: lifetime.start,
+    close: lifetime.close,
     async reset(policy) {
       await Promise.all(world().clients.map((client) => client.closeAll()));
       if (policy !== 'none') await router().reset(RESTARTED[policy]);
     },
     health: async () =>
-      running
+      lifetime.isRunning
         ? [...(await world().health()), ...router().health()]
         : [{ part: 'service', ok: false, detail: 'the lab is not running' }],
     hashes: async () => world().binaries.hashes(),
