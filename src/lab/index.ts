@@ -21,6 +21,7 @@ export type { LabProcess } from './process.js';
 export { createLabTarget, type LabTarget } from './router/lab-target.js';
 export { type Capabilities, type Capability, capabilitiesWithout } from './target/capabilities.js';
 export { createTarget } from './target/create.js';
+export { readEnvFile } from './target/env.js';
 export { TargetError, type TargetErrorKind } from './target/errors.js';
 export { type Exchange, exchange, type Route, routeOf } from './target/route.js';
 export type { Action, Rule } from './target/rules.js';

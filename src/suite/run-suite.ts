@@ -1,7 +1,7 @@
+import type { Variables } from '../lab/target/env.js';
 import type { Target, TargetOptions } from '../lab/target/target.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Execution, RunMode } from './files/config.js';
-import type { Variables } from './files/env.js';
 import { loadEnv, loadProject, type Sources } from './files/project.js';
 import { select } from './plan/selection.js';
 import { variablesOf } from './plan/variables.js';

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { messageOf, UserError } from '../model/errors.js';
 import { isObject } from '../model/validate.js';
 import type { Json } from '../state/json.js';
-import { decodeText } from './decode.js';
+import { readText } from './decode.js';
 import type { PathStep } from './retrace.js';
 import type { Counterexample, Trace } from './types.js';
 
@@ -73,19 +73,7 @@ export function locate(path: string, { origin }: TraceFile, link: string): strin
 }
 
 export function readJsonFile(path: string): unknown {
-  let bytes: Buffer;
-  try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new Error('it is not a file');
-    if (stats.size > MAX_MIB * 2 ** 20) throw new Error(`it is larger than the limit of ${MAX_MIB} MiB`);
-    bytes = readFileSync(path);
-  } catch (error) {
-    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
-    throw new UserError(
-      `the trace file ${path} ${isMissing ? 'does not exist' : `cannot be read: ${messageOf(error)}`}`,
-    );
-  }
-  const text = decodeText(bytes).trim();
+  const text = readText(path, MAX_MIB, `the trace file ${path}`).trim();
   try {
     return JSON.parse(text);
   } catch (error) {

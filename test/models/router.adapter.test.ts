@@ -1,10 +1,12 @@
 // The router's adapter on the suite's mock target, a second and independent account of a sound router.
+import { join } from 'node:path';
 import { conform } from 'everypath';
 import { capabilitiesWithout } from 'everypath/lab';
 import { expect, test, vi } from 'vitest';
 import { createMockTarget } from '../../dist/src/suite/mock/target.js';
 import { routerAdapter } from '../../models/router/router.compare.js';
 import model from '../../models/router/router.js';
+import { folder, ROOT } from '../cli/support.js';
 
 const network = { destinations: [{ 4: '198.51.100.10', 6: '2001:db8:3::10' }], ports: [7001, 7002] };
 const mock = () => createMockTarget({ network, applications: ['/apps/probe', '/apps/other'], variables: {} });
@@ -30,4 +32,17 @@ test('what a target lacks is never asked of it, and the run says how to drop it'
   const [, lacks] = /--param lacks=(\S+)/.exec(incomplete.message);
   expect((await conform(model, { adapter, params: { focus, lacks } })).verdict).toBe('pass');
   expect(flush).not.toHaveBeenCalled();
+});
+
+test('the adapter file reads .env as the suite does', async () => {
+  const { start } = folder({
+    '.env': Buffer.from('\ufeffpb_password=a#b\r\n', 'utf16le'),
+    'target.mjs': 'export default ({ env }) => { throw new Error(JSON.stringify(env)); };',
+    'path.json': '{ "version": 1, "trace": [] }',
+  });
+  const [model, adapter] = ['router.js', 'router.adapter.js'].map((name) => join(ROOT, 'dist/models/router', name));
+  const { stderr } = await start(['replay', 'path.json', '--model', model, '--adapter', adapter], {
+    env: { EVERYPATH_TARGET: './target.mjs' },
+  });
+  expect(stderr).toContain('{"PB_PASSWORD":"a#b"}');
 });

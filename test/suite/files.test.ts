@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { readEnvFile } from 'everypath/lab';
 import { describe, expect, test } from 'vitest';
-import { readEnvFile } from '../../dist/src/suite/files/env.js';
 import { scenarioJsonSchema } from '../../dist/src/suite/files/scenario.js';
 import { catalog, FIXTURE, json, project, statusById, statusesOf, variable } from './support.js';
 

@@ -1,10 +1,9 @@
 // The one place where the suite's files are read, so that every mistake names its file, its JSON path and its cause.
-import { readFileSync, statSync } from 'node:fs';
 import type { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors.js';
 import { didYouMean } from '../../model/spelling.js';
 import { isObject } from '../../model/validate.js';
-import { decodeText } from '../../trace/decode.js';
+import { readText } from '../../trace/decode.js';
 
 const MAX_MIB = 8;
 const MAX_NESTING = 64;
@@ -26,18 +25,6 @@ export const mistakeAt = (place: Place, cause: string): UserError => new UserErr
 export function quoted(value: unknown): string {
   const text = JSON.stringify(value);
   return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
-}
-
-export function readText(file: string): string {
-  try {
-    const stats = statSync(file);
-    if (!stats.isFile()) throw new Error('it is not a file');
-    if (stats.size > MAX_MIB * 2 ** 20) throw new Error(`it is larger than the limit of ${MAX_MIB} MiB`);
-    return decodeText(readFileSync(file));
-  } catch (error) {
-    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
-    throw new UserError(`${file} ${isMissing ? 'does not exist' : `cannot be read: ${messageOf(error)}`}`);
-  }
 }
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
@@ -69,7 +56,7 @@ function normalised(value: unknown): unknown {
 }
 
 export function readDocument(file: string): Record<string, unknown> {
-  const text = readText(file);
+  const text = readText(file, MAX_MIB);
   if (text.trim() === '') throw new UserError(`${file} is empty`);
   let content: unknown;
   try {

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
+import { readEnvFile, type Variables } from '../../lab/target/env.js';
 import { didYouMean } from '../../model/spelling.js';
 import { loadScenarios } from './catalog.js';
 import {
@@ -15,7 +16,6 @@ import {
   suiteSchema,
 } from './config.js';
 import { mistakeAt, readDocument, validated } from './document.js';
-import { readEnvFile, type Variables } from './env.js';
 import { SCHEMA_VERSION } from './fields.js';
 import type { Scenario } from './scenario.js';
 

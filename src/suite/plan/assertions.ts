@@ -1,7 +1,8 @@
 // An assertion compares two operands, each a path, a literal or a variable. It is parsed, and never run as code.
+
+import type { Variables } from '../../lab/target/env.js';
 import { didYouMean } from '../../model/spelling.js';
 import { mistakeAt, type Place, quoted } from '../files/document.js';
-import type { Variables } from '../files/env.js';
 import { resolved } from './variables.js';
 
 export type Value = string | number | boolean;

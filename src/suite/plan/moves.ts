@@ -2,12 +2,12 @@
 import { isIP } from 'node:net';
 import { match } from 'ts-pattern';
 import type { CloseMode, Family, OpenOptions, Protocol } from '../../lab/client/types.js';
+import type { Variables } from '../../lab/target/env.js';
 import type { Action, Rule } from '../../lab/target/rules.js';
 import type { Part, Verb } from '../../lab/target/target.js';
 import type { Endpoint } from '../../lab/udp.js';
 import { didYouMean } from '../../model/spelling.js';
 import { mistakeAt, quoted } from '../files/document.js';
-import type { Variables } from '../files/env.js';
 import { endpointAddress, PORT_A } from '../files/names.js';
 import type { Step } from '../files/steps.js';
 import { DOMAIN_NAME, isAddress, portMatcher } from './patterns.js';

@@ -1,6 +1,6 @@
+import type { Variables } from '../../lab/target/env.js';
 import type { Rule } from '../../lab/target/rules.js';
 import { mistakeAt } from '../files/document.js';
-import type { Variables } from '../files/env.js';
 import type { Scenario } from '../files/scenario.js';
 import { type Assertion, parseAssertion, resolveAssertion } from './assertions.js';
 import { stepsOf } from './client-steps.js';

@@ -1,7 +1,7 @@
+import type { Variables } from '../../lab/target/env.js';
 import type { Rule } from '../../lab/target/rules.js';
 import { printable } from '../../trace/text.js';
 import { mistakeAt, type Place, quoted, validated } from '../files/document.js';
-import type { Variables } from '../files/env.js';
 import { identifier, type RuleDefinition } from '../files/fields.js';
 import { BASENAME } from '../files/names.js';
 import { DOMAIN_NAME, hostMatcher, portMatcher } from './patterns.js';

@@ -1,6 +1,6 @@
+import type { Variables } from '../../lab/target/env.js';
 import type { Target } from '../../lab/target/target.js';
 import type { KnownDefect, Suite } from '../files/config.js';
-import type { Variables } from '../files/env.js';
 import type { Project } from '../files/project.js';
 import type { Scenario } from '../files/scenario.js';
 import type { Status } from '../statuses.js';

@@ -1,7 +1,7 @@
+import type { Variables } from '../../lab/target/env.js';
 import type { Target } from '../../lab/target/target.js';
 import { didYouMean } from '../../model/spelling.js';
 import { mistakeAt, type Place } from '../files/document.js';
-import type { Variables } from '../files/env.js';
 
 const REFERENCE = /\$\{([^}]*)\}/g;
 /** Names that describe a target's network, and that a smaller network has no value for. */

@@ -2,8 +2,8 @@
 import { createRequire } from 'node:module';
 import { release } from 'node:os';
 import { sha256Of } from '../../lab/client/payload.js';
+import type { Variables } from '../../lab/target/env.js';
 import type { Target } from '../../lab/target/target.js';
-import type { Variables } from '../files/env.js';
 import type { Project } from '../files/project.js';
 import type { Choice } from '../plan/selection.js';
 import { isSecretName, type Redactor } from './redact.js';

@@ -1,4 +1,4 @@
-import type { Variables } from '../files/env.js';
+import type { Variables } from '../../lab/target/env.js';
 
 const SECRET_NAME = /PASS|PWD|SECRET|TOKEN|KEY|USER|CREDENTIAL|AUTH|PRIVATE/;
 /** Shorter values, and numbers, turn up in any text by chance. */

@@ -1,17 +1,17 @@
 import { parse } from 'dotenv';
 import { UserError } from '../../model/errors.js';
-import { readText } from './document.js';
+import { readText } from '../../trace/decode.js';
 
 export type Variables = Readonly<Record<string, string>>;
 
+const MAX_MIB = 8;
 const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)\s*=(.*)$/;
 
 /** The `PB_*` values of a `.env` file. A mistake names its line and never quotes it, since it may hold a secret. */
 export function readEnvFile(file: string): Variables {
   const variables: Record<string, string> = {};
-  for (const [index, line] of readText(file)
-    .split(/\r\n?|\n/)
-    .entries()) {
+  const lines = readText(file, MAX_MIB).split(/\r\n?|\n/);
+  for (const [index, line] of lines.entries()) {
     if (/^\s*(#|$)/.test(line)) continue;
     const [, given, text] = ASSIGNMENT.exec(line) ?? [];
     const name = given?.toUpperCase();
