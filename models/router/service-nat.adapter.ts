@@ -1,7 +1,7 @@
 // service-nat on the kernel's own nftables and conntrack:   client ── router ── servers
 // `servers` holds the backends and the services' addresses too, so an untranslated request is also seen to arrive.
 import { UNTRANSLATED } from 'everypath/invariants/router';
-import { type Endpoint, Lab, type LabNode, type UdpSocket } from 'everypath/lab';
+import { type Endpoint, type Flow, Lab, type LabNode, type UdpSocket } from 'everypath/lab';
 import { BACKENDS, type Backend, SERVICES, type Service } from './service-nat.js';
 import { adapterFor, type NatSystem } from './service-nat.system.js';
 
@@ -105,6 +105,8 @@ async function startIn(lab: Lab, { rewriteRules = (script) => script }: KernelOp
   }
 
   const latest = new Map<Service, { at: UdpSocket; from: Endpoint }>();
+  /** Replies that were not translated back. One that a faulty firewall let in has made an entry of its own. */
+  const strays: Flow[] = [];
 
   async function deleteEntries(services: readonly Service[]): Promise<void> {
     // There is one client socket, so a service has one flow at most.
@@ -116,7 +118,11 @@ async function startIn(lab: Lab, { rewriteRules = (script) => script }: KernelOp
     async reset(rules) {
       latest.clear();
       const script = SERVICES.map((service) => ruleScript(service, rules[service])).join('\n');
-      await Promise.all([nft(script), deleteEntries(SERVICES)]);
+      await Promise.all([
+        nft(script),
+        deleteEntries(SERVICES),
+        ...strays.splice(0).map((flow) => router.deleteFlow(flow)),
+      ]);
     },
     install: (service, backend) => nft(ruleScript(service, backend)),
     deleteEntries,
@@ -135,7 +141,10 @@ async function startIn(lab: Lab, { rewriteRules = (script) => script }: KernelOp
     async reply(service) {
       const request = latest.get(service);
       await Promise.all([request?.at.send(service, request.from), sendMarker(places[0].marker, marker)]);
-      return (await socket.drain()).map(({ from }) => nameOf(from));
+      const senders = (await socket.drain()).map(({ from }) => nameOf(from));
+      if (request && !senders.includes(service))
+        strays.push({ protocol: 'udp', from: request.at.endpoint, to: request.from });
+      return senders;
     },
     close: () => lab.close(),
   };

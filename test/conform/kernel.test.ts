@@ -23,6 +23,13 @@ test.for([
     actions: ['request(dns)', 'reply(dns)'],
     departure: { expected: 'reply came from dns', observed: 'reply lost' },
   },
+  // Such a reply makes an entry of its own, which would hide the fault from every later path.
+  {
+    fault: 'a firewall that lets stray replies in',
+    planted: ['policy drop', 'policy accept'],
+    actions: ['request(dns)', 'expire(dns)', 'reply(dns)'],
+    departure: { expected: 'reply lost', observed: 'reply came from 10.0.2.11:53' },
+  },
 ])('finds and shrinks $fault in the real rules', async ({ planted: [sound, faulty], actions, departure }, context) => {
   await requiresLab(context);
   const adapter = createKernelAdapter({ rewriteRules: (script) => script.replace(sound, faulty) });
