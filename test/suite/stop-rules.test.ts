@@ -22,21 +22,26 @@ beforeEach((context) => requiresLabTarget(context));
 const BEFORE_TRAFFIC = ['productLog', 3];
 const AFTER_TRAFFIC = ['productLog', 4];
 const BETWEEN_SCENARIOS = ['health', 3];
+// A service that died unnoticed neither carries nor refuses, so the client would sit out any timeout.
+const UNANSWERED = { timeout_ms: 200 };
 
 test.for([
   ['killSshd', AFTER_TRAFFIC, 'BLOCK', 'FAIL_INFRASTRUCTURE', /ssh/i],
   ['killEndpoint', BEFORE_TRAFFIC, 'BLOCK', 'FAIL_INFRASTRUCTURE', /endpoint/],
   ['killBackend', BEFORE_TRAFFIC, 'PROXY', 'FAIL_INFRASTRUCTURE', /after the scenario, backend/],
   ['killBackend', BETWEEN_SCENARIOS, 'DIRECT', 'FAIL_INFRASTRUCTURE', /before the scenario, backend/],
-  ['killService', BEFORE_TRAFFIC, 'PROXY', 'FAIL_PRODUCT', /service is unhealthy/],
+  ['killService', BEFORE_TRAFFIC, 'PROXY', 'FAIL_PRODUCT', /service is unhealthy/, UNANSWERED],
   ['swapBinary', BETWEEN_SCENARIOS, 'DIRECT', 'CONTAMINATED', /SHA-256/],
   ['cutEndpointLog', AFTER_TRAFFIC, 'BLOCK', 'FAIL_HARNESS', /log/],
   ['cutClientLog', BEFORE_TRAFFIC, 'DIRECT', 'FAIL_HARNESS', /log/],
 ])(
   '%s at %j, under %s, gives %s and stops even a suite that would go on',
-  async ([mishap, moment, action, status, reason]) => {
+  async ([mishap, moment, action, status, reason, fields]) => {
     const lab = createLabTarget();
-    const { real, read } = project({ ...catalog(sound('a'), { id: 'b', action }, sound('c')), ...execution(GO_ON) });
+    const { real, read } = project({
+      ...catalog(sound('a'), { id: 'b', action, ...fields }, sound('c')),
+      ...execution(GO_ON),
+    });
     const result = await real(before(lab, ...moment, () => lab.sabotage[mishap]()));
     expect(result).toMatchObject({
       verdict: 'incomplete',
