@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { catalog, project, statusesOf } from './support.js';
+import { printSuiteResult } from '../../dist/src/suite/reports/print.js';
+import { PLAIN } from '../../dist/src/trace/text.js';
+import { catalog, DESCRIBED, project, statusesOf } from './support.js';
 
 test("from any folder, all of the default suite fits the lab's description", async () => {
   const { json, read } = project();
@@ -29,4 +31,11 @@ test("--target takes a user's file, whose capabilities decide what is skipped", 
   });
   const result = await json('suite', 'run', '--root', '.', '--target', 'mine.ts', '--mode', 'dry-run', '--out', 'out');
   expect([result.target, ...statusesOf(result)]).toEqual(['mine', 'SKIPPED_CAPABILITY', 'DRY_RUN_READY']);
+});
+
+test('a real run in which every scenario is skipped says that it tested nothing', async () => {
+  const { run, read } = project(catalog({ id: 'x', requires: ['teleport'] }));
+  const result = await run({ mode: 'real', allowReal: true, createTarget: () => ({ ...DESCRIBED, close() {} }) });
+  expect(printSuiteResult(result, PLAIN)).toContain('nothing was tested: every scenario was skipped');
+  expect(read('out/skipped.jsonl')).toContain('teleport');
 });

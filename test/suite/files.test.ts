@@ -60,6 +60,10 @@ const entry = (fields) => catalog({ id: 'x', ...fields });
 const ruled = (rule) => entry({ rule_set: [{ action: 'BLOCK', ...rule }] });
 const raw = (text) => ({ 'scenarios/a.catalog.json': text });
 const expanded = (kind, dimensions) => raw(json({ catalog_id: 'a', [kind]: { id_prefix: 'p', dimensions } }));
+const selecting = (selection) => ({
+  ...catalog({ id: 'x', tags: ['smoke'] }, { id: 'u', protocol: 'UDP' }),
+  'config/suites.json': json({ suite_id: 's', selection }),
+});
 const numbers = Array.from({ length: 30 }, (_, index) => index + 20);
 
 test.for(
@@ -119,10 +123,9 @@ test.for(
       { ...entry({}), 'config/suites.json': json({ suite_id: 's', execution: { repeats: 'two' } }) },
       'suites.json: $.execution.repeats: expected number',
     ],
-    [
-      { ...entry({}), 'config/suites.json': json({ suite_id: 's', selection: { include_scenario_ids: ['y'] } }) },
-      '$.selection.include_scenario_ids[0]: no scenario has the id "y"',
-    ],
+    [selecting({ include_scenario_ids: ['y'] }), '$.selection.include_scenario_ids[0]: no scenario has the id "y"'],
+    [selecting({ include_tags: ['smoek'] }), 'include_tags[0]: no scenario has the tag "smoek"; did you mean "smoke"?'],
+    [selecting({ include_tags: ['tcp', 'udp'] }), '$.selection: leaves out every scenario; a scenario needs all of'],
     [{ ...entry({}), '.env': '# note\nPB_SOCKS_PASSWORD hunter2' }, '.env: line 2: expected NAME=value'],
     [{}, 'scenarios does not exist'],
   ].map(([files, message]) => ({ files, message })),

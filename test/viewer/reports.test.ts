@@ -47,7 +47,7 @@ test("a suite's reports hold each of its results, and say when it was stopped", 
   const [first, ...others] = result.results;
   const xml = junitText(suiteSummary(result));
   expect(await xpath(xml, 'concat(count(//testcase), " ", count(//failure | //error))')).toBe(`${others.length + 1} 0`);
-  expect(htmlText(suiteSummary(result))).toContain('nothing in it counts as tested');
+  expect(htmlText(suiteSummary(result))).toContain('nothing was tested: only --mode real');
 
   const results = ['PASS', 'FAIL_PRODUCT', 'FAIL_HARNESS', 'EXPECTED_FAIL'].map((status) => ({
     ...first,

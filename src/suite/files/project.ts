@@ -5,7 +5,6 @@ import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
 import { readEnvFile, type Variables } from '../../lab/target/env.js';
-import { didYouMean } from '../../model/spelling.js';
 import { loadScenarios } from './catalog.js';
 import {
   type CapabilityProfile,
@@ -15,8 +14,9 @@ import {
   type Suite,
   suiteSchema,
 } from './config.js';
-import { mistakeAt, readDocument, validated } from './document.js';
+import { readDocument, validated } from './document.js';
 import { SCHEMA_VERSION } from './fields.js';
+import { checkSelection } from './filter.js';
 import type { Scenario } from './scenario.js';
 
 export interface Sources {
@@ -71,12 +71,6 @@ export function loadProject(sources: Sources): Project {
   const profile = optional(capabilitiesSchema, 'capabilities.json');
   const defects = optional(knownDefectsSchema, 'known-defects.json')?.items ?? [];
   const scenarios = loadScenarios(join(root, 'scenarios'), read);
-
-  const ids = new Set(scenarios.map(({ scenario_id }) => scenario_id.toLowerCase()));
-  for (const [index, id] of suite.selection.include_scenario_ids.entries()) {
-    const file = sources.suiteFile ?? join(root, 'config', 'suites.json');
-    const place = { file, path: ['selection', 'include_scenario_ids', index] };
-    if (!ids.has(id)) throw mistakeAt(place, `no scenario has the id "${id}"${didYouMean(id, ids)}`);
-  }
+  checkSelection(suite, scenarios, sources.suiteFile ?? join(root, 'config', 'suites.json'));
   return { suite, profile, defects, scenarios, sha256: hash.digest('hex') };
 }

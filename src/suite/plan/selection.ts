@@ -1,6 +1,7 @@
 import type { Variables } from '../../lab/target/env.js';
 import type { Target } from '../../lab/target/target.js';
-import type { KnownDefect, Suite } from '../files/config.js';
+import type { KnownDefect } from '../files/config.js';
+import { whyLeftOut } from '../files/filter.js';
 import type { Project } from '../files/project.js';
 import type { Scenario } from '../files/scenario.js';
 import type { Status } from '../statuses.js';
@@ -25,17 +26,6 @@ function defectOf({ scenario_id, known_defect_id, tags }: Scenario, defects: Kno
       (matching.tags.length > 0 && matching.tags.every((tag) => tags.includes(tag))),
   );
   return matching.find(({ policy }) => policy === 'do-not-run') ?? matching[0];
-}
-
-function whyLeftOut({ scenario_id, tags }: Scenario, { selection }: Suite): string | undefined {
-  const id = scenario_id.toLowerCase();
-  const { include_scenario_ids: included, exclude_scenario_ids: excluded } = selection;
-  if (excluded.includes(id)) return 'the suite excludes its id';
-  if (included.length > 0 && !included.includes(id)) return 'the suite does not list its id';
-  const unwanted = selection.exclude_tags.find((tag) => tags.includes(tag));
-  if (unwanted) return `the suite excludes the tag ${unwanted}`;
-  const absent = selection.include_tags.find((tag) => !tags.includes(tag));
-  return absent && `the suite asks for the tag ${absent}`;
 }
 
 function choose(

@@ -51,6 +51,13 @@ export function tallyOf(results: readonly ScenarioResult[]): string {
   return counts.flatMap(([count, status]) => (count > 0 ? [`${count} ${status}`] : [])).join(', ') || 'no results';
 }
 
+/** Why a run tested nothing at all, if it did not. */
+export function whyUntested({ run_mode, results, not_run }: SuiteResult): string | undefined {
+  if (run_mode !== 'real') return 'only --mode real sends traffic';
+  const isAllSkipped = not_run.length === 0 && results.every(({ status }) => kindOf(status) === 'skipped');
+  return isAllSkipped ? 'every scenario was skipped; skipped.jsonl says why' : undefined;
+}
+
 export function printSuiteResult(result: SuiteResult, paint: Paint): string {
   const { verdict, suite_id, run_mode, target, results, stopped, not_run, seconds, out } = result;
   const notable = results.flatMap((each) => {
@@ -59,10 +66,11 @@ export function printSuiteResult(result: SuiteResult, paint: Paint): string {
   });
   const headline = `${suite_id}, ${run_mode} on ${target}: ${tallyOf(results)}, ${seconds.toFixed(2)} s`;
   const left = not_run.length > 0 ? `; ${counted(not_run.length, 'scenario')} left for --resume` : '';
+  const untested = whyUntested(result);
   const summary = [
     `${paint(...VERDICTS[verdict])} ${printable(headline)}`,
     ...(stopped ? [`  stopped: ${printable(stopped)}${left}`] : []),
-    ...(run_mode === 'real' ? [] : ['  nothing was tested: only --mode real sends traffic']),
+    ...(untested ? [`  nothing was tested: ${untested}`] : []),
     `  reports: ${printable(out)}`,
   ];
   return [notable, summary, printCoverage(result.coverage, paint)]

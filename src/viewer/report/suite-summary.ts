@@ -1,3 +1,4 @@
+import { whyUntested } from '../../suite/reports/print.js';
 import type { CoverageRow, ScenarioResult, SuiteResult } from '../../suite/result.js';
 import { COVERAGE_CELLS, kindOf } from '../../suite/statuses.js';
 import { grouped } from '../../trace/text.js';
@@ -46,6 +47,7 @@ export function suiteSummary(result: SuiteResult): Summary {
     wanted,
     grouped(cases.filter(({ outcome }) => outcome === wanted).length),
   ]);
+  const untested = whyUntested(result);
   return {
     command: 'suite run',
     title,
@@ -53,7 +55,7 @@ export function suiteSummary(result: SuiteResult): Summary {
     seconds,
     params: { mode, target },
     figures: Object.fromEntries(counts),
-    warnings: mode === 'real' ? [] : [`this was a ${mode} run, so nothing in it counts as tested`],
+    warnings: untested ? [`nothing was tested: ${untested}`] : [],
     cases,
     coverage: coverageTable(result.coverage),
   };
