@@ -1,5 +1,6 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { ROOT } from '../cli/support.js';
 import { catalog, FIXTURE, json, project, variable, withoutTimes } from './support.js';
@@ -87,4 +88,14 @@ test('a journal that is corrupt before its end is refused', async () => {
   await run();
   write('out/results.jsonl', `{"scen\n${read('out/results.jsonl')}`);
   await expect(run({ resume: true })).rejects.toThrow('results.jsonl: line 1 is corrupt');
+});
+
+test('a run folder that cannot be made is an error, and no hang', async () => {
+  const script = `import { mkdirSync, rmdirSync } from 'node:fs';
+    import { RunFolder } from ${JSON.stringify(join(ROOT, 'dist/src/suite/reports/folder.js'))};
+    mkdirSync('gone'); process.chdir('gone'); rmdirSync('../gone');
+    new RunFolder('./new/out');`;
+  const options = { cwd: project().path, reject: false, timeout: 60_000, killSignal: 'SIGKILL' } as const;
+  const { stderr } = await execa(process.execPath, ['--input-type=module', '--eval', script], options);
+  expect(stderr).toContain('the folder ./new/out cannot be written');
 });

@@ -1,10 +1,11 @@
 // A run folder. results.jsonl is its journal: a line is added as each attempt ends, and the rest can be made from it.
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors.js';
 import { decodeText } from '../../trace/decode.js';
+import { makeFolder } from '../../trace/folders.js';
 import { printable } from '../../trace/text.js';
 import { validated } from '../files/document.js';
 import { SCHEMA_VERSION, version } from '../files/fields.js';
@@ -81,7 +82,7 @@ export class RunFolder {
       throw new UserError(`process ${owner} is running a suite in ${path}; if it is not, delete ${lock}`);
     }
     try {
-      mkdirSync(path, { recursive: true });
+      makeFolder(resolve(path));
       writeFileSync(lock, String(process.pid));
     } catch (error) {
       throw new UserError(`the folder ${path} cannot be written: ${messageOf(error)}`);
@@ -140,7 +141,7 @@ export class RunFolder {
   /** Gives the file's path within the folder. */
   saveEvidence(id: string, attempt: number, evidence: object): string {
     const name = `evidence/${id}.${attempt}.json`;
-    mkdirSync(this.file('evidence'), { recursive: true });
+    makeFolder(this.file('evidence'));
     this.writeJson(name, evidence);
     return name;
   }
