@@ -6,6 +6,8 @@ import { errorReport } from '../run/error-report.js';
 import { Interrupted } from '../run/interruption.js';
 import { emptyResult } from '../run/results.js';
 import type { CheckResult } from '../search/result.js';
+import type { Report } from '../state/runner.js';
+import type { Term } from '../state/term.js';
 import { PLAIN } from '../trace/text.js';
 import type { Adapter } from './adapter.js';
 import { Campaign } from './campaign.js';
@@ -67,19 +69,22 @@ async function adaptersOf({ adapter, workers = 1 }: ConformOptions<unknown>): Pr
 
 /** A real system that conforms to such a model has the model's bug. */
 function ownViolations({ interpreter, states, violated }: ModelGraph): string[] {
-  const { checks, properties } = interpreter.program;
-  const failsSomewhere = (property: number): boolean => {
+  const reportsIn = (state: Term): Report[] => {
     try {
-      return states.some((state) => !interpreter.holds(state, property));
+      return interpreter.violationsIn(state);
     } catch (error) {
-      if (error instanceof ModelError) return false;
+      if (error instanceof ModelError) return [];
       throw error;
     }
   };
-  const failed = properties.filter(({ kind }, index) => kind === 'always' && failsSomewhere(index));
-  return [...[...violated].map((check) => checks[check]), ...failed].map(
-    ({ name }) => `the model itself violates "${name}", and so does a system that conforms to it; see everypath check`,
-  );
+  const reports = [...interpreter.starts.flatMap((start) => start.reports), ...states.flatMap(reportsIn)];
+  const failed = new Set([...violated, ...reports.map(({ check }) => check)]);
+  return interpreter.program.checks
+    .filter((_, check) => failed.has(check))
+    .map(
+      ({ name }) =>
+        `the model itself violates "${name}", and so does a system that conforms to it; see everypath check`,
+    );
 }
 
 function resultOf(campaign: Campaign, error: UserError | undefined): ConformResult {

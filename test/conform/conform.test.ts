@@ -1,4 +1,4 @@
-import { always, assertConforms, conform, defineModel, replay } from 'everypath';
+import { always, assertConforms, conform, defineModel, Invariant, noDeadlock, replay, Violation } from 'everypath';
 import { expect, test, vi } from 'vitest';
 import { COUNTER, folder, ROOT, untilPrinted } from '../cli/support.js';
 
@@ -91,6 +91,24 @@ test('what is not everything is incomplete, and only a sample that was asked for
   expect(await assertConforms(stack, { adapter, seed: 1 })).toMatchObject({ verdict: 'incomplete', paths: 100 });
   const still = defineModel({ state: { items: [] }, actions: [] });
   expect((await conform(still, { adapter })).incomplete?.reason).toBe('no-steps');
+});
+
+test("warns of the model's violations at the start and the end of a path too", async () => {
+  const reportingAt = (point: string) => {
+    const invariant = new (class extends Invariant {})(point);
+    return Object.assign(invariant, {
+      [`${point}_cb`]: () => invariant.reportViolation(new Violation(invariant, 'no')),
+    });
+  };
+  const once = defineModel({
+    state: { items: [] as string[] },
+    actions: [
+      { name: 'push', when: (s) => s.items.length < 1, run: (s, step) => void s.items.push(step.choose(['a'])) },
+    ],
+    invariants: [reportingAt('path_start'), reportingAt('path_end'), noDeadlock()],
+  });
+  const { warnings } = await conform(once, { adapter: realStack() });
+  expect(warnings).toEqual([/"path_start"/, /"path_end"/, /deadlock/i].map((name) => expect.stringMatching(name)));
 });
 
 test('warns of a model that breaks its own invariant, and of an adapter that sees nothing', async () => {
