@@ -96,7 +96,9 @@ export function subjectAdapter(subject: LiveSubject): SubjectAdapter {
       const setting = predicted[0]?.args[0];
       if (setting instanceof Setting)
         path ??= { suite: setting.suite, memory: freshMemory(setting.pieces), steps: [], labels: {} };
-      if (!path) return [];
+      if (!path && action.startsWith('add(')) return [];
+      // Going on would send no packet and expect none, which any subject would pass.
+      if (!path) throw new Error('this adapter is for a model made by dataplaneSpec, from the same copy of everypath');
       const { suite, memory } = path;
       const move = movesOf(suite).find((each) => actionName(suite, each) === action);
       if (!move) throw new Error(`"${action}" is no move of the suite "${suite.name}"`);

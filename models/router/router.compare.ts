@@ -38,7 +38,11 @@ export function routerAdapter(makeTarget: () => Target | Promise<Target>): Adapt
         .flatMap(operationsOf)
         .map((operation) => refusalOf(wire.target, operation))
         .find(Boolean),
-    reset: () => wire.reset(),
+    reset(state) {
+      // Another model would ask for no traffic and expect none, which any router would pass.
+      if (state?.router === undefined) throw new Error('this adapter is for the router model');
+      return wire.reset();
+    },
     async apply(step) {
       const sight: Sight = {};
       for (const operation of operationsOf(step)) Object.assign(sight, await wire.perform(operation));

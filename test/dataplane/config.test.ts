@@ -1,6 +1,7 @@
-import { check, defineModel } from 'everypath';
-import { addressSuite, dataplaneSpec, validateConfig } from 'everypath/invariants/dataplane';
+import { check, conform, defineModel } from 'everypath';
+import { addressSuite, dataplaneSpec, subjectAdapter, validateConfig } from 'everypath/invariants/dataplane';
 import { expect, test } from 'vitest';
+import mailbox from '../../models/classic/mailbox.js';
 import { referenceSubject } from '../../models/dataplane/reference/subject.js';
 
 const expose = (kind, inside, outside, insidePorts?, outsidePorts?) => ({
@@ -46,4 +47,10 @@ test.for([
 ])('a broken subject is an error: %#', async ([subject, message]) => {
   const { error } = await check(defineModel(dataplaneSpec(subject as never, [addressSuite()])));
   expect(error?.message).toContain(message);
+});
+
+test("a subject's adapter on another model is an error, and no pass on no packets", async () => {
+  const adapter = subjectAdapter({ reset() {}, configure() {}, process: (packet) => packet });
+  const { verdict, error } = await conform(mailbox, { adapter });
+  expect([verdict, error.message]).toEqual(['error', expect.stringContaining('made by dataplaneSpec')]);
 });

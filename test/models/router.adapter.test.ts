@@ -4,6 +4,7 @@ import { conform } from 'everypath';
 import { capabilitiesWithout } from 'everypath/lab';
 import { expect, test, vi } from 'vitest';
 import { createMockTarget } from '../../dist/src/suite/mock/target.js';
+import mailbox from '../../models/classic/mailbox.js';
 import { routerAdapter } from '../../models/router/router.compare.js';
 import model from '../../models/router/router.js';
 import { folder, ROOT } from '../cli/support.js';
@@ -20,6 +21,11 @@ test('a router that ignores a flush does not', async () => {
   const adapter = routerAdapter(() => ({ ...mock(), flush: async () => {} }));
   const { violations } = await conform(model, { adapter, params: { focus: 'rules', sockets: 'udp4' } });
   expect(violations[0].trace.map(({ action }) => action)).toContain('flush');
+});
+
+test('another model is an error, and no pass on no traffic', async () => {
+  const { verdict, error } = await conform(mailbox, { adapter: routerAdapter(mock) });
+  expect([verdict, error.message]).toEqual(['error', expect.stringContaining('for the router model')]);
 });
 
 test('what a target lacks is never asked of it, and the run says how to drop it', async () => {
