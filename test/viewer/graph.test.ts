@@ -40,6 +40,13 @@ test('an infinite model is refused with advice, or drawn in part', async () => {
   expect(read('new/part.mmd')).toMatch(/^flowchart.*class s3 violating.*class s3 cut/s);
 });
 
+test('a whole graph exits 0 whatever it shows, and names what is violated', async () => {
+  const { json, run } = folder({ 'm.ts': COUNTER });
+  const words = ['graph', 'm.ts', '--param', 'limit=4'];
+  expect(await json(...words)).toMatchObject({ exitCode: 0, verdict: 'pass', violated: ['small'] });
+  expect(await run(...words)).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('"small" is violated') });
+});
+
 test('the model is never overwritten', async () => {
   const { json, read } = folder({ 'm.ts': COUNTER });
   expect((await json('graph', 'm.ts', '--format', 'dot', '--out', 'm.ts')).exitCode).toBe(2);
