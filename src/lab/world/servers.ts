@@ -67,6 +67,8 @@ net.createServer((near) => {
 
 export async function sshServer(lab: Lab, node: LabNode): Promise<{ sshd: Daemon; relay: Daemon; access: SshAccess }> {
   await node.run(['mkdir', '-p', '-m', '700', SSH, '/run/sshd']);
+  // sshd holds a small write back until the last is acknowledged, so delayed acknowledgements cost each query 40 ms.
+  await node.run('ip route replace local 127.0.0.1 dev lo table local quickack 1'.split(' '));
   const makeKey = (name: string) =>
     node.run(['ssh-keygen', '-q', '-t', 'ed25519', '-N', '', '-C', 'lab', '-f', `${SSH}/${name}`]);
   await Promise.all([makeKey('host'), makeKey('user')]);
