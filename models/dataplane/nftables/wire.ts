@@ -6,7 +6,7 @@ import type { Lab, LabNode } from 'everypath/lab';
 
 /** The bit of the firewall mark that lets a packet past every rule. */
 export const MARKER = 0x8000_0000;
-export const NEXT_HOPS = [0, 1, 2, 3, 4];
+const NEXT_HOPS = [0, 1, 2, 3, 4];
 export const gatewayOf = (family: 4 | 6, hop: number): string =>
   family === 4 ? `192.0.2.${hop + 10}` : `fd00:9::${hop + 10}`;
 

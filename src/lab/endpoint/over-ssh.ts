@@ -18,7 +18,7 @@ export interface SshAccess {
   hostKey: string;
 }
 
-export async function connectSsh({ address, user, privateKey, hostKey }: SshAccess): Promise<ssh2.Client> {
+async function connectSsh({ address, user, privateKey, hostKey }: SshAccess): Promise<ssh2.Client> {
   const expected = Buffer.from(hostKey.trim().split(/\s+/)[1] ?? '', 'base64');
   const sock = connect(address as NetConnectOpts).setNoDelay(true);
   const client = new ssh2.Client();

@@ -36,7 +36,7 @@ export const payloadSize = z.int().min(0).max(1_048_576);
 export const application = z.literal([1, 2, 3]).describe("One of the target's probe clients.");
 export const resetPolicy = word('none', 'rules_only', 'profile', 'process', 'driver', 'vm');
 
-export const ruleSchema = z.strictObject({
+const ruleSchema = z.strictObject({
   rule_key: label.optional(),
   application: template.optional().describe('A basename, a full path or *. By default, the first application.'),
   host: template.optional().describe('An address, a network or *.'),

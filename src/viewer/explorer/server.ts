@@ -9,7 +9,7 @@ import { pageText } from './page.js';
 import type { Session } from './session.js';
 
 const LOOPBACK = '127.0.0.1';
-export const USUAL_PORT = 7283;
+const USUAL_PORT = 7283;
 /** Any port, since a forwarded one may differ from ours. Other names are how a web site would reach this server. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const MAX_BODY_MIB = 4;
