@@ -13,10 +13,20 @@ import {
 } from './term.js';
 
 export const MAX_NESTING = 1000;
+const MIXER = 0x85ebca6b | 0;
 
 /** A value that cannot be state. `path` grows as the error passes up through the containers around it. */
 export class UnsupportedValue extends Error {
   path = '';
+}
+
+/** Only finds candidates, which are then compared. So the dearer hash of the content is left to new terms. */
+function quickHash(kind: Kind, keys: readonly Term[], items: readonly Term[]): number {
+  let hash = kind.length;
+  for (let index = 0; index < items.length; index++) hash = Math.imul(hash ^ (hash >>> 15) ^ items[index].low, MIXER);
+  if (kind === 'set' || kind === 'Set' || kind === 'OrderedSet') return hash ^ (hash >>> 15);
+  for (let index = 0; index < keys.length; index++) hash = Math.imul(hash ^ (hash >>> 15) ^ keys[index].low, MIXER);
+  return hash ^ (hash >>> 15);
 }
 
 /** Keeps one term per distinct value. */
@@ -29,8 +39,9 @@ export class TermStore {
   readonly fieldOrders: FieldOrders = new FieldOrders(this);
   readonly #primitives = new Map<unknown, Term>();
   readonly #hasher = new Hasher();
-  #buckets: (Term | undefined)[] = new Array(256).fill(undefined);
-  #composites = 0;
+  readonly #composites: Term[] = [];
+  /** Open addressing, with two words an entry: a quick hash, and one more than an index into `#composites`. */
+  #table = new Int32Array(512);
 
   primitive(value: unknown): Term {
     return this.#primitives.get(value) ?? this.#addPrimitive(value);
@@ -54,6 +65,25 @@ export class TermStore {
 
   /** `keys` are in canonical order already. The term keeps both lists, so the caller must not change them. */
   compose(kind: Kind, keys: readonly Term[], items: readonly Term[], type?: ImmutableType): Term {
+    const quick = quickHash(kind, keys, items);
+    const table = this.#table;
+    const mask = table.length - 2;
+    let at = quick & mask;
+    for (; table[at + 1] !== 0; at = (at + 2) & mask) {
+      if (table[at] !== quick) continue;
+      const term = this.#composites[table[at + 1] - 1];
+      if (term.kind !== kind || term.type?.tag !== type?.tag) continue;
+      if (sameTerms(term.items, items) && sameTerms(term.keys, keys)) return term;
+    }
+    const term = this.#newComposite(kind, keys, items, type);
+    table[at] = quick;
+    table[at + 1] = this.#composites.push(term);
+    this.size++;
+    if (this.#composites.length * 3 > table.length) this.#growTable();
+    return term;
+  }
+
+  #newComposite(kind: Kind, keys: readonly Term[], items: readonly Term[], type: ImmutableType | undefined): Term {
     const hasher = this.#hasher.start(KIND_RANK[kind], items.length);
     if (type) hasher.addText(type.tag);
     let nesting = 0;
@@ -68,20 +98,9 @@ export class TermStore {
       }
       hasher.add(item.high, item.low);
     }
-    const { high, low } = hasher;
-    const bucket = low & (this.#buckets.length - 1);
-    for (let term = this.#buckets[bucket]; term !== undefined; term = term.next) {
-      if (term.high !== high || term.kind !== kind || term.type?.tag !== type?.tag) continue;
-      if (sameTerms(term.items, items) && sameTerms(term.keys, keys)) return term;
-    }
     if (nesting >= MAX_NESTING) throw new UnsupportedValue(`nested more than ${MAX_NESTING} levels deep`);
     if (kind === 'Record' && type) this.recordTypes.set(type.tag, type);
-    const term = new Term(kind, undefined, keys, items, high, low, nesting + 1, type);
-    term.next = this.#buckets[bucket];
-    this.#buckets[bucket] = term;
-    this.size++;
-    if (++this.#composites > this.#buckets.length) this.#growBuckets();
-    return term;
+    return new Term(kind, undefined, keys, items, hasher.high, hasher.low, nesting + 1, type);
   }
 
   #addPrimitive(given: unknown): Term {
@@ -97,17 +116,17 @@ export class TermStore {
     return term;
   }
 
-  #growBuckets(): void {
-    const buckets: (Term | undefined)[] = new Array(this.#buckets.length * 2).fill(undefined);
-    for (let term of this.#buckets) {
-      while (term !== undefined) {
-        const following = term.next;
-        const bucket = term.low & (buckets.length - 1);
-        term.next = buckets[bucket];
-        buckets[bucket] = term;
-        term = following;
-      }
+  #growTable(): void {
+    const old = this.#table;
+    const table = new Int32Array(old.length * 2);
+    const mask = table.length - 2;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue;
+      let at = old[from] & mask;
+      while (table[at + 1] !== 0) at = (at + 2) & mask;
+      table[at] = old[from];
+      table[at + 1] = old[from + 1];
     }
-    this.#buckets = buckets;
+    this.#table = table;
   }
 }

@@ -1,6 +1,6 @@
 import type { ArrayDraft } from './array.js';
 import { draftOf } from './draft.js';
-import { ItemIterator } from './iterators.js';
+import { IndexIterator, ItemIterator } from './iterators.js';
 
 // The built-in methods work on a draft too, but pay two proxy traps an item. These go straight to the cells.
 
@@ -27,6 +27,9 @@ function clamp(position: unknown, length: number): number {
   const index = Math.trunc(Number(position)) || 0;
   return index < 0 ? Math.max(length + index, 0) : Math.min(index, length);
 }
+
+const indexAt = (_draft: ArrayDraft, index: number): number => index;
+const entryAt = (draft: ArrayDraft, index: number): [number, unknown] => [index, draft.valueAt(index)];
 
 const methods = {
   push(this: unknown[], ...values: unknown[]): number {
@@ -71,17 +74,45 @@ const methods = {
     if (from !== undefined || Number.isNaN(wanted)) return Array.prototype.includes.call(this, wanted, from);
     return search(this, true, (item) => item === wanted) >= 0;
   },
+  indexOf(this: unknown[], wanted: unknown, from?: number): number {
+    if (from !== undefined) return Array.prototype.indexOf.call(this, wanted, from);
+    const draft = whole(this);
+    for (let index = 0; index < draft.cells.length; index++) if (draft.valueAt(index) === wanted) return index;
+    return -1;
+  },
+  at(this: unknown[], position: number): unknown {
+    const draft = draftOf<ArrayDraft>(this);
+    const offset = Math.trunc(+position) || 0;
+    const index = offset < 0 ? draft.length() + offset : offset;
+    return index >= 0 && index < draft.length() ? draft.item(index) : undefined;
+  },
+  keys(this: unknown[]): IndexIterator {
+    return new IndexIterator(draftOf<ArrayDraft>(this), indexAt);
+  },
+  entries(this: unknown[]): IndexIterator {
+    return new IndexIterator(whole(this), entryAt);
+  },
+  values(this: unknown[]): ItemIterator {
+    return new ItemIterator(whole(this));
+  },
   forEach(this: unknown[], visit: Visit, receiver?: unknown): void {
     search(this, true, (item, index) => void visit.call(receiver, item, index, this));
   },
   map(this: unknown[], visit: Visit, receiver?: unknown): unknown[] {
+    const draft = whole(this);
     const results: unknown[] = [];
-    search(this, false, (item, index) => results.push(visit.call(receiver, item, index, this)));
+    for (let index = 0, { length } = draft.cells; index < length && index < draft.cells.length; index++) {
+      results.push(visit.call(receiver, draft.valueAt(index), index, this));
+    }
     return results;
   },
   filter(this: unknown[], visit: Visit, receiver?: unknown): unknown[] {
+    const draft = whole(this);
     const results: unknown[] = [];
-    search(this, false, (item, index) => !visit.call(receiver, item, index, this) || results.push(item));
+    for (let index = 0, { length } = draft.cells; index < length && index < draft.cells.length; index++) {
+      const item = draft.valueAt(index);
+      if (visit.call(receiver, item, index, this)) results.push(item);
+    }
     return results;
   },
   find(this: unknown[], visit: Visit, receiver?: unknown): unknown {

@@ -3,6 +3,7 @@ import { DRAFT } from '../intern.js';
 import { indexOfName, type Term } from '../term.js';
 import { ARRAY_METHODS } from './array-methods.js';
 import { type Cell, Draft, inspectable, wasWritten } from './draft.js';
+import { removeAt } from './lists.js';
 import { contentHashOf, dataProperty, SHARED_TRAPS } from './proxy-traps.js';
 
 const TARGET: unknown[] = inspectable([]);
@@ -49,7 +50,8 @@ export class ArrayDraft extends Draft implements ProxyHandler<unknown[]> {
     for (let index = start; index < Math.min(start + count, this.cells.length); index++) {
       removed.push(this.valueAt(index));
     }
-    this.cells.splice(start, count, ...terms);
+    if (terms.length > 0) this.cells.splice(start, count, ...terms);
+    else removeAt(this.cells, start, removed.length);
     return removed;
   }
 

@@ -1,7 +1,7 @@
 import { DRAFT } from '../intern.js';
-import type { CollectionDraft, MapDraft } from './collection.js';
+import type { CollectionDraft, MapDraft, SetDraft } from './collection.js';
 import { inspectable } from './draft.js';
-import { EntryIterator, type Reader } from './iterators.js';
+import { EntryIterator, MemberIterator, type Reader } from './iterators.js';
 
 const valueAt: Reader<unknown> = (draft, index) => draft.valueAt(index);
 const keyAt: Reader<unknown> = (draft, index) => draft.context.readOnly(draft.keys[index]);
@@ -36,10 +36,6 @@ export abstract class CollectionFacade {
     this[DRAFT].clear();
   }
 
-  values(): EntryIterator<unknown> {
-    return new EntryIterator(this[DRAFT], valueAt);
-  }
-
   forEach(visit: (value: unknown, key: unknown, collection: this) => void, receiver?: unknown): void {
     for (const [key, value] of this.entries()) visit.call(receiver, value, key, this);
   }
@@ -60,6 +56,10 @@ export class MapFacade extends CollectionFacade {
     return new EntryIterator(this[DRAFT], keyAt);
   }
 
+  values(): EntryIterator<unknown> {
+    return new EntryIterator(this[DRAFT], valueAt);
+  }
+
   entries(): EntryIterator<[unknown, unknown]> {
     return new EntryIterator(this[DRAFT], entryAt);
   }
@@ -71,20 +71,23 @@ export class MapFacade extends CollectionFacade {
 
 export class SetFacade extends CollectionFacade {
   add(value: unknown): this {
-    const member = this[DRAFT].keyFor(value);
-    this[DRAFT].put(member, member);
+    (this[DRAFT] as SetDraft).add(value);
     return this;
   }
 
-  keys(): EntryIterator<unknown> {
+  keys(): MemberIterator {
     return this.values();
+  }
+
+  values(): MemberIterator {
+    return new MemberIterator(this[DRAFT]);
   }
 
   entries(): EntryIterator<[unknown, unknown]> {
     return new EntryIterator(this[DRAFT], memberTwiceAt);
   }
 
-  [Symbol.iterator](): EntryIterator<unknown> {
+  [Symbol.iterator](): MemberIterator {
     return this.values();
   }
 }

@@ -1,7 +1,16 @@
-import { compareTerms, sameTerms, type Term } from '../term.js';
+import { compareTerms, findKey, sameTerms, type Term } from '../term.js';
 import { type CollectionFacade, MapFacade, SetFacade } from './collection-facades.js';
-import { type Cell, Draft, wasWritten } from './draft.js';
+import { type Cell, Draft, NO_KEY, wasWritten } from './draft.js';
 import { KeyedDraft } from './keyed.js';
+
+/** A collection as an iteration first finds it. It holds for as long as the draft has the same `keys`. */
+export interface Listing {
+  readonly keys: readonly Term[];
+  /** For a set: what user code sees. */
+  readonly members: readonly unknown[] | undefined;
+  /** The cells by which to follow entries, where keys will not do. */
+  readonly cells: readonly Cell[] | undefined;
+}
 
 /** What the drafts of `Map` and `Set` share. */
 export abstract class CollectionDraft extends KeyedDraft {
@@ -11,10 +20,9 @@ export abstract class CollectionDraft extends KeyedDraft {
     return this.copy(value);
   }
 
-  /** Gives the cells by which to follow entries, where keys will not do. */
-  startIteration(): Cell[] | undefined {
+  startIteration(): Listing {
     this.readWhole();
-    return undefined;
+    return { keys: this.keys, members: undefined, cells: undefined };
   }
 }
 
@@ -34,26 +42,23 @@ export class SetDraft extends CollectionDraft {
   #membersOpened = false;
   #membersMoved = false;
   #sortedAtWrite = 0;
+  #listing: Listing | undefined = undefined;
 
   override keyFor(value: unknown): Term {
     this.#sortMembers();
     return super.keyFor(value);
   }
 
-  /** Takes over the members that an earlier draft opened and left unchanged, which saves opening them again. */
-  adoptMembers(earlier: SetDraft): void {
-    if (!earlier.#membersOpened) return;
-    const { keys, cells } = this;
-    let next = 0;
-    for (const cell of earlier.cells) {
-      if (!(cell instanceof Draft) || cell.writes > 0) continue;
-      const index = keys[next] === cell.base ? next : keys.indexOf(cell.base as Term, next);
-      if (index < 0) continue;
-      cell.parent = this;
-      cells[index] = cell;
-      next = index + 1;
-    }
-    this.#membersOpened = next > 0;
+  override adoptMembers(earlier: Draft): boolean {
+    this.#membersOpened = super.adoptMembers(earlier);
+    return this.#membersOpened;
+  }
+
+  add(value: unknown): void {
+    const member = this.keyFor(value);
+    // Of a set that is read in part, asking would be one more probe.
+    if (this.partial || findKey('set', this.keys, member) < 0) this.put(member, member);
+    else this.context.beforeWrite(this, NO_KEY);
   }
 
   override size(): number {
@@ -72,15 +77,19 @@ export class SetDraft extends CollectionDraft {
     return super.valueAt(index);
   }
 
-  override startIteration(): Cell[] | undefined {
+  override startIteration(): Listing {
     this.readWhole();
     this.#sortMembers();
     if (this.#membersMoved) this.#mergeEqualMembers();
-    const { keys, cells } = this;
+    const { keys } = this;
+    if (this.#listing?.keys === keys) return this.#listing;
+    const members: unknown[] = [];
     for (let index = 0; index < keys.length; index++) {
-      if (cells[index] === keys[index] && keys[index].isContainer) this.valueAt(index);
+      const cell = this.cells[index];
+      members.push(cell instanceof Draft ? cell.facade : this.valueAt(index));
     }
-    return this.#membersOpened ? this.cells.slice() : undefined;
+    this.#listing = { keys, members, cells: this.#membersOpened ? this.cells.slice() : undefined };
+    return this.#listing;
   }
 
   protected override compose(members: Term[]): Term {

@@ -37,6 +37,9 @@ export interface DraftContext {
   readOnly(term: Term): unknown;
 }
 
+/** How far ahead a member is looked for, which keeps adoption linear in a long container. */
+const ADOPTION_REACH = 16;
+
 export const NO_KEY: unique symbol = Symbol('no key');
 
 /** A container of the state while user code runs. User code holds its `facade`, which acts like the real thing. */
@@ -61,7 +64,8 @@ export abstract class Draft {
     readonly shape: Shape | undefined,
   ) {
     this.store = context.store;
-    this.cells = (base ? base.items : (shape?.children ?? [])).slice();
+    // Reading primitives changes no cell, so those are copied only by the first write.
+    this.cells = base?.nesting === 1 ? (base.items as Cell[]) : (base ? base.items : (shape?.children ?? [])).slice();
     this.partial = base !== undefined && shape !== undefined;
     this.owner = parent ? parent.owner : 0;
   }
@@ -76,7 +80,29 @@ export abstract class Draft {
   freeze(): Term {
     this.readWhole();
     if (this.base !== undefined && this.writes === 0) return this.base;
-    return this.compose(this.cells.map((cell) => this.termOf(cell)));
+    const items = this.cells.slice();
+    for (let index = 0; index < items.length; index++) items[index] = this.termOf(items[index]);
+    return this.compose(items as Term[]);
+  }
+
+  /**
+   * Takes over the containers that an earlier draft opened and left unchanged, which saves opening them again. Both
+   * drafts stand on terms in one context, this one is new, and the earlier one is not used again.
+   */
+  adoptMembers(earlier: Draft): boolean {
+    const { cells } = this;
+    let next = 0;
+    for (const cell of earlier.cells) {
+      if (!(cell instanceof Draft) || cell.writes > 0) continue;
+      const end = Math.min(cells.length, next + ADOPTION_REACH);
+      let index = next;
+      while (index < end && cells[index] !== cell.base) index++;
+      if (index === end) continue;
+      cell.parent = this;
+      cells[index] = cell;
+      next = index + 1;
+    }
+    return next > 0;
   }
 
   pathTo(key: unknown): string {
@@ -110,7 +136,8 @@ export abstract class Draft {
 
   protected termOf(cell: Cell): Term {
     if (cell instanceof Term) return cell;
-    return cell instanceof Draft ? cell.freeze() : this.context.slots.readAll(cell);
+    if (!(cell instanceof Draft)) return this.context.slots.readAll(cell);
+    return cell.writes === 0 && cell.shape === undefined ? (cell.base as Term) : cell.freeze();
   }
 
   protected observe(probe: Probe): void {
@@ -119,6 +146,7 @@ export abstract class Draft {
 
   protected touch(key: unknown = NO_KEY): void {
     this.context.beforeWrite(this, key);
+    if (this.cells === this.base?.items) this.cells = this.cells.slice();
     for (let draft: Draft | undefined = this; draft !== undefined; draft = draft.parent) draft.writes++;
   }
 

@@ -2,13 +2,7 @@ import type { Edit } from '../derivations.js';
 import { type ContainerKind, findKey, positionFor, sameTerms, type Term } from '../term.js';
 import { thaw } from '../thaw.js';
 import { Draft, NO_KEY, wasWritten } from './draft.js';
-
-/** Several times faster than `splice` on a short list. */
-function insertAt<Item>(list: Item[], position: number, item: Item): Item[] {
-  for (let index = list.push(item) - 1; index > position; index--) list[index] = list[index - 1];
-  list[position] = item;
-  return list;
-}
+import { insertAt, removeAt } from './lists.js';
 
 /** What the drafts of records, maps and sets share: cells beside sorted keys. */
 export abstract class KeyedDraft extends Draft {
@@ -51,7 +45,7 @@ export abstract class KeyedDraft extends Draft {
     this.#noteChange(key);
     if (index < 0) return false;
     this.keys = this.keys.toSpliced(index, 1);
-    this.cells.splice(index, 1);
+    removeAt(this.cells, index, 1);
     return true;
   }
 

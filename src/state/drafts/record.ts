@@ -6,16 +6,18 @@ import { contentHashOf, dataProperty, SHARED_TRAPS } from './proxy-traps.js';
 const TARGET: object = inspectable({});
 const SCAN_LIMIT = 16;
 
+function readField(this: RecordDraft, _target: object, key: string | symbol): unknown {
+  const index = this.indexOf(key);
+  if (index >= 0) return this.valueAt(index);
+  if (key === DRAFT) return this;
+  return Reflect.get(Object.prototype, key, this.facade) ?? contentHashOf(this, key);
+}
+
 export class RecordDraft extends KeyedDraft implements ProxyHandler<object> {
   readonly kind = 'record';
   readonly facade: object = new Proxy(TARGET, this);
-
-  get(_target: object, key: string | symbol): unknown {
-    const index = this.#indexOf(key);
-    if (index >= 0) return this.valueAt(index);
-    if (key === DRAFT) return this;
-    return Reflect.get(Object.prototype, key, this.facade) ?? contentHashOf(this, key);
-  }
+  /** A proxy looks its trap up at every read, and finds this one soonest as the last own property. */
+  readonly get = readField;
 
   set(_target: object, key: string | symbol, value: unknown): boolean {
     if (typeof key === 'symbol') this.refuse('a symbol key');
@@ -29,7 +31,7 @@ export class RecordDraft extends KeyedDraft implements ProxyHandler<object> {
   }
 
   has(_target: object, key: string | symbol): boolean {
-    return this.#indexOf(key) >= 0 || key in Object.prototype;
+    return this.indexOf(key) >= 0 || key in Object.prototype;
   }
 
   ownKeys(): string[] {
@@ -38,11 +40,11 @@ export class RecordDraft extends KeyedDraft implements ProxyHandler<object> {
   }
 
   getOwnPropertyDescriptor(_target: object, key: string | symbol): PropertyDescriptor | undefined {
-    const index = this.#indexOf(key);
+    const index = this.indexOf(key);
     return index < 0 ? undefined : dataProperty(this.valueAt(index));
   }
 
-  #indexOf(name: string | symbol): number {
+  indexOf(name: string | symbol): number {
     if (typeof name === 'symbol') return -1;
     const { keys } = this;
     if (this.partial || keys.length > SCAN_LIMIT) return this.find(this.store.primitive(name));
