@@ -1,4 +1,5 @@
 import type { Derivations, Probe } from './derivations.js';
+import { LastingContext } from './drafts/context.js';
 import { type Cell, Draft, type SlotReader } from './drafts/draft.js';
 import type { Layout } from './layout.js';
 import type { Observer, Runner } from './runner.js';
@@ -26,6 +27,8 @@ export class Recorder implements SlotReader, Observer {
   readonly #layout: Layout;
   /** By slot: READ, or how many probes were made. */
   readonly #progress: Uint8Array;
+  /** Only for runs that are not kept. The others get new drafts, so one that user code held on to is refused. */
+  readonly #lasting: LastingContext;
   #states: Int32Array = new Int32Array(0);
   #base = 0;
   #inParts = true;
@@ -38,6 +41,7 @@ export class Recorder implements SlotReader, Observer {
     readonly settlesWrites: boolean,
   ) {
     this.#layout = derivations.layout;
+    this.#lasting = new LastingContext(this.#layout.store, this);
     this.#progress = new Uint8Array(this.#layout.width);
   }
 
@@ -53,7 +57,7 @@ export class Recorder implements SlotReader, Observer {
     this.reads = [];
     this.writes = [];
     const parts = this.#layout.root.children as readonly Shape[];
-    const view = new View(this.#layout.store, this, parts, this.paths);
+    const view = new View(this.#layout.store, this, parts, this.paths, inParts ? undefined : this.#lasting.beginRun());
     const completed = this.runner.run(routine, view, picks, this);
     this.storedObjectInBranch = view.context.storedObjectInBranch;
     if (!completed || routine >= this.runner.routines.actionCount) return completed;

@@ -29,8 +29,14 @@ export class View implements Scene {
   readonly parts: Cell[];
   readonly #paths: readonly string[];
 
-  constructor(store: TermStore, slots: SlotReader, parts: readonly (Term | Shape)[], paths: readonly string[]) {
-    this.context = new Context(store, slots);
+  constructor(
+    store: TermStore,
+    slots: SlotReader,
+    parts: readonly (Term | Shape)[],
+    paths: readonly string[],
+    context = new Context(store, slots),
+  ) {
+    this.context = context;
     this.parts = parts.slice();
     this.#paths = paths;
   }

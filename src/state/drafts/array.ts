@@ -9,8 +9,18 @@ import { contentHashOf, dataProperty, SHARED_TRAPS } from './proxy-traps.js';
 const TARGET: unknown[] = inspectable([]);
 const MAX_LENGTH = 1 << 24;
 
+function readProperty(this: ArrayDraft, _target: object, key: string | symbol): unknown {
+  if (key === DRAFT) return this;
+  if (key === 'length') return this.length();
+  const index = typeof key === 'string' ? indexOfName(key) : -1;
+  if (index >= 0) return this.item(index);
+  return ARRAY_METHODS.get(key) ?? Reflect.get(Array.prototype, key) ?? contentHashOf(this, key);
+}
+
 export class ArrayDraft extends Draft implements ProxyHandler<unknown[]> {
   readonly facade: unknown[] = new Proxy<unknown[]>(TARGET, this);
+  /** As for a record, the trap is an own property. */
+  readonly get = readProperty;
   /** How many items of `base` were shifted off while it was read in part. */
   #dropped = 0;
 
@@ -69,14 +79,6 @@ export class ArrayDraft extends Draft implements ProxyHandler<unknown[]> {
 
   keepsShape(): boolean {
     return this.cells.length === this.shape?.children?.length;
-  }
-
-  get(_target: object, key: string | symbol): unknown {
-    if (key === DRAFT) return this;
-    if (key === 'length') return this.length();
-    const index = typeof key === 'string' ? indexOfName(key) : -1;
-    if (index >= 0) return this.item(index);
-    return ARRAY_METHODS.get(key) ?? Reflect.get(Array.prototype, key) ?? contentHashOf(this, key);
   }
 
   set(_target: object, key: string | symbol, value: unknown): boolean {

@@ -50,7 +50,13 @@ export class SetDraft extends CollectionDraft {
   }
 
   override adoptMembers(earlier: Draft): boolean {
-    this.#membersOpened = super.adoptMembers(earlier);
+    const listing = earlier instanceof SetDraft ? earlier.#listing : undefined;
+    if (listing?.keys === this.keys && listing.cells && !listing.cells.some(wasWritten)) {
+      for (const cell of listing.cells) if (cell instanceof Draft) cell.parent = this;
+      this.cells = listing.cells.slice();
+      this.#listing = listing;
+      this.#membersOpened = true;
+    } else this.#membersOpened = super.adoptMembers(earlier);
     return this.#membersOpened;
   }
 

@@ -66,6 +66,27 @@ export class Context implements DraftContext {
   }
 }
 
+/** Serves one run after another. The draft of a slot takes over what the run before opened in it. */
+export class LastingContext extends Context {
+  readonly #earlier: (Draft | undefined)[] = [];
+
+  beginRun(): this {
+    this.fault = undefined;
+    this.wrote = false;
+    this.storedObjectInBranch = false;
+    return this;
+  }
+
+  override open(cell: Term | Shape, parent: Draft | undefined): Term | Draft {
+    const opened = super.open(cell, parent);
+    if (cell instanceof Term || opened instanceof Term || cell.children) return opened;
+    const earlier = this.#earlier[cell.slot];
+    if (earlier) opened.adoptMembers(earlier);
+    this.#earlier[cell.slot] = opened;
+    return opened;
+  }
+}
+
 /** Makes the one shared form of a value that cannot change: a `Map` key, or an `immutable` collection and its items. */
 class FrozenContext extends Context {
   override readonly isFrozen = true;
