@@ -40,6 +40,8 @@ export class Runner {
   options: number[] = [];
   /** Whether the action got as far as its `run`. */
   passedGuard = false;
+  /** Makes the choices that a run was not given, in place of taking the first value. */
+  chooser: ((depth: number, options: number) => number) | undefined = undefined;
   #scene = undefined as unknown as Scene;
   #observer: Observer | undefined = undefined;
   #routine = -1;
@@ -179,7 +181,7 @@ export class Runner {
       throw DISCARD;
     }
     const depth = this.picks.length;
-    const pick = depth < this.#given.length ? this.#given[depth] : 0;
+    const pick = depth < this.#given.length ? this.#given[depth] : (this.chooser?.(depth, options) ?? 0);
     if (pick >= options) this.#fail('is not deterministic: step.choose got fewer values than before in the same state');
     if (depth >= MAX_CHOICES) this.#fail(`made more than ${MAX_CHOICES} choices in one step`);
     this.#observer?.branched?.(pick, options);

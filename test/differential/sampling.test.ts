@@ -31,6 +31,7 @@ it('walks stay in the graph, and are the same on every path of the engine', PATI
     expectRealAndShortest(graph, result, seed);
     expect(result.verdict, `seed ${seed}`).not.toBe('pass');
     expect(result.states, `seed ${seed}`).toBeLessThanOrEqual(graph.nodes.length);
+    expect(result.terminalStates, `seed ${seed}`).toBeLessThanOrEqual(summarise(graph).terminalStates);
     expect({ ...other, seconds: 0, warnings: [] }, `seed ${seed}`).toEqual({ ...result, seconds: 0, warnings: [] });
     shrunk += result.violations.filter(({ shrunkFrom, trace }) => shrunkFrom > trace.length).length;
   }

@@ -64,6 +64,62 @@ describe('simulate', SLOW, () => {
     expect(coverage.actions.one).toBeGreaterThan(900);
   });
 
+  it('runs only the branch that it draws, and gives each a chance', async () => {
+    let runs = 0;
+    const run = (s, step) => {
+      runs++;
+      s.n = [100, 10, 1].reduce((sum, unit) => sum + unit * step.choose([0, 1, 2, 3, 4, 5, 6, 7]), 0);
+    };
+    const model = counting(0, { actions: [{ name: 'jump', run }] });
+    await simulate(model, { seed: 1, walks: 1, maxDepth: 10 });
+    expect(runs).toBeLessThan(512);
+    expect((await simulate(model, { seed: 1, walks: 50 })).states).toBe(512);
+  });
+
+  it('finds the one branch that completes before it calls a state terminal', async () => {
+    const run = (s, step) => {
+      const [row, column] = [step.choose([0, 1, 2]), step.choose([0, 1, 2])];
+      s.n += step.choose(row * 3 + column === s.n ? [1] : []);
+    };
+    const result = await simulate(counting(0, { actions: [{ name: 'guess', run }] }), { seed: 1, walks: 20 });
+    expect(result).toMatchObject({ states: 10, transitions: 180, terminalStates: 1 });
+  });
+
+  it('draws the same when plain objects would have offered other choices', async () => {
+    const run = (s, step) => {
+      s.box[0] = s.n === 7 ? new Set([[1], [1], [2]]) : 0;
+      const size = s.box[0].size ?? 2;
+      s.n = (s.n + step.choose([1, 2, 3].slice(0, size)) + (size === 3 ? step.choose([0, 1]) : 0)) % 9;
+      step.emit(`at${s.n}`);
+    };
+    const model = defineModel({ state: { n: 0, box: [0] }, actions: [{ name: 'hop', run }] });
+    for (const seed of [1, 2, 3, 4]) {
+      const walk = async (fallback) => {
+        const result = await simulate(model, { seed, walks: 1, maxDepth: 30, tuning: { fallback, audit: false } });
+        return { ...result, seconds: 0 };
+      };
+      expect(await walk('always')).toEqual(await walk('never'));
+    }
+  });
+
+  it('reports a broken branch that stands in the way of a trace', async () => {
+    const broken = { name: 'broken', when: (s) => s.n === 1, run: (s) => s.no.such };
+    const model = counting(3, { actions: [broken, countTo(3)], invariants: [always('small', (s) => s.n < 2)] });
+    for (const seed of [1, 2, 3, 4, 5, 6]) {
+      const { error } = await simulate(model, { seed, walks: 1 });
+      expect([error.action, actionsOf(error)]).toEqual(['broken', ['count']]);
+    }
+  });
+
+  it.each([
+    ['a counter', (calls) => calls % 5],
+    ['Math.random', () => Math.floor(Math.random() * 5)],
+  ])('refuses an action that depends on %s', async (_, next) => {
+    let calls = 0;
+    const model = counting(0, { actions: [{ name: 'drift', run: (s) => Object.assign(s, { n: next(calls++) }) }] });
+    expect((await simulate(model, { seed: 1, walks: 2 })).error.message).toContain('not deterministic');
+  });
+
   it('applies floors', async () => {
     const verdict = async (floor) => (await simulate(counting(3, { floors: [floor] }), { seed: 1, walks: 5 })).verdict;
     expect(await verdict({ action: 'count', min: 15 })).toBe('incomplete');

@@ -7,6 +7,16 @@ import { Tally } from '../tally.js';
 import { type PortableError, revived } from '../threads/channel.js';
 import { DistinctCount, type DistinctSample } from './distinct-count.js';
 
+export interface WalkFailure {
+  error: PortableError;
+  route?: Route;
+}
+
+export interface WalkFinding extends Finding {
+  /** A broken branch beside the walk, which keeps its route from being run again. */
+  failure?: WalkFailure;
+}
+
 /** What a range of walks showed, as JSON, so that it can cross threads and machines. */
 export interface WalkReport {
   /** How many walks were begun, and how many of them reached `maxDepth` with steps left to take. */
@@ -17,7 +27,7 @@ export interface WalkReport {
   states: DistinctSample;
   terminalStates: DistinctSample;
   /** Each from the first walk that shows it. */
-  findings: Finding[];
+  findings: WalkFinding[];
   notes: [note: Note, count: number][];
   witnessed: number[];
   blind: number[];
@@ -25,7 +35,7 @@ export interface WalkReport {
   untaken: number[];
   /** Set only if a limit ended the range early. */
   cut?: Cut;
-  failure?: { error: PortableError; route?: Route };
+  failure?: WalkFailure;
 }
 
 /** `counts.transitions` is the number of steps, and `counts.depth` that of the longest walk. */
@@ -49,7 +59,7 @@ export class WalkTotals {
   readonly #sums = { walks: 0, tooDeep: 0, steps: 0, longest: 0 };
   readonly #states = new DistinctCount();
   readonly #terminalStates = new DistinctCount();
-  readonly #findings = new Map<number, Finding>();
+  readonly #findings = new Map<number, WalkFinding>();
   readonly #tally: Tally;
   readonly #sets = { witnessed: new Set<number>(), blind: new Set<number>(), untaken: new Set<number>() };
   #cut: Cut | undefined = undefined;
@@ -82,10 +92,11 @@ export class WalkTotals {
   outcome(): WalkOutcome {
     for (const [, report] of [...this.#early].sort(([left], [right]) => left - right)) this.#merge(report);
     this.#early.clear();
-    const failure = this.#failure;
+    const findings = [...this.#findings.values()];
+    const failure = this.#failure ?? findings.find((finding) => finding.failure)?.failure;
     return {
       counts: this.counts,
-      findings: [...this.#findings.values()],
+      findings,
       tally: this.#tally,
       ...this.#sets,
       blind: [...this.#sets.blind].sort((left, right) => left - right),

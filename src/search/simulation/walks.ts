@@ -1,23 +1,22 @@
-import seedrandom from 'seedrandom';
 import { ModelError } from '../../model/errors.js';
 import type { Program } from '../../model/program.js';
 import { watchingAmbient } from '../../state/ambient.js';
 import { Interpreter } from '../../state/interpreter.js';
 import { ShapeChanged } from '../../state/shape.js';
 import { type Budget, SLICE_MS } from '../limits.js';
-import type { Finding } from '../outcome.js';
-import type { Route } from '../parent-links.js';
 import type { Counts, CutReason } from '../result.js';
 import { StateJudge } from '../state-judge.js';
 import { StateSpace } from '../state-space.js';
-import { ActionFilter, actionAt, enabledIn } from '../strategy.js';
-import { HIGH, LOW, NOTE, RECORD_WORDS, Successors } from '../successors.js';
+import { ActionFilter } from '../strategy.js';
 import { Tally } from '../tally.js';
 import { type PortableError, portable } from '../threads/channel.js';
 import type { Tuning } from '../tuning.js';
+import { Dice } from './dice.js';
 import { DistinctCount } from './distinct-count.js';
 import { OwedGoals } from './owed-goals.js';
-import type { WalkReport } from './report.js';
+import type { WalkFailure, WalkFinding, WalkReport } from './report.js';
+import { Sampler } from './sampler.js';
+import { Trail } from './trail.js';
 
 /** Once the walks have met this many new values, all that was learnt is forgotten, which bounds the memory. */
 const MOST_NEW_VALUES = 50_000;
@@ -35,7 +34,7 @@ export interface WalkOptions {
 class Range {
   readonly tally: Tally;
   readonly judge: StateJudge;
-  readonly findings = new Map<number, Finding>();
+  readonly findings = new Map<number, WalkFinding>();
   readonly states = new DistinctCount();
   readonly terminalStates = new DistinctCount();
   readonly sums = { walks: 0, tooDeep: 0, steps: 0, longest: 0 };
@@ -58,18 +57,15 @@ class Range {
 
 /** Each walk depends only on the seed and its number, so ranges can run anywhere. What one teaches serves the next. */
 export class Walker {
-  #space: StateSpace;
+  #sampler: Sampler;
   readonly #valueLimit: number;
   readonly #filter: ActionFilter | undefined;
-  readonly #successors = new Successors();
   readonly #goals: OwedGoals;
   #range!: Range;
   // The walk under way, if any.
-  #route: Route | undefined = undefined;
-  #random: () => number = () => 0;
+  #trail: Trail | undefined = undefined;
+  #dice!: Dice;
   #vector: Int32Array = new Int32Array(0);
-  #high = 0;
-  #low = 0;
 
   constructor(
     readonly program: Program,
@@ -78,7 +74,7 @@ export class Walker {
   ) {
     const interpreter = new Interpreter(program);
     this.#valueLimit = interpreter.store.size + MOST_NEW_VALUES;
-    this.#space = StateSpace.of(interpreter, options.tuning);
+    this.#sampler = new Sampler(StateSpace.of(interpreter, options.tuning));
     this.#filter = options.strategy === undefined ? undefined : new ActionFilter(program, options.strategy);
     this.#goals = new OwedGoals(program);
   }
@@ -91,10 +87,10 @@ export class Walker {
   ): Promise<WalkReport> {
     const range = new Range(from, to, this.#space, (check) => this.#found(check));
     this.#range = range;
-    this.#route = undefined;
+    this.#trail = undefined;
     this.#filter?.dropped.clear();
     let cut: CutReason | undefined;
-    let failure: WalkReport['failure'];
+    let failure: WalkFailure | undefined;
     try {
       while (!this.#isOver()) {
         cut = this.budget.exceeded(this.#space.interpreter.store.size);
@@ -106,7 +102,7 @@ export class Walker {
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       // The state was being judged further only for the sake of other invariants.
-      if (!this.#hasAnswer()) failure = { error: portable(error), route: this.#route };
+      if (!this.#hasAnswer()) failure = this.#failure(error);
     }
     return {
       ...range.sums,
@@ -125,7 +121,7 @@ export class Walker {
   /** The closing check that the model is deterministic, for after the last range. */
   audit(): PortableError | undefined {
     try {
-      this.#finalAudit();
+      this.#sampler.finalAudit();
       return undefined;
     } catch (error) {
       if (error instanceof ModelError) return portable(error);
@@ -133,34 +129,39 @@ export class Walker {
     }
   }
 
+  get #space(): StateSpace {
+    return this.#sampler.space;
+  }
+
   #hasAnswer(): boolean {
     return this.#range.findings.size > 0 && !this.options.all;
   }
 
   #isOver(): boolean {
-    return this.#hasAnswer() || (!this.#route && this.#range.from + this.#range.sums.walks >= this.#range.to);
+    return this.#hasAnswer() || (!this.#trail && this.#range.from + this.#range.sums.walks >= this.#range.to);
   }
 
   /** Between two walks, nothing that was learnt is needed. */
   #isFull(): boolean {
-    return !this.#route && this.#space.interpreter.store.size > this.#valueLimit;
+    return !this.#trail && this.#space.interpreter.store.size > this.#valueLimit;
   }
 
   #forget(): void {
-    this.#finalAudit();
-    this.#space = StateSpace.of(new Interpreter(this.program), this.options.tuning, this.#space.notes);
+    this.#sampler.finalAudit();
+    this.#sampler = new Sampler(StateSpace.of(new Interpreter(this.program), this.options.tuning, this.#space.notes));
   }
 
   #runSlice(): void {
     for (const started = performance.now(); performance.now() - started < SLICE_MS && !this.#isOver(); ) {
       if (this.#isFull()) return;
       try {
-        if (!this.#route) this.#begin();
-        else if (!this.#step(this.#route.ordinals)) this.#route = undefined;
+        if (!this.#trail) this.#begin();
+        else if (!this.#step(this.#trail)) this.#trail = undefined;
       } catch (error) {
         if (!(error instanceof ShapeChanged)) throw error;
         const state = this.#space.layout.decode(this.#vector);
-        this.#space = this.#space.widened(error);
+        this.#sampler = new Sampler(this.#space.widened(error));
+        this.#dice.used = 0;
         this.#vector = this.#space.layout.encode(state);
       }
     }
@@ -168,87 +169,71 @@ export class Walker {
 
   #begin(): void {
     const { interpreter, layout } = this.#space;
-    this.#random = seedrandom.alea(`${this.#range.from + this.#range.sums.walks++}:${this.options.seed}`);
-    const initial = this.#below(interpreter.starts.length);
-    const { state, reports } = interpreter.starts[initial];
-    this.#route = { initial, ordinals: [] };
+    this.#dice = new Dice(`${this.#range.from + this.#range.sums.walks++}:${this.options.seed}`);
+    this.#trail = new Trail(this.#dice.below(interpreter.starts.length));
+    const { state, reports } = interpreter.starts[this.#trail.initial];
     this.#goals.begin();
     this.#vector = layout.encode(state);
-    [this.#high, this.#low] = layout.fingerprint(this.#vector);
-    this.#range.states.add(this.#high, this.#low);
+    this.#arrive();
     for (const { check } of reports) this.#found(check);
   }
 
-  /** Judges the current state and leaves it; false if the walk ends here. Nothing is drawn before a new shape shows. */
-  #step(ordinals: number[]): boolean {
-    const space = this.#space;
-    const successors = this.#successors;
-    this.#range.judge.judge(space, this.#vector, 0, 1, 0);
+  #arrive(): void {
+    this.#count(this.#range.states);
+    this.#dice.beginStep();
+  }
+
+  #count(states: DistinctCount): void {
+    const [high, low] = this.#space.layout.fingerprint(this.#vector);
+    states.add(high, low);
+  }
+
+  /** Judges the current state and leaves it; false if the walk ends here. Nothing is counted before a new shape shows. */
+  #step(trail: Trail): boolean {
+    const sampler = this.#sampler;
+    const { space } = sampler;
+    const { judge, sums, tally } = this.#range;
+    judge.judge(space, this.#vector, 0, 1, 0);
     if (this.#hasAnswer()) return false;
     this.#goals.visit(space, this.#vector);
-    successors.clear();
-    space.expand(this.#vector, 0, this.#high, this.#low, successors);
-    if (successors.count === 0) {
-      this.#range.terminalStates.add(this.#high, this.#low);
-      this.#range.judge.judgeTerminal(space, this.#vector, 0, 0);
-      for (const check of this.#goals.checks) this.#found(check, ordinals.length);
+    if (!sampler.findAny(this.#vector, this.#dice)) {
+      this.#count(this.#range.terminalStates);
+      judge.judgeTerminal(space, this.#vector, 0, 0);
+      for (const check of this.#goals.checks) this.#found(check, trail.length);
       return false;
     }
-    if (ordinals.length >= this.options.maxDepth) {
-      this.#range.sums.tooDeep++;
+    if (trail.length >= this.options.maxDepth) {
+      sums.tooDeep++;
       return false;
     }
-    const transition = this.#draw();
-    if (transition === undefined) return false;
-    const record = transition * RECORD_WORDS;
-    const note = successors.records[record + NOTE];
-    successors.applyTo(transition, this.#vector, 0);
-    this.#high = successors.records[record + HIGH];
-    this.#low = successors.records[record + LOW];
-    this.#range.states.add(this.#high, this.#low);
-    this.#range.tally.add(note);
-    this.#range.sums.steps++;
-    this.#range.sums.longest = Math.max(this.#range.sums.longest, ordinals.push(transition));
-    for (const check of space.notes.list[note].violated) this.#found(check);
+    if (this.#filter && !this.#findKept(this.#filter)) return false;
+    sampler.applyTo(this.#vector);
+    trail.add(sampler.action, sampler.picks);
+    this.#arrive();
+    tally.add(sampler.note);
+    sums.steps++;
+    sums.longest = Math.max(sums.longest, trail.length);
+    for (const check of space.notes.list[sampler.note].violated) this.#found(check);
     return true;
   }
 
-  /** First an action and then one of its branches, so that an action with many choices does not crowd out the rest. */
-  #draw(): number | undefined {
-    const space = this.#space;
-    const { records, count } = this.#successors;
-    const enabled = enabledIn(space, records, 0, count);
-    const kept = this.#filter?.keep(space, this.#vector, 0, enabled) ?? enabled;
-    if (kept.length === 0) return undefined;
-    const action = kept[this.#below(kept.length)];
-    let first = 0;
-    while (actionAt(space, records, first) !== action) first++;
-    let end = first + 1;
-    while (end < count && actionAt(space, records, end) === action) end++;
-    return first + this.#below(end - first);
-  }
-
-  #below(limit: number): number {
-    return Math.floor(this.#random() * limit);
+  /** A strategy must be told all the enabled actions, and one branch of each shows that. */
+  #findKept(filter: ActionFilter): boolean {
+    const find = (action: number): boolean => this.#sampler.find(action, this.#vector, this.#dice);
+    const kept = filter.keep(this.#space, this.#vector, 0, [...this.program.actions.keys()].filter(find));
+    return kept.length > 0 && find(kept[this.#dice.below(kept.length)]);
   }
 
   #found(check: number, loop?: number): void {
     if (this.#range.findings.has(check)) return;
-    const { initial, ordinals } = this.#route as Route;
-    this.#range.findings.set(check, {
-      check,
-      route: { initial, ordinals: [...ordinals] },
-      shortest: ordinals.length === 0,
-      loop,
-    });
+    const trail = this.#trail as Trail;
+    const { route, error } = trail.toRoute(this.#space.interpreter);
+    const failure = error && { error: portable(error), route };
+    this.#range.findings.set(check, { check, route, shortest: trail.length === 0, loop, failure });
   }
 
-  #finalAudit(): void {
-    try {
-      this.#space.learner.finalAudit();
-    } catch (error) {
-      // A walk may have left a branch unrun.
-      if (!(error instanceof ShapeChanged)) throw error;
-    }
+  #failure(error: ModelError): WalkFailure {
+    const way = this.#trail?.toRoute(this.#space.interpreter);
+    return { error: portable(way?.error ?? error), route: way?.route };
   }
 }
