@@ -4,6 +4,7 @@ import { join, posix, sep } from 'node:path';
 
 /** A folder of src/ imports only those before it. */
 const LAYERS = [
+  'kernel',
   'model',
   'state',
   'trace',

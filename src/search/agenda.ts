@@ -1,8 +1,8 @@
-import type { Layout } from '../state/layout.js';
 import type { Block } from './block.js';
 import { Frontier, type Source } from './frontier.js';
 import { PARCEL_STATES, type Parcel, pack, range, unpack } from './parcel.js';
 import type { Shelf, Shelved } from './shelf.js';
+import type { Workspace } from './workspace.js';
 
 interface Waiting {
   first: number;
@@ -29,11 +29,11 @@ export class Agenda {
   #guest: Guest | undefined = undefined;
 
   constructor(
-    layout: Layout,
+    workspace: Workspace,
     readonly shelf: Shelf,
     firstNumber: number,
   ) {
-    this.frontier = new Frontier(layout, shelf);
+    this.frontier = new Frontier(workspace, shelf);
     this.#ownNext = firstNumber;
   }
 
@@ -119,13 +119,13 @@ export class Agenda {
     }
   }
 
-  relayout(layout: Layout): void {
+  relayout(workspace: Workspace): void {
     if (this.#guest) {
       const rest = this.#pack(this.#guest.block, this.#guest.cursor, this.readable, this.next);
       this.drop(rest.count);
       this.receive(rest);
     }
-    this.frontier = this.frontier.moveTo(new Frontier(layout, this.shelf));
+    this.frontier = this.frontier.moveTo(new Frontier(workspace, this.shelf));
   }
 
   #takeParcel(): Parcel {

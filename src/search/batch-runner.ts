@@ -1,14 +1,11 @@
 import type { Agenda } from './agenda.js';
-import type { Source } from './frontier.js';
 import type { Batch, SearchHook } from './hooks.js';
 import type { Ledger } from './ledger.js';
 import type { Budget } from './limits.js';
 import type { ParentLinks } from './parent-links.js';
 import type { StateSpace } from './state-space.js';
-import { HIGH, LOW, NOTE, RECORD_WORDS, Successors } from './successors.js';
+import { HIGH, LOW, NOTE, RECORD_WORDS } from './successors.js';
 import type { VisitedSet } from './visited.js';
-
-export const MAX_BATCH = 128;
 
 /**
  * The inner loop of breadth-first search with state caching. It takes some states of one level, judges them, expands
@@ -19,11 +16,6 @@ export class BatchRunner {
   current = 0;
   /** The limit that made it leave states out. */
   lost: 'max-states' | 'max-depth' | undefined = undefined;
-  readonly #successors = new Successors();
-  /** For each state of the batch, where its transitions end in `#successors`. */
-  readonly #ends = new Int32Array(MAX_BATCH);
-  /** The transitions of the batch that lead to new states. */
-  #fresh = new Int32Array(0);
 
   constructor(
     public space: StateSpace,
@@ -64,11 +56,14 @@ export class BatchRunner {
     const { space, agenda, ledger, hooks } = this;
     const atMaxDepth = ledger.level >= (this.budget.limits.maxDepth ?? Infinity);
     if (pauseAtLimit && atMaxDepth) return 'paused';
+    const { workspace } = space;
+    const { successors, ends } = workspace;
     const source = agenda.source();
-    const { block, cursor: first } = source;
-    const count = Math.min(agenda.readable, most);
-    const successors = this.#successors;
-    const batch = { space, block, first, count, number: agenda.next, successors, ends: this.#ends };
+    const count = Math.min(agenda.readable, most, workspace.capacity);
+    const isOwn = source === agenda.frontier;
+    const block = isOwn ? source.block : workspace.stage(source.block, source.cursor, count);
+    const first = isOwn ? source.cursor : 0;
+    const batch = { space, block, first, count, number: agenda.next, successors, ends };
     // At the limit on states, those that were counted are still judged, but lead nowhere.
     const expands = this.lost !== 'max-states';
     successors.clear();
@@ -77,7 +72,7 @@ export class BatchRunner {
       if (ledger.hasAnswer) return undefined;
       if (expands) {
         for (const hook of hooks) hook.inspect?.(batch);
-        space.expandAll(block, first, first + count, successors, this.#ends);
+        space.expandAll(block, first, first + count);
         for (const hook of hooks) hook.refine?.(batch);
       }
     } finally {
@@ -87,9 +82,9 @@ export class BatchRunner {
       if (pauseAtLimit && successors.count > this.#room()) return 'paused';
       if (!this.#makeRoom(batch, atMaxDepth ? 0 : successors.count)) return 'max-memory';
       this.#judgeTransitions(batch, atMaxDepth);
-      const fresh = this.#enqueue(batch, source, atMaxDepth);
+      const fresh = this.#enqueue(batch, atMaxDepth);
       if (ledger.judge.hooksPathEnd) this.#cutPaths(batch, fresh);
-      for (const hook of hooks) hook.record?.(batch, this.#fresh, fresh);
+      for (const hook of hooks) hook.record?.(batch, workspace.moving, fresh);
     }
     agenda.drop(count);
     return undefined;
@@ -100,15 +95,13 @@ export class BatchRunner {
   }
 
   #makeRoom(batch: Batch, more: number): boolean {
-    const { visited, budget } = this;
+    const { budget } = this;
     let forHooks = 0;
     for (const hook of this.hooks) forHooks += hook.bytesToRecord?.(batch) ?? 0;
     if (forHooks > 0 && !budget.canAllocate(forHooks)) return false;
-    const bytes = more > 0 ? visited.bytesToReserve(more) : 0;
-    if (bytes === 0) return true;
-    if (!budget.canAllocate(bytes + forHooks)) return visited.table.canSqueezeIn(more);
-    visited.reserve(more);
-    return true;
+    const { table } = this.visited;
+    const bytes = more > 0 ? table.bytesToReserve(more) : 0;
+    return bytes === 0 || (budget.canAllocate(bytes + forHooks) ? table.reserve(more) : table.canSqueezeIn(more));
   }
 
   /** Judges the terminal states of the batch, and looks for violations in the notes of its transitions. */
@@ -134,42 +127,40 @@ export class BatchRunner {
   }
 
   /** Gives the number of new states. */
-  #enqueue({ number, successors, ends }: Batch, source: Source, atMaxDepth: boolean): number {
+  #enqueue({ space: { workspace }, block, first, number, successors, ends }: Batch, atMaxDepth: boolean): number {
     const { counts, tally, level } = this.ledger;
-    if (this.#fresh.length < successors.count) this.#fresh = new Int32Array(successors.count * 2);
-    const moving = successors.sift(tally.cover(), this.#fresh);
+    const moving = workspace.sift(tally);
     const room = atMaxDepth ? 0 : this.#room();
     const fresh =
       moving <= room
-        ? this.visited.addAll(successors.records, this.#fresh, moving)
+        ? this.visited.addAll(workspace.movingPrints, workspace.moving, moving)
         : this.#addUpTo(room, moving, atMaxDepth ? 'max-depth' : 'max-states');
     counts.transitions += successors.count;
     counts.states += fresh;
     if (fresh > 0) counts.depth = level + 1;
-    this.agenda.frontier.pushSuccessors(source, successors, ends, this.#fresh, fresh);
-    this.links.addAll(number, ends, this.#fresh, fresh);
+    this.agenda.frontier.pushSuccessors(block, first, fresh);
+    this.links.addAll(number, ends, successors.owners, workspace.moving, fresh);
     return fresh;
   }
 
   /** As `VisitedSet.addAll`, near a limit. A transition to a state beyond the limit is not counted either. */
   #addUpTo(room: number, moving: number, limit: 'max-states' | 'max-depth'): number {
     const { visited, ledger } = this;
-    const { records } = this.#successors;
+    const { successors, moving: indices } = this.space.workspace;
+    const { records } = successors;
     let added = 0;
-    visited.table.enter();
-    for (const index of this.#fresh.subarray(0, moving)) {
+    for (const index of indices.subarray(0, moving)) {
       const record = index * RECORD_WORDS;
       if (visited.has(records[record + HIGH], records[record + LOW])) continue;
       if (added < room) {
         visited.add(records[record + HIGH], records[record + LOW]);
-        this.#fresh[added++] = index;
+        indices[added++] = index;
         continue;
       }
       this.lost = limit;
       ledger.counts.transitions--;
       ledger.tally.add(records[record + NOTE], -1);
     }
-    visited.table.leave(0);
     return added;
   }
 
@@ -181,7 +172,7 @@ export class BatchRunner {
     for (let index = 0, transition = 0, nextFresh = 0; index < count; index++) {
       this.current = number + index;
       for (; transition < ends[index]; transition++) {
-        if (nextFresh < fresh && this.#fresh[nextFresh] === transition) nextFresh++;
+        if (nextFresh < fresh && space.workspace.moving[nextFresh] === transition) nextFresh++;
         else {
           vector.set(block.states.subarray((first + index) * width, (first + index + 1) * width));
           successors.applyTo(transition, vector, 0);

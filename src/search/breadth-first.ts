@@ -3,6 +3,7 @@ import type { Interpreter } from '../state/interpreter.js';
 import type { Checkpoints } from './checkpoint/checkpoints.js';
 import { Crew } from './crew.js';
 import { findingOf, noCounts } from './findings.js';
+import { newTable } from './fingerprint-table.js';
 import type { SearchHook } from './hooks.js';
 import type { Budget } from './limits.js';
 import { BYTES_PER_THREAD, didNotStart, type Member, type Recruiter, SECONDS_BEFORE_THREADS } from './member.js';
@@ -24,7 +25,7 @@ export interface Extras {
 
 /** Breadth-first search with state caching, from its first state or a checkpoint to its outcome. */
 export class BreadthFirstSearch {
-  readonly #visited = new VisitedSet();
+  readonly #visited: VisitedSet;
   readonly #shelf: Shelf;
   readonly #crew: Crew;
   readonly #warnings: string[] = [];
@@ -43,6 +44,7 @@ export class BreadthFirstSearch {
   ) {
     const { hooks, recruiter, checkpoints } = extras;
     const quota = options.tuning?.shelfBytes ?? (budget.maxBytes * SHELF_SHARE) / (1 + (recruiter?.count ?? 0));
+    this.#visited = new VisitedSet(newTable(1 + (recruiter?.count ?? 0), options.tuning?.segmentBits));
     this.#shelf = new Shelf(quota, checkpoints?.folder);
     const parts = { visited: this.#visited, shelf: this.#shelf, finder: checkpoints?.firstFinder ?? 0, hooks };
     const shard = new Shard(interpreter, budget, options, parts);
@@ -124,14 +126,14 @@ export class BreadthFirstSearch {
     const recruit = await recruiter.prepare();
     shard.attention = new Int32Array(new SharedArrayBuffer(4));
     const invitation = {
-      table: this.#visited.table.share(recruiter.count + 1),
+      table: this.#visited.table.share(),
       attention: shard.attention,
       shelf: { quota: this.#shelf.quota, folder: this.#shelf.folder },
       maxDepth: budget.limits.maxDepth,
       maxMemory: budget.maxBytes / 2 ** 20,
     };
     const arriving = Array.from({ length: recruiter.count }, (_, index) =>
-      recruit({ ...invitation, finder: shard.links.finder + 1 + index }).then(
+      recruit({ ...invitation, seat: 1 + index, finder: shard.links.finder + 1 + index }).then(
         (member) => this.#arrivals.push(member),
         (error) => this.#warnings.push(didNotStart(error)),
       ),

@@ -1,9 +1,10 @@
 import type { Layout } from '../state/layout.js';
 import { type Block, newBlock, wordsFor } from './block.js';
 import type { Shelf, Shelved } from './shelf.js';
-import type { Successors } from './successors.js';
+import type { Workspace } from './workspace.js';
 
-const BLOCK_WORDS = 1 << 14;
+const bytesOf = ({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array =>
+  new Uint8Array(buffer, byteOffset, byteLength);
 
 /** Part of a block: the states from number `cursor` on. */
 export interface Source {
@@ -21,19 +22,23 @@ export class Frontier implements Source {
   block: Block;
   cursor = 0;
   tail: Block;
+  readonly layout: Layout;
   readonly width: number;
   readonly #capacity: number;
   #middle: Shelved[] = [];
   #middleStart = 0;
 
+  /** It takes over the workspace's blocks. */
   constructor(
-    readonly layout: Layout,
+    readonly workspace: Workspace,
     readonly shelf: Shelf,
   ) {
-    this.width = layout.width;
-    this.#capacity = Math.max(Math.floor(BLOCK_WORDS / this.width), 1);
-    this.block = newBlock(this.#capacity, this.width);
-    this.tail = newBlock(this.#capacity, this.width);
+    this.layout = workspace.layout;
+    this.width = this.layout.width;
+    this.#capacity = workspace.capacity;
+    [this.block, this.tail] = workspace.blocks;
+    this.block.count = 0;
+    this.tail.count = 0;
   }
 
   /** Adds a state with this fingerprint, and gives the base in `tail.states` at which to write its vector. */
@@ -46,13 +51,18 @@ export class Frontier implements Source {
     return tail.count++ * this.width;
   }
 
-  /** Adds the successors of the listed transitions of a batch. */
-  pushSuccessors(source: Source, successors: Successors, ends: Int32Array, indices: Int32Array, count: number): void {
+  /** Adds the successors of the first `count` of the workspace's `moving`, for a batch that starts at state `first`. */
+  pushSuccessors({ states }: Block, first: number, count: number): void {
+    const { tail, width } = this;
+    const sources = states.byteOffset + first * width * 4;
     for (let at = 0; at < count; ) {
-      if (this.tail.count === this.#capacity) this.#packTail();
-      const stop = Math.min(count, at + this.#capacity - this.tail.count);
-      this.#fillTail(source, successors, ends, indices, at, stop);
-      at = stop;
+      if (tail.count === this.#capacity) this.#packTail();
+      const taken = Math.min(count - at, this.#capacity - tail.count);
+      const into = tail.states.byteOffset + tail.count * width * 4;
+      const prints = tail.fingerprints.byteOffset + tail.count * 8;
+      this.layout.arena.kernel.buildSuccessors(sources, this.workspace.moving.byteOffset + at * 4, taken, into, prints);
+      tail.count += taken;
+      at += taken;
     }
     this.size += count;
   }
@@ -73,10 +83,10 @@ export class Frontier implements Source {
     this.size -= count;
   }
 
-  /** A reader that starts at the front and takes nothing off. Each call copies that many more states. */
+  /** A reader that starts at the front and takes nothing off. Each call copies that many more states. It uses the spare block. */
   reader(): (count: number) => Block {
     const { width } = this;
-    const unpacked = newBlock(this.#capacity, width);
+    const unpacked = this.workspace.spare;
     let [from, cursor, next] = [this.block, this.cursor, this.#middleStart];
     return (count) => {
       const copy = newBlock(count, width);
@@ -105,48 +115,27 @@ export class Frontier implements Source {
     return other;
   }
 
-  #fillTail(
-    from: Source,
-    successors: Successors,
-    ends: Int32Array,
-    indices: Int32Array,
-    first: number,
-    limit: number,
-  ): void {
-    const { states, pairs, fingerprints } = this.tail;
-    const { records } = successors;
-    const { cursor } = from;
-    const sourcePairs = from.block.pairs;
-    const half = this.width >> 1;
-    let filled = this.tail.count;
-    for (let at = first, source = 0; at < limit; at++, filled++) {
-      const index = indices[at];
-      while (index >= ends[source]) source++;
-      const sourceBase = Math.imul(cursor + source, half);
-      const base = Math.imul(filled, half);
-      for (let pair = 0; pair < half; pair++) pairs[(base + pair) | 0] = sourcePairs[(sourceBase + pair) | 0];
-      successors.applyTo(index, states, base << 1);
-      fingerprints[filled << 1] = records[(index << 2) | 1];
-      fingerprints[(filled << 1) | 1] = records[(index << 2) | 2];
-    }
-    this.tail.count = filled;
-  }
-
   #packTail(): void {
     const { states, fingerprints } = this.tail;
-    const Words = wordsFor(this.layout.largestId + 1);
-    const bytes = this.shelf.blank(fingerprints.byteLength + states.length * Words.BYTES_PER_ELEMENT);
-    new Int32Array(bytes.buffer, 0, fingerprints.length).set(fingerprints);
-    new Words(bytes.buffer, fingerprints.byteLength, states.length).set(states);
+    const { packed } = this.workspace;
+    const bytesEach = wordsFor(this.layout.largestId + 1).BYTES_PER_ELEMENT;
+    const bytes = this.shelf.blank(fingerprints.byteLength + states.length * bytesEach);
+    bytes.set(bytesOf(fingerprints));
+    if (bytesEach < 4) this.layout.arena.kernel.narrow(states.byteOffset, states.length, packed.byteOffset, bytesEach);
+    bytes.set(bytesEach < 4 ? packed.subarray(0, states.length * bytesEach) : bytesOf(states), fingerprints.byteLength);
     this.#middle.push(this.shelf.put(bytes));
     this.tail.count = 0;
   }
 
+  /** `into` is in the arena. */
   #unpack(bytes: Uint8Array, into: Block): Block {
     const { states, fingerprints } = into;
-    const Words = wordsFor(2 ** ((8 * (bytes.length - fingerprints.byteLength)) / states.length));
-    fingerprints.set(new Int32Array(bytes.buffer, 0, fingerprints.length));
-    states.set(new Words(bytes.buffer, fingerprints.byteLength, states.length));
+    const { packed } = this.workspace;
+    const ids = bytes.subarray(fingerprints.byteLength);
+    const bytesEach = ids.length / states.length;
+    bytesOf(fingerprints).set(bytes.subarray(0, fingerprints.byteLength));
+    (bytesEach < 4 ? packed : bytesOf(states)).set(ids);
+    if (bytesEach < 4) this.layout.arena.kernel.widen(packed.byteOffset, states.length, states.byteOffset, bytesEach);
     into.count = this.#capacity;
     return into;
   }

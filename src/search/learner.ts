@@ -45,7 +45,7 @@ export class Learner {
     this.runner = runner;
     this.derivations = new Derivations(layout);
     this.recorder = new Recorder(runner, this.derivations, paths, !tuning.exactFootprints);
-    this.trees = new Trees(runner.routines.count, (test) => (test < layout.width ? layout.values[test].length : 2));
+    this.trees = new Trees(runner.routines.count, layout);
     this.#isBare = new Uint8Array(runner.routines.actionCount);
     this.#policies = Array.from({ length: runner.routines.count }, () => new FallbackPolicy(tuning));
     this.#witnesses = this.#policies.map(() => []);
@@ -93,9 +93,14 @@ export class Learner {
     return completed && this.#leafFromRecorder(routine);
   }
 
+  /** Whether `runBare` is the way to run an action that missed its tree. */
+  prefersBare(action: number, visits: number, hits: number): boolean {
+    const policy = this.#policies[action];
+    return this.#isBare[action] === 1 && policy.mayMirror && !policy.shouldRecord(visits, hits);
+  }
+
   /** The cheapest way to run an action whose tree keeps missing. Gives nothing where `run` is needed. */
   runBare(action: number, states: Int32Array, base: number): boolean | undefined {
-    if (this.#isBare[action] !== 1 || !this.#policies[action].mayMirror) return undefined;
     const mirror = this.#mirror as Mirror;
     const uses = ambientUses();
     const completed = mirror.runBare(this.runner.program.actions[action], states, base);

@@ -45,6 +45,7 @@ export interface Member {
 /** What a thread needs to take part in a search. */
 export interface Invitation {
   table: TableHandle;
+  seat: number;
   finder: number;
   /** The first shard's flag, to raise with each answer. */
   attention: Int32Array;

@@ -55,14 +55,14 @@ export class ParentLinks {
   }
 
   addInitial(index: number): void {
-    this.#addAll(~index, Int32Array.of(1), Int32Array.of(0), 0, 1);
+    this.#addAll(~index, Int32Array.of(1), Int32Array.of(0), Int32Array.of(0), 0, 1);
   }
 
   /** Adds the successors of the listed transitions, of a batch whose first state is number `first`. */
-  addAll(first: number, ends: Int32Array, indices: Int32Array, count: number): void {
+  addAll(first: number, ends: Int32Array, owners: Int32Array, indices: Int32Array, count: number): void {
     for (let at = 0; at < count; ) {
       const stop = Math.min(count, at + CHUNK - this.#open.count);
-      this.#addAll(first, ends, indices, at, stop);
+      this.#addAll(first, ends, owners, indices, at, stop);
       at = stop;
     }
   }
@@ -117,13 +117,14 @@ export class ParentLinks {
     return { first: this.next, count: 0, startParent: this.#lastParent, large: [], bytes: this.shelf.blank(CHUNK * 2) };
   }
 
-  #addAll(first: number, ends: Int32Array, indices: Int32Array, from: number, to: number): void {
+  #addAll(first: number, ends: Int32Array, owners: Int32Array, indices: Int32Array, from: number, to: number): void {
     const chunk = this.#open;
     const { bytes } = chunk;
     let position = chunk.count * 2;
     let lastSource = this.#lastParent - first;
-    for (let at = from, source = 0, start = 0; at < to; at++, position += 2) {
-      while (indices[at] >= ends[source]) start = ends[source++];
+    for (let at = from; at < to; at++, position += 2) {
+      const source = owners[indices[at]];
+      const start = source === 0 ? 0 : ends[source - 1];
       const step = source - lastSource;
       const ordinal = indices[at] - start;
       lastSource = source;

@@ -4,7 +4,7 @@ import { UnknownRecordType } from '../state/intern.js';
 import type { Interpreter } from '../state/interpreter.js';
 import { ShapeChanged } from '../state/shape.js';
 import { Agenda } from './agenda.js';
-import { BatchRunner, MAX_BATCH } from './batch-runner.js';
+import { BatchRunner } from './batch-runner.js';
 import type { Findings } from './findings.js';
 import type { SearchHook } from './hooks.js';
 import { Ledger } from './ledger.js';
@@ -17,6 +17,7 @@ import type { Shelf } from './shelf.js';
 import { StateSpace } from './state-space.js';
 import type { Tuning } from './tuning.js';
 import type { VisitedSet } from './visited.js';
+import { MAX_BATCH } from './workspace.js';
 
 const MAX_BATCH_MS = 4;
 
@@ -82,7 +83,7 @@ export class Shard {
   ) {
     this.ledger = new Ledger(interpreter, space.notes, options.all);
     this.links = new ParentLinks(finder, shelf);
-    this.agenda = new Agenda(space.layout, shelf, this.links.first);
+    this.agenda = new Agenda(space.workspace, shelf, this.links.first);
     this.#runner = new BatchRunner(space, visited, this.agenda, this.links, this.ledger, budget, hooks);
     this.#growth = new GrowthWatch(space.layout);
   }
@@ -114,6 +115,8 @@ export class Shard {
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       return { ...this.status(), failure: { error, state: this.#runner.current } };
+    } finally {
+      this.space.workspace.handOver(this.ledger.tally);
     }
   }
 
@@ -177,8 +180,9 @@ export class Shard {
   }
 
   #widen(change: ShapeChanged): void {
+    this.space.workspace.handOver(this.ledger.tally);
     this.#runner.space = this.space.widened(change);
-    this.agenda.relayout(this.space.layout);
+    this.agenda.relayout(this.space.workspace);
     this.#growth = new GrowthWatch(this.space.layout);
   }
 }

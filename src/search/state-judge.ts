@@ -35,13 +35,11 @@ export class StateJudge {
     this.hooksPathEnd = runner.callbacks.listenersOf('path_end') !== undefined;
   }
 
-  /** Judges states `first` to `limit` of a block. Their numbers are their positions plus `offset`. */
+  /** Judges states `first` to `limit` of a block, which are equally deep. Their numbers are their positions plus `offset`. */
   judge(space: StateSpace, states: Int32Array, first: number, limit: number, offset: number): void {
     for (const { routine, check } of this.#always) {
-      for (let at = first; at < limit; at++) {
-        at = space.findUnexpected(routine, true, states, at, limit);
-        if (at < limit) this.onViolation(check, at + offset);
-      }
+      const at = space.findUnexpected(routine, true, states, first, limit);
+      if (at < limit) this.onViolation(check, at + offset);
     }
     for (const watched of this.#unwitnessed) {
       if (space.findUnexpected(watched.routine, false, states, first, limit) === limit) continue;

@@ -9,9 +9,9 @@ import { HIGH, LOW, NOTE, RECORD_WORDS, type Successors, WRITES } from './succes
 import { TreeWalker } from './tree-walker.js';
 import { DISABLED, LEAF_WRITES, type Trees, UNKNOWN } from './trees.js';
 import { DEFAULT_TREE_WORDS, type Tuning } from './tuning.js';
+import { MAX_BATCH, Workspace } from './workspace.js';
 
 const NO_PICKS: readonly number[] = [];
-const LONG_MISS_STREAK = 64;
 const LONGEST_AUDIT_GAP = 8192;
 
 /** Every early visit is audited, and ever fewer of the later ones. */
@@ -38,15 +38,17 @@ export class StateSpace {
   /** By routine. All actions are visited together, so the first entry of `#visits` stands for them all, and the others are one up. */
   readonly #visits: Float64Array;
   readonly #auditAt: Float64Array;
+  /** By routine, besides those that the walker counts. */
   readonly #hits: Float64Array;
-  readonly #missStreaks: Int32Array;
-  readonly #longMissStreak: number;
+  #workspace: Workspace | undefined = undefined;
   // The state that is being expanded.
   #states: Int32Array = new Int32Array(0);
   #base = 0;
   #high = 0;
   #low = 0;
+  #owner = 0;
   readonly #picks: number[] = [];
+  readonly #doubtful: Int32Array;
 
   static of(
     interpreter: Interpreter,
@@ -74,10 +76,13 @@ export class StateSpace {
     this.#visits = new Float64Array(routines.count + 1);
     this.#auditAt = new Float64Array(routines.count + 1);
     this.#hits = new Float64Array(routines.count);
-    this.#longMissStreak =
-      tuning.fallback === undefined ? LONG_MISS_STREAK : tuning.fallback === 'never' ? Infinity : 1;
-    this.#missStreaks = new Int32Array(routines.actionCount);
-    this.#walker = new TreeWalker(this.#trees, this.#derivations, routines.actionCount, this.#hits);
+    this.#walker = new TreeWalker(this.#trees, routines.actionCount, MAX_BATCH);
+    this.#doubtful = layout.arena.words(MAX_BATCH + 1);
+  }
+
+  get workspace(): Workspace {
+    this.#workspace ??= new Workspace(this.layout);
+    return this.#workspace;
   }
 
   /** The same space under a coarser cut. Fingerprints and notes stay valid; vectors must be encoded again. */
@@ -86,87 +91,108 @@ export class StateSpace {
     return new StateSpace(this.interpreter, this.layout.widened(change), this.notes, this.tuning);
   }
 
-  /** Expands states `first` to `limit` of a block. `ends[i]` is where the transitions of the i-th of them end. */
-  expandAll(block: Block, first: number, limit: number, out: Successors, ends: Int32Array): void {
-    const { states, fingerprints } = block;
+  /** Expands states `first` to `limit` of one of the workspace's blocks, into its `successors` and `ends`. */
+  expandAll(block: Block, first: number, limit: number): void {
+    const { successors: out, ends } = this.workspace;
+    const walker = this.#walker;
+    const states = block.states.byteOffset + first * this.width * 4;
+    const fingerprints = block.fingerprints.byteOffset + first * 8;
     this.#trimTrees();
-    for (this.position = first; this.position < limit; this.position++) {
-      const unaudited = Math.min(limit, this.position + this.#auditAt[0] - this.#visits[0]);
-      const at = first + this.#walker.expand(block, first, this.position - first, unaudited - first, out, ends);
-      if (at > this.position) this.#missStreaks.fill(0);
-      this.#visits[0] += at - this.position;
-      this.position = at;
-      if (at === limit) break;
-      this.#expand(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1], out);
-      ends[at - first] = out.count;
+    out.clear();
+    for (let done = 0; done < limit - first; ) {
+      done = walker.start(states, done, limit - first);
+      this.#owner = -1;
+      for (let walk = walker.emit(0, fingerprints, out); walk < walker.count; ) {
+        walk = walker.emit(this.#finishWalks(walk, block, first, out), fingerprints, out);
+      }
     }
+    this.layout.arena.kernel.findEnds(out.count, ends.byteOffset, limit - first);
+    this.#auditAmong(0, block.states, first, limit);
     out.leaves = this.#trees.words;
   }
 
   /** Appends the transitions of a state with the given fingerprint, by action and then by choice. */
   expand(states: Int32Array, base: number, high: number, low: number, out: Successors): void {
     this.#trimTrees();
-    this.#expand(states, base, high, low, out);
+    this.#enter(states, base, high, low);
+    for (let action = 0; action < this.#actionCount; action++) {
+      const link = this.#descend(this.#trees.roots[action], states, base);
+      if (link !== DISABLED && !(link === UNKNOWN && this.#ranBare(action, out))) this.#follow(action, link, out);
+    }
+    if (this.#isAuditDue(0)) this.#audit(0, states, base);
   }
 
   #trimTrees(): void {
     if (this.#trees.wordsInUse > this.#treeWords) this.#trees.clear();
   }
 
-  #expand(states: Int32Array, base: number, high: number, low: number, out: Successors): void {
-    this.#enter(states, base, high, low);
-    const { roots } = this.#trees;
-    const actionCount = this.#actionCount;
-    for (let action = 0; action < actionCount; action++) {
-      const streak = this.#missStreaks[action]++;
-      // A tree that keeps missing is only tried now and then, as walking it is not free.
-      const skipsTree = streak > this.#longMissStreak && (streak & 15) !== 0;
-      const completed = skipsTree ? this.learner.runBare(action, states, base) : undefined;
-      if (completed) this.#append(action, this.learner.leaf, 1, out);
-      if (completed !== undefined) continue;
-      const link = skipsTree ? UNKNOWN : this.#descend(roots[action], states, base);
-      if (link !== UNKNOWN) this.#missStreaks[action] = 0;
+  /** Finishes a walk that the kernel could not, and those after it that left their trees. Gives the next walk. */
+  #finishWalks(stuck: number, { states, fingerprints }: Block, first: number, out: Successors): number {
+    const walker = this.#walker;
+    let walk = stuck;
+    do {
+      const [action, owner] = [walker.actionOf(walk), walker.ownerOf(walk)];
+      if (owner !== this.#owner) {
+        const at = first + owner;
+        this.position = at;
+        this.#owner = owner;
+        this.#enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1]);
+      }
+      if (walker.linkOf(walk) === UNKNOWN && this.#ranBare(action, out)) continue;
+      // The tree may have learnt more since the walk.
+      const link = this.#descend(this.#trees.roots[action], states, this.#base);
       if (link !== DISABLED) this.#follow(action, link, out);
-    }
-    if (this.#isAuditDue(0))
-      for (let action = 0; action < actionCount; action++) this.learner.audit(action, states, base);
+    } while (++walk < walker.count && walker.linkOf(walk) === UNKNOWN);
+    return walk;
+  }
+
+  #ranBare(action: number, out: Successors): boolean {
+    const { learner } = this;
+    if (!learner.prefersBare(action, this.#visits[0], this.#hitsOf(action))) return false;
+    const completed = learner.runBare(action, this.#states, this.#base);
+    if (completed) this.#append(action, learner.leaf, 1, out);
+    return completed !== undefined;
+  }
+
+  #hitsOf(action: number): number {
+    return this.#hits[action] + this.#walker.hitsOf(action);
   }
 
   /** Runs a property or `path_end`, and gives its note, or -1 for a property that is false. */
   evaluate(routine: number, states: Int32Array, base: number): number {
-    const link = this.#descend(this.#trees.roots[routine], states, base);
-    let note = -1;
-    if (link !== UNKNOWN) {
-      this.#hits[routine]++;
-      if (link !== DISABLED) note = this.#trees.words[-link];
-    } else {
-      this.learner.leaveState();
-      const completed = this.learner.run(
-        routine,
-        states,
-        base,
-        NO_PICKS,
-        this.#visits[routine + 1],
-        this.#hits[routine],
-      );
-      if (completed) note = this.learner.leaf[0];
-    }
-    if (this.#isAuditDue(routine + 1)) this.learner.audit(routine, states, base);
+    const note = this.#noteOf(routine, states, base);
+    if (this.#isAuditDue(routine + 1)) this.#audit(routine + 1, states, base);
     return note;
   }
 
-  /** The first of states `first` to `limit` of a block in which a property is not `expected`, or else `limit`. */
+  /** The first of states `first` to `limit` of a workspace's block in which a property is not `expected`, or `limit`. */
   findUnexpected(routine: number, expected: boolean, states: Int32Array, first: number, limit: number): number {
-    const counter = routine + 1;
-    for (this.position = first; this.position < limit; this.position++) {
-      const unaudited = Math.min(limit, this.position + this.#auditAt[counter] - this.#visits[counter]);
-      const reached = this.#walker.skipWhile(routine, expected, states, this.position, unaudited);
-      this.#visits[counter] += reached - this.position;
-      this.#hits[routine] += reached - this.position;
-      this.position = reached;
-      if (reached === limit || this.evaluate(routine, states, reached * this.width) >= 0 !== expected) break;
+    const doubtful = this.#doubtful;
+    const address = states.byteOffset + first * this.width * 4;
+    const root = this.#trees.roots[routine];
+    const count = this.layout.arena.kernel.walkProperty(address, limit - first, root, expected, doubtful.byteOffset);
+    this.#hits[routine] += limit - first - count;
+    let found = limit;
+    // An `always` runs on every state, so that none can hide a throw; a `sometimes` is done with at its first witness.
+    for (let index = 0; index < count && (expected || found === limit); index++) {
+      this.position = first + doubtful[index];
+      const holds = this.#noteOf(routine, states, this.position * this.width) >= 0;
+      if (holds !== expected) found = Math.min(found, this.position);
     }
-    return this.position;
+    this.#auditAmong(routine + 1, states, first, expected ? limit : Math.min(limit, found + 1));
+    return found;
+  }
+
+  #noteOf(routine: number, states: Int32Array, base: number): number {
+    const { learner } = this;
+    const link = this.#descend(this.#trees.roots[routine], states, base);
+    if (link !== UNKNOWN) {
+      this.#hits[routine]++;
+      return link === DISABLED ? -1 : this.#trees.words[-link];
+    }
+    learner.leaveState();
+    const completed = learner.run(routine, states, base, NO_PICKS, this.#visits[routine + 1], this.#hits[routine]);
+    return completed ? learner.leaf[0] : -1;
   }
 
   /** Whether a routine has run, and read nothing. */
@@ -179,6 +205,23 @@ export class StateSpace {
     if (visits < this.#auditAt[counter]) return false;
     this.#auditAt[counter] = nextAudit(visits);
     return true;
+  }
+
+  /** Counts a visit to each of these states, and audits those that are due. */
+  #auditAmong(counter: number, states: Int32Array, first: number, limit: number): void {
+    for (let at = first; at < limit; at++) {
+      const skipped = Math.min(limit - at, this.#auditAt[counter] - this.#visits[counter]);
+      this.#visits[counter] += skipped;
+      at += skipped;
+      if (at === limit || !this.#isAuditDue(counter)) break;
+      this.position = at;
+      this.#audit(counter, states, at * this.width);
+    }
+  }
+
+  #audit(counter: number, states: Int32Array, base: number): void {
+    if (counter > 0) this.learner.audit(counter - 1, states, base);
+    else for (let action = 0; action < this.#actionCount; action++) this.learner.audit(action, states, base);
   }
 
   #enter(states: Int32Array, base: number, high: number, low: number): void {
@@ -232,7 +275,7 @@ export class StateSpace {
     const { learner } = this;
     const fixed = this.#picks.length;
     for (let picks: number[] | undefined = this.#picks; picks; picks = learner.runner.nextPicks(fixed)) {
-      if (learner.run(action, this.#states, this.#base, picks, this.#visits[0], this.#hits[action])) {
+      if (learner.run(action, this.#states, this.#base, picks, this.#visits[0], this.#hitsOf(action))) {
         this.#append(learner.leaf[0], learner.leaf, 1, out);
       }
     }
@@ -262,6 +305,7 @@ export class StateSpace {
       writes[end++] = slot;
       writes[end++] = id;
     }
+    out.owners[out.count] = this.#owner;
     const record = out.count++ * RECORD_WORDS;
     records[record + NOTE] = note;
     records[record + HIGH] = high;

@@ -1,3 +1,4 @@
+import type { Arena } from '../state/arena.js';
 import { grown } from '../state/growth.js';
 
 export const RECORD_WORDS = 4;
@@ -12,12 +13,24 @@ export const WRITES = 3;
  * Either place holds a count, then pairs of a slot and an id that differs from the source state's.
  */
 export class Successors {
-  records: Int32Array = new Int32Array(64 * RECORD_WORDS);
-  writes: Int32Array = new Int32Array(256);
+  records: Int32Array;
+  writes: Int32Array;
+  /** By transition: the position of its source state in the batch. */
+  owners: Int32Array;
   /** The words of the trees. Only `StateSpace.expandAll` points into them, and that holds until its next call. */
-  leaves: Int32Array = this.writes;
+  leaves: Int32Array;
   count = 0;
   writesEnd = 1;
+
+  /** With an arena, this is the list that its kernel works on. */
+  constructor(readonly arena?: Arena) {
+    const words = (length: number): Int32Array => arena?.words(length) ?? new Int32Array(length);
+    this.owners = words(64);
+    this.records = words(64 * RECORD_WORDS);
+    this.writes = words(256);
+    this.leaves = this.writes;
+    this.#bind();
+  }
 
   clear(): void {
     this.count = 0;
@@ -27,22 +40,11 @@ export class Successors {
   /** Makes room for one more transition. */
   reserve(writes: number): void {
     const end = this.writesEnd + 1 + writes * 2;
-    if (this.count * RECORD_WORDS === this.records.length) this.records = grown(this.records, 0);
-    if (end > this.writes.length) this.writes = grown(this.writes, end);
-  }
-
-  /** Adds each transition's note to `totals`, lists those that are no self-loops, and gives their number. */
-  sift(totals: Float64Array, moving: Int32Array): number {
-    const { records, count } = this;
-    let found = 0;
-    for (let index = 0; index < count; index++) {
-      const where = records[(index << 2) | 3];
-      totals[records[index << 2]]++;
-      moving[found] = index;
-      // The sign bit stands in for a branch that the processor could not predict.
-      found = (found + ((where | (0 - where)) >>> 31)) | 0;
-    }
-    return found;
+    if (this.count < this.owners.length && end <= this.writes.length) return;
+    const larger = (array: Int32Array, needed = 0): Int32Array => this.arena?.grown(array, needed) ?? grown(array, needed);
+    if (this.count === this.owners.length) [this.owners, this.records] = [larger(this.owners), larger(this.records)];
+    if (end > this.writes.length) this.writes = larger(this.writes, end);
+    this.#bind();
   }
 
   /** Turns a copy of a transition's source state into its successor. */
@@ -52,5 +54,10 @@ export class Successors {
     const start = Math.abs(where) | 0;
     for (let at = start + 1, end = at + (words[start] << 1); at < end; at += 2)
       states[base + words[at]] = words[at + 1];
+  }
+
+  #bind(): void {
+    const { records, owners, writes } = this;
+    this.arena?.kernel.bindSuccessors(records.byteOffset, owners.byteOffset, owners.length, writes.byteOffset, writes.length);
   }
 }

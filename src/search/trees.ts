@@ -1,14 +1,15 @@
-import { grown } from '../state/growth.js';
+import type { Layout } from '../state/layout.js';
 
 /*
  * One decision tree per routine, all in one array of words. A link is UNKNOWN, DISABLED, the position of an inner
  * node, or the negated position of a leaf.
  *
  *   inner node   test, size, then `size` links by result; links for larger results are in the sparse table
- *   leaf         note, whether it is settled, two words of fingerprint change, count, then `count` pairs of a slot
+ *   leaf         note, two words of fingerprint change, where its writes are, count, then `count` pairs of a slot
  *                and its new id or complemented edit
  *
- * A leaf is settled if its path read every slot that it writes. Only then is the change of fingerprint known.
+ * A leaf is settled if its path read every slot that it writes. Its first four words are then a record as in
+ * `Successors`, but for the source's fingerprint. Any other leaf has no change, and UNSETTLED for where.
  *
  * Tests and writes are as `Recorder` lists them. The sparse table is open-addressed, with three words an entry: node,
  * result, link.
@@ -16,12 +17,14 @@ import { grown } from '../state/growth.js';
 export const UNKNOWN = 0;
 export const DISABLED = -1;
 
-export const LEAF_SETTLED = 1;
-export const LEAF_HIGH = 2;
-export const LEAF_LOW = 3;
+const LEAF_HIGH = 1;
+const LEAF_LOW = 2;
+const LEAF_WHERE = 3;
 export const LEAF_WRITES = 4;
 
-const FIRST_POSITION = 2;
+const UNSETTLED = 1;
+/** The words before this stay blank, so that the kernel can read DISABLED as a leaf. */
+const FIRST_POSITION = 8;
 const MAX_DENSE_LINKS = 32;
 
 const sparseHash = (node: number, result: number): number => {
@@ -30,7 +33,7 @@ const sparseHash = (node: number, result: number): number => {
 };
 
 /** The entry of the sparse table that holds a link, or else the empty one where it belongs. */
-export const sparseEntry = (sparse: Int32Array, mask: number, node: number, result: number): number => {
+const sparseEntry = (sparse: Int32Array, mask: number, node: number, result: number): number => {
   for (let index = sparseHash(node, result); ; index = (index + 1) | 0) {
     const entry = Math.imul(index & mask, 3);
     if (sparse[entry] === 0 || (sparse[entry] === node && sparse[entry + 1] === result)) return entry;
@@ -38,21 +41,23 @@ export const sparseEntry = (sparse: Int32Array, mask: number, node: number, resu
 };
 
 export class Trees {
-  words: Int32Array = new Int32Array(1024);
+  words: Int32Array;
   readonly roots: Int32Array;
   /** Goes up whenever a root node gains or loses a dense DISABLED link. */
   rootChanges = 0;
   #used = FIRST_POSITION;
-  sparse: Int32Array = new Int32Array(3 * 16);
-  sparseMask = 15;
+  #sparse: Int32Array;
+  #sparseMask = 15;
   #sparseCount = 0;
 
-  /** `resultsOf` says how many results a test has had so far. */
   constructor(
     routines: number,
-    readonly resultsOf: (test: number) => number,
+    readonly layout: Layout,
   ) {
-    this.roots = new Int32Array(routines);
+    this.roots = layout.arena.words(routines);
+    this.words = layout.arena.words(1024);
+    this.#sparse = layout.arena.words(3 * (this.#sparseMask + 1));
+    this.#bind();
   }
 
   get wordsInUse(): number {
@@ -63,7 +68,7 @@ export class Trees {
     this.roots.fill(UNKNOWN);
     this.rootChanges++;
     this.words.fill(0, 0, this.#used);
-    this.sparse.fill(0);
+    this.#sparse.fill(0);
     this.#used = FIRST_POSITION;
     this.#sparseCount = 0;
   }
@@ -73,7 +78,7 @@ export class Trees {
   }
 
   sparseChild(node: number, result: number): number {
-    return this.sparse[sparseEntry(this.sparse, this.sparseMask, node, result) + 2];
+    return this.#sparse[sparseEntry(this.#sparse, this.#sparseMask, node, result) + 2];
   }
 
   /**
@@ -101,6 +106,11 @@ export class Trees {
     return undefined;
   }
 
+  #bind(): void {
+    const { arena, width } = this.layout;
+    arena.kernel.bindTrees(this.words.byteOffset, width, this.#sparse.byteOffset, this.#sparseMask);
+  }
+
   #isLeaf(link: number, note: number, writes: readonly number[]): boolean {
     if (link >= DISABLED || note < 0) return link === DISABLED && note < 0;
     const known = this.#writesAt(link);
@@ -117,12 +127,15 @@ export class Trees {
   #allocate(count: number): number {
     const position = this.#used;
     this.#used += count;
-    if (this.#used > this.words.length) this.words = grown(this.words, this.#used);
+    if (this.#used > this.words.length) {
+      this.words = this.layout.arena.grown(this.words, this.#used);
+      this.#bind();
+    }
     return position;
   }
 
   #addNode(test: number, result: number): number {
-    const results = test < 0 ? -test : Math.max(this.resultsOf(test), result + 1);
+    const results = test < 0 ? -test : Math.max(this.layout.values[test]?.length ?? 2, result + 1);
     const size = test < 0 || results <= MAX_DENSE_LINKS ? results : 0;
     const node = this.#allocate(2 + size);
     this.words[node] = test;
@@ -145,9 +158,9 @@ export class Trees {
     const leaf = this.#allocate(LEAF_WRITES + 1 + writes.length);
     const { words } = this;
     words[leaf] = note;
-    words[leaf + LEAF_SETTLED] = change ? 1 : 0;
     words[leaf + LEAF_HIGH] = change?.[0] ?? 0;
     words[leaf + LEAF_LOW] = change?.[1] ?? 0;
+    words[leaf + LEAF_WHERE] = !change ? UNSETTLED : writes.length > 0 ? -(leaf + LEAF_WRITES) : 0;
     words[leaf + LEAF_WRITES] = writes.length / 2;
     for (let index = 0; index < writes.length; index++) words[leaf + LEAF_WRITES + 1 + index] = writes[index];
     return -leaf;
@@ -160,16 +173,17 @@ export class Trees {
   }
 
   #linkSparse(node: number, result: number, link: number): void {
-    const sparse = this.sparse;
-    const entry = sparseEntry(this.sparse, this.sparseMask, node, result);
+    const sparse = this.#sparse;
+    const entry = sparseEntry(this.#sparse, this.#sparseMask, node, result);
     if (sparse[entry] === 0) this.#sparseCount++;
     sparse[entry] = node;
     sparse[entry + 1] = result;
     sparse[entry + 2] = link;
-    if (this.#sparseCount * 2 <= this.sparseMask) return;
-    this.sparse = new Int32Array(sparse.length * 2);
-    this.sparseMask = this.sparseMask * 2 + 1;
+    if (this.#sparseCount * 2 <= this.#sparseMask) return;
+    this.#sparse = this.layout.arena.words(sparse.length * 2);
+    this.#sparseMask = this.#sparseMask * 2 + 1;
     this.#sparseCount = 0;
+    this.#bind();
     for (let old = 0; old < sparse.length; old += 3) {
       if (sparse[old] !== 0) this.#linkSparse(sparse[old], sparse[old + 1], sparse[old + 2]);
     }

@@ -10,6 +10,8 @@ export interface Tuning {
   smallestShare?: number;
   /** The bytes of queued states and parent links that stay in memory. */
   shelfBytes?: number;
+  /** A segment of the visited table has at most two to this power of entries. */
+  segmentBits?: number;
   /** Records only what user code really read, as a reduction needs. */
   exactFootprints?: boolean;
   /** The stateless reduction does without wakeup trees once they have this many nodes. */

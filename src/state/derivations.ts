@@ -1,4 +1,3 @@
-import { grown } from './growth.js';
 import type { Layout } from './layout.js';
 import type { TermStore } from './store.js';
 import { findKey, positionFor, type Term } from './term.js';
@@ -45,7 +44,7 @@ function editAsTerm(store: TermStore, edit: Edit): Term {
 const MAX_CACHE_ENTRIES = 1 << 20;
 
 /** Neighbouring ids get neighbouring entries, as states near each other in a search have them. */
-export const cacheEntry = (derivation: number, id: number, mask: number): number =>
+const cacheEntry = (derivation: number, id: number, mask: number): number =>
   Math.imul((Math.imul(derivation, 0x9e3779b1) + id) & mask, 3);
 
 /**
@@ -53,23 +52,25 @@ export const cacheEntry = (derivation: number, id: number, mask: number): number
  * edits the id of the changed container. They let one cached run serve every queue with the same head, or every
  * set with the same member, and they never call user code.
  *
- * `cache` is direct-mapped, with three words an entry: derivation + 1, argument, result.
+ * The cache is direct-mapped, with three words an entry: derivation + 1, argument, result.
  */
 export class Derivations {
   /** The slot that each derivation reads. */
-  slots: Int32Array = new Int32Array(16);
+  slots: Int32Array;
   /** By derivation: the only keys that it looks at or changes, if it is that narrow. */
   readonly keys: (readonly Term[] | undefined)[] = [];
   readonly #functions: ((term: Term) => number)[] = [];
   readonly #probes: Map<Probe, number>[];
   readonly #edits: Map<Term, number>[];
-  cache: Int32Array = new Int32Array(3 * 256);
-  cacheMask = 255;
+  #cache: Int32Array;
+  #cacheMask = 255;
   #misses = 0;
 
   constructor(readonly layout: Layout) {
     this.#probes = layout.leaves.map(() => new Map());
     this.#edits = layout.leaves.map(() => new Map());
+    this.slots = layout.arena.words(16);
+    this.#cache = layout.arena.words(3 * (this.#cacheMask + 1));
   }
 
   probe(slot: number, probe: Probe): number {
@@ -95,30 +96,45 @@ export class Derivations {
   }
 
   apply(derivation: number, id: number): number {
-    const cache = this.cache;
-    const entry = cacheEntry(derivation, id, this.cacheMask);
+    const cache = this.#cache;
+    const entry = cacheEntry(derivation, id, this.#cacheMask);
     if (cache[entry] === derivation + 1 && cache[entry + 1] === id) return cache[entry + 2];
-    return this.#compute(derivation, id, entry);
+    return this.#compute(derivation, id);
   }
 
   #add<Name>(slot: number, index: Map<Name, number>, name: Name, compute: (term: Term) => number): number {
     const derivation = this.#functions.push(compute) - 1;
     index.set(name, derivation);
-    if (derivation === this.slots.length) this.slots = grown(this.slots, derivation + 1);
+    if (derivation === this.slots.length) this.slots = this.layout.arena.grown(this.slots, derivation + 1);
+    this.#bind();
     this.slots[derivation] = slot;
     return derivation;
   }
 
-  #compute(derivation: number, id: number, entry: number): number {
+  #compute(derivation: number, id: number): number {
     const result = this.#functions[derivation](this.layout.values[this.slots[derivation]][id]);
-    this.cache[entry] = derivation + 1;
-    this.cache[entry + 1] = id;
-    this.cache[entry + 2] = result;
-    if (++this.#misses * 2 > this.cacheMask && this.cacheMask + 1 < MAX_CACHE_ENTRIES) {
-      this.cacheMask = this.cacheMask * 4 + 3;
-      this.cache = new Int32Array(3 * (this.cacheMask + 1));
-      this.#misses = 0;
-    }
+    this.#remember(derivation, id, result);
+    if (++this.#misses * 2 > this.#cacheMask && this.#cacheMask + 1 < MAX_CACHE_ENTRIES) this.#growCache();
     return result;
+  }
+
+  #remember(derivation: number, id: number, result: number): void {
+    const entry = cacheEntry(derivation, id, this.#cacheMask);
+    this.#cache[entry] = derivation + 1;
+    this.#cache[entry + 1] = id;
+    this.#cache[entry + 2] = result;
+  }
+
+  #growCache(): void {
+    const old = this.#cache;
+    this.#cacheMask = this.#cacheMask * 4 + 3;
+    this.#cache = this.layout.arena.words(3 * (this.#cacheMask + 1));
+    this.#misses = 0;
+    for (let at = 0; at < old.length; at += 3) if (old[at] > 0) this.#remember(old[at] - 1, old[at + 1], old[at + 2]);
+    this.#bind();
+  }
+
+  #bind(): void {
+    this.layout.arena.kernel.bindDerivations(this.slots.byteOffset, this.#cache.byteOffset, this.#cacheMask);
   }
 }

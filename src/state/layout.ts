@@ -1,4 +1,4 @@
-import { grown } from './growth.js';
+import { Arena } from './arena.js';
 import { Hasher } from './hash.js';
 import { Shape, ShapeChanged, widen } from './shape.js';
 import type { TermStore } from './store.js';
@@ -24,6 +24,8 @@ function mixKey(shape: Shape, term: Term, keys: Int32Array, at: number): void {
 
 /** Turns states into vectors of small integers: one id per slot, for the value that the slot holds. */
 export class Layout {
+  /** Holds the keys, and all else that the kernel needs to work on these vectors. */
+  readonly arena = new Arena();
   readonly leaves: Shape[] = [];
   readonly width: number;
   /** By slot, then by id. */
@@ -45,19 +47,13 @@ export class Layout {
     readonly root: Shape,
   ) {
     this.#number(root);
-    // An unused slot makes the width even, so that vectors can be copied two ids at a time.
-    const isPadded = this.leaves.length % 2 === 1;
-    if (isPadded) this.#number(new Shape('', root.seed, undefined));
     this.width = this.leaves.length;
     this.values = this.leaves.map(() => []);
-    this.keys = new Int32Array(this.width * 8);
+    this.keys = this.arena.words(this.width * 16);
+    this.arena.kernel.bindKeys(this.keys.byteOffset);
     this.#keysEnd = this.width;
     this.#smallIds = new Int32Array(this.width * SMALL_NUMBERS);
     this.#ids = this.leaves.map(() => new Map());
-    if (isPadded) {
-      this.#addValue(this.width - 1, store.primitive(undefined));
-      this.keys.fill(0, this.width);
-    }
   }
 
   widened(change: ShapeChanged): Layout {
@@ -86,7 +82,6 @@ export class Layout {
   }
 
   encode(state: Term, into: Int32Array = new Int32Array(this.width), base = 0): Int32Array {
-    into[base + this.width - 1] = 0;
     this.split(this.root, state, (slot, id) => {
       into[base + slot] = id;
     });
@@ -128,7 +123,10 @@ export class Layout {
     if ((id & (id - 1)) === 0) {
       const start = this.#keysEnd;
       this.#keysEnd += Math.max(id * 4, 2);
-      if (this.#keysEnd > this.keys.length) this.keys = grown(this.keys, this.#keysEnd);
+      if (this.#keysEnd > this.keys.length) {
+        this.keys = this.arena.grown(this.keys, this.#keysEnd);
+        this.arena.kernel.bindKeys(this.keys.byteOffset);
+      }
       this.keys.copyWithin(start, this.keys[slot], this.keys[slot] + id * 2);
       this.keys[slot] = start;
     }

@@ -137,7 +137,6 @@ export class Checkpoints {
     if (!this.#saved) return false;
     const { start, rest } = this.#saved;
     shard.ledger.level = start.level;
-    visited.reserve(start.states);
     for (const section of rest) restoreSection(section, shard, visited);
     this.#schedule(0);
     return true;

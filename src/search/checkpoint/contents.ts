@@ -31,7 +31,7 @@ export function appendShard(shard: Shard, file: string): string[] {
   });
 }
 
-/** One shard takes in what all the earlier ones saved. The table must have room already. */
+/** One shard takes in what all the earlier ones saved. */
 export function restoreSection({ head: given, body: bytes }: Section, shard: Shard, visited: VisitedSet): void {
   const head = given as Head;
   if (head.kind === 'findings') shard.ledger.absorb(head.findings);
@@ -40,6 +40,8 @@ export function restoreSection({ head: given, body: bytes }: Section, shard: Sha
     shard.agenda.receive({ first: head.first, count: head.count, bytes }, head.isNextLevel);
   else {
     const words = new Int32Array(bytes.buffer);
-    for (let at = 0; at < words.length; at += 2) visited.add(words[at], words[at + 1]);
+    const count = words.length / 2;
+    visited.reserve(count);
+    visited.addAll(words, new Int32Array(count), count);
   }
 }

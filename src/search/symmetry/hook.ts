@@ -49,8 +49,7 @@ export class SymmetryHook implements SearchHook {
     const { space, block, first, count, successors, ends } = batch;
     if (this.#auditNovelties(batch)) {
       // The audit may have dropped the trees, which the batch's transitions point into.
-      successors.clear();
-      space.expandAll(block, first, first + count, successors, ends);
+      space.expandAll(block, first, first + count);
     }
     const prints = this.#printsFor(space.layout);
     const { records } = successors;

@@ -41,7 +41,7 @@ export class OrbitPrints {
   readonly #buckets: number[][] = [];
   readonly #groups: number[] = [-1];
   #totals: Int32Array = new Int32Array(BUCKET_WORDS);
-  /** The state that the buckets hold, less any padding. */
+  /** The state that the buckets hold. */
   readonly #latest: Int32Array;
   readonly #vector: Int32Array;
 

@@ -29,9 +29,9 @@ export function threadMember(channel: Channel, inbox: Inbox, finder: number, sta
 
 /** The thread's side: a shard on the shared table, and the functions to serve for it. */
 export function joinSearch(interpreter: Interpreter, options: SearchOptions, invitation: Invitation, inbox: Inbox) {
-  const { table, finder, shelf, maxDepth, maxMemory } = invitation;
+  const { table, seat, finder, shelf, maxDepth, maxMemory } = invitation;
   const parts = {
-    visited: new VisitedSet(new FingerprintTable(table)),
+    visited: new VisitedSet(new FingerprintTable(table, seat)),
     shelf: new Shelf(shelf.quota, shelf.folder),
     finder,
   };

@@ -1,0 +1,94 @@
+import { growTo, type Kernel, type KernelMemory, kernelOn } from '../state/kernel.js';
+
+/** How many fingerprints a thread hands to the kernel at once. */
+export const LIST_LENGTH = 1 << 12;
+const RECENT_ENTRIES = 1 << 15;
+const SPARE_BYTES = 2 ** 18;
+const ENTRY_BYTES = 8;
+// A seat is one thread's room to work in: fingerprints, a tag for each, and the fingerprints that it met recently.
+const TAGS_AT = (LIST_LENGTH + 8) * ENTRY_BYTES;
+const RECENT_AT = TAGS_AT + LIST_LENGTH * 4;
+const SEAT_BYTES = RECENT_AT + RECENT_ENTRIES * ENTRY_BYTES;
+
+/** One thread's view of a memory that holds spare room, a seat for each thread, and then a table (kernel/table.ts). */
+export class TableSegment {
+  /** The table has 2^`bits` entries, as far as this thread knows. */
+  bits = 0;
+  readonly kernel: Kernel;
+  /** Two words each. The kernel thins out both lists together. */
+  readonly prints: Int32Array;
+  readonly tags: Int32Array;
+  readonly #seat: number;
+  readonly #buckets: number;
+
+  constructor(
+    readonly memory: KernelMemory,
+    seat: number,
+    seats: number,
+    readonly seed: number,
+  ) {
+    this.#seat = SPARE_BYTES + seat * SEAT_BYTES;
+    this.#buckets = SPARE_BYTES + seats * SEAT_BYTES;
+    growTo(memory, this.#buckets);
+    this.kernel = kernelOn(memory);
+    this.prints = new Int32Array(memory.buffer, this.#seat, LIST_LENGTH * 2);
+    this.tags = new Int32Array(memory.buffer, this.#seat + TAGS_AT, LIST_LENGTH);
+  }
+
+  /** Catches up with a size that some thread has given the table. */
+  look(bits: number): void {
+    if (bits === this.bits) return;
+    growTo(this.memory, this.#buckets + ENTRY_BYTES * 2 ** bits);
+    this.kernel.bindTable(this.#buckets, bits, this.seed);
+    this.bits = bits;
+  }
+
+  /** The slow part of growing, during which other threads may still use the table. */
+  prepare(bits: number): void {
+    const [oldBytes, bytes] = [ENTRY_BYTES * 2 ** this.bits, ENTRY_BYTES * 2 ** bits];
+    growTo(this.memory, this.#buckets + bytes);
+    this.kernel.touch(this.#buckets + oldBytes, bytes - oldBytes);
+  }
+
+  grow(bits: number): void {
+    const oldBytes = ENTRY_BYTES * 2 ** this.bits;
+    this.look(bits);
+    this.kernel.spread(oldBytes, 0, SPARE_BYTES);
+  }
+
+  /** Tags the first `count` fingerprints with their positions, and drops those that this thread met recently. */
+  dropRecent(count: number): number {
+    // A small table needs no large filter, whose pages would cost more than the table's.
+    const mask = Math.min(RECENT_ENTRIES, 2 ** this.bits) - 1;
+    return this.kernel.dropRecent(this.#seat, this.#seat + TAGS_AT, count, this.#seat + RECENT_AT, mask);
+  }
+
+  dropKnown(count: number): number {
+    return this.kernel.dropKnown(this.#seat, this.#seat + TAGS_AT, count);
+  }
+
+  /** Leaves the tags of those that were new. */
+  addAll(count: number): number {
+    return this.kernel.addAll(this.#seat, this.#seat + TAGS_AT, count);
+  }
+
+  takeListFrom(other: TableSegment, count: number): void {
+    this.prints.set(other.prints.subarray(0, count * 2));
+    this.tags.set(other.tags.subarray(0, count));
+  }
+
+  /** The fingerprints, two words each, in lists of at most `count`. */
+  *contents(count: number): Generator<Int32Array> {
+    const words = new Int32Array(this.memory.buffer, this.#buckets, 2 * 2 ** this.bits);
+    for (let from = 0; from < words.length; from += count * 2) {
+      const page = words.slice(from, from + count * 2);
+      let kept = 0;
+      for (let entry = 0; entry < page.length; entry += 2) {
+        page[kept] = page[entry];
+        page[kept + 1] = page[entry + 1];
+        if ((page[entry] | page[entry + 1]) !== 0) kept += 2;
+      }
+      if (kept > 0) yield page.subarray(0, kept);
+    }
+  }
+}

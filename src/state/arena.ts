@@ -1,0 +1,38 @@
+import { growTo, type Kernel, kernelOn, newMemory } from './kernel.js';
+
+const CACHE_LINE_BYTES = 64;
+/** The kernel copies 16 bytes at a time, and may run over an array's end. */
+const SPARE_BYTES = 16;
+const FIRST_BYTES = 2 ** 20;
+
+/** Arrays that the kernel can work on. Nothing is freed before the whole, so an old array is never overwritten. */
+export class Arena {
+  readonly #memory = newMemory();
+  readonly kernel: Kernel = kernelOn(this.#memory);
+  #used = CACHE_LINE_BYTES;
+
+  words(length: number): Int32Array {
+    const start = this.#allocate(length * 4);
+    return new Int32Array(this.#memory.buffer, start, length);
+  }
+
+  doubles(length: number): Float64Array {
+    const start = this.#allocate(length * 8);
+    return new Float64Array(this.#memory.buffer, start, length);
+  }
+
+  /** A copy with room for at least `needed` words. It grows far, as pages cost nothing until they are used. */
+  grown(array: Int32Array, needed: number): Int32Array {
+    const larger = this.words(Math.max(needed, array.length * 4));
+    larger.set(array);
+    return larger;
+  }
+
+  #allocate(bytes: number): number {
+    const start = this.#used;
+    const end = start + Math.ceil((bytes + SPARE_BYTES) / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
+    growTo(this.#memory, Math.ceil(end / FIRST_BYTES) * FIRST_BYTES);
+    this.#used = end;
+    return start;
+  }
+}

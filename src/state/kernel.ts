@@ -1,0 +1,91 @@
+import { readFileSync } from 'node:fs';
+import { endianness } from 'node:os';
+import { messageOf, UserError } from '../model/errors.js';
+
+/** A position in the kernel's memory: the `byteOffset` of an array there. */
+type At = number;
+
+/** The functions of src/kernel, which documents them. */
+export interface Kernel {
+  bindTrees(words: At, width: number, sparse: At, sparseMask: number): void;
+  bindDerivations(slots: At, cache: At, cacheMask: number): void;
+  bindKeys(keys: At): void;
+  bindWalks(walks: At, active: At, aside: At, capacity: number): void;
+  bindEmitter(hits: At, pending: At, counts: At): void;
+  bindSuccessors(records: At, owners: At, recordRoom: number, writes: At, writeRoom: number): void;
+  walkActions(states: At, first: number, limit: number, roots: At, actions: number, gates: At): number;
+  walkCount(): number;
+  walkProperty(states: At, count: number, root: number, expected: boolean, doubtful: At): number;
+  emit(first: number, prints: At): number;
+  findEnds(count: number, ends: At, states: number): void;
+  sift(count: number, totals: At, moving: At, prints: At): number;
+  buildSuccessors(sources: At, indices: At, count: number, into: At, prints: At): void;
+  narrow(from: At, count: number, into: At, bytesEach: number): void;
+  widen(from: At, count: number, into: At, bytesEach: number): void;
+  bindTable(buckets: At, bits: number, seed: number): void;
+  has(high: number, low: number): number;
+  add(high: number, low: number): number;
+  dropRecent(prints: At, tags: At, count: number, recent: At, mask: number): number;
+  dropKnown(prints: At, tags: At, count: number): number;
+  addAll(prints: At, tags: At, count: number): number;
+  touch(from: At, bytes: number): void;
+  spread(oldBytes: number, spare: At, spareBytes: number): void;
+}
+
+/** It is always of the shared kind, whose arrays stay valid when it grows. */
+export interface KernelMemory {
+  readonly buffer: SharedArrayBuffer;
+  grow(pages: number): number;
+}
+
+/** TypeScript describes WebAssembly only together with the DOM. */
+declare const WebAssembly: {
+  Memory: new (limits: { initial: number; maximum: number; shared: true }) => KernelMemory;
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object, imports: object) => { exports: Kernel };
+};
+
+const PAGE_BYTES = 2 ** 16;
+const MAX_PAGES = 2 ** 16;
+const MOST_BALLAST = 2 ** 26;
+
+let compiled: object | undefined;
+/** The collector does not count shared memory, and would let old ones pile up. It counts these, which cost no pages. */
+const ballast = new WeakMap<KernelMemory, ArrayBuffer>();
+
+export function newMemory(): KernelMemory {
+  if (endianness() !== 'LE') throw new UserError('everypath needs a little-endian processor');
+  try {
+    return new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: true });
+  } catch (error) {
+    throw new UserError(
+      `everypath needs WebAssembly, and got no memory for it (${messageOf(error)}). ` +
+        'Under `ulimit -v`, raise the limit or set NODE_OPTIONS=--disable-wasm-trap-handler',
+    );
+  }
+}
+
+/** Makes a memory at least this large. No other thread may grow it meanwhile. */
+export function growTo(memory: KernelMemory, bytes: number): void {
+  if (bytes <= memory.buffer.byteLength) return;
+  // Growing by nothing catches up with what other threads did.
+  const missing = Math.ceil(bytes / PAGE_BYTES) - memory.grow(0);
+  if (missing <= 0) return;
+  memory.grow(missing);
+  const wanted = Math.min(bytes, MOST_BALLAST);
+  if (wanted >= (ballast.get(memory)?.byteLength ?? 0) * 2) ballast.set(memory, new ArrayBuffer(wanted));
+}
+
+/** The kernel's code, which a new thread takes over together with all that has been optimised in it. */
+export function kernelCode(): object {
+  compiled ??= new WebAssembly.Module(readFileSync(new URL('../kernel/kernel.wasm', import.meta.url)));
+  return compiled;
+}
+
+export function adoptKernelCode(code: object): void {
+  compiled = code;
+}
+
+export function kernelOn(memory: KernelMemory): Kernel {
+  return new WebAssembly.Instance(kernelCode(), { env: { memory } }).exports;
+}
