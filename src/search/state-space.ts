@@ -12,6 +12,7 @@ import { DEFAULT_TREE_WORDS, type Tuning } from './tuning.js';
 import { MAX_BATCH, Workspace } from './workspace.js';
 
 const NO_PICKS: readonly number[] = [];
+const BARE_RUNS = 64;
 const LONGEST_AUDIT_GAP = 8192;
 
 /** Every early visit is audited, and ever fewer of the later ones. */
@@ -40,6 +41,8 @@ export class StateSpace {
   readonly #auditAt: Float64Array;
   /** By routine, besides those that the walker counts. */
   readonly #hits: Float64Array;
+  /** By action: how many more misses go straight to `runBare`. */
+  readonly #bareRuns: Int32Array;
   #workspace: Workspace | undefined = undefined;
   // The state that is being expanded.
   #states: Int32Array = new Int32Array(0);
@@ -76,6 +79,7 @@ export class StateSpace {
     this.#visits = new Float64Array(routines.count + 1);
     this.#auditAt = new Float64Array(routines.count + 1);
     this.#hits = new Float64Array(routines.count);
+    this.#bareRuns = new Int32Array(routines.actionCount);
     this.#walker = new TreeWalker(this.#trees, routines.actionCount, MAX_BATCH);
     this.#doubtful = layout.arena.words(MAX_BATCH + 1);
   }
@@ -131,7 +135,8 @@ export class StateSpace {
     const walker = this.#walker;
     let walk = stuck;
     do {
-      const [action, owner] = [walker.actionOf(walk), walker.ownerOf(walk)];
+      const action = walker.actionOf(walk);
+      const owner = walker.ownerOf(walk);
       if (owner !== this.#owner) {
         const at = first + owner;
         this.position = at;
@@ -148,8 +153,13 @@ export class StateSpace {
 
   #ranBare(action: number, out: Successors): boolean {
     const { learner } = this;
-    if (!learner.prefersBare(action, this.#visits[0], this.#hitsOf(action))) return false;
+    // Asking the policy is not free either, so its answer stands for a while.
+    if (--this.#bareRuns[action] < 0) {
+      this.#bareRuns[action] = learner.prefersBare(action, this.#visits[0], this.#hitsOf(action)) ? BARE_RUNS : 0;
+      if (this.#bareRuns[action] === 0) return false;
+    }
     const completed = learner.runBare(action, this.#states, this.#base);
+    if (completed === undefined) this.#bareRuns[action] = 0;
     if (completed) this.#append(action, learner.leaf, 1, out);
     return completed !== undefined;
   }

@@ -1,4 +1,5 @@
 import type { Action, Step } from '../model/spec.js';
+import { type Compared, comparerOf } from './comparer.js';
 import { SetDraft } from './drafts/collection.js';
 import { Context, MODEL_OWNER, NO_SLOTS, NOBODY } from './drafts/context.js';
 import { Draft } from './drafts/draft.js';
@@ -9,18 +10,9 @@ import type { Shape } from './shape.js';
 import { indexOfName } from './term.js';
 import type { Scene } from './view.js';
 
-/** One branch of the layout as an ordinary array or object. */
-interface Holder {
+/** One branch of the layout as an ordinary array, or as the values behind an object's fields. */
+interface Holder extends Compared {
   readonly path: string;
-  readonly object: object;
-  /** Absent for an array. */
-  readonly names: readonly string[] | undefined;
-  /** The array itself, or the values behind the object's fields. */
-  readonly items: unknown[];
-  readonly expected: unknown[];
-  readonly shapes: readonly Shape[];
-  /** A guess from its first values, which only speed depends on. */
-  readonly holdsNumbers: boolean;
 }
 
 const ITEMS = Symbol('items');
@@ -64,6 +56,9 @@ export class Mirror implements Scene {
   #isLoaded = false;
   #stray: string | undefined = undefined;
   #holders: Holder[] = [];
+  #records: { object: object; names: readonly string[] }[] = [];
+  #compare: () => number = () => 0;
+  readonly #changed: Int32Array;
   /** By slot. The model's slots come first in a state. */
   readonly #holderOf: Holder[] = [];
   readonly #indexOf: number[] = [];
@@ -81,6 +76,7 @@ export class Mirror implements Scene {
     this.context = new Context(layout.store, NO_SLOTS);
     this.leaf = new Int32Array(2 + layout.width * 2);
     this.#ids = new Int32Array(layout.width);
+    this.#changed = new Int32Array(layout.width);
     this.#reset();
   }
 
@@ -170,8 +166,10 @@ export class Mirror implements Scene {
     this.#isLoaded = false;
     this.#stray = this.strayField();
     this.#holders = [];
+    this.#records = [];
     this.#drafts.length = 0;
     this.#root = this.#build(this.layout.root.children?.[MODEL_OWNER] as Shape);
+    this.#compare = comparerOf(this.#holders, this.#changed);
     this.#ids.fill(-1);
   }
 
@@ -181,10 +179,8 @@ export class Mirror implements Scene {
     const expected = shapes.map((shape): unknown => (shape.children ? this.#build(shape) : 0));
     const items = [...expected];
     const object = names ? this.#fieldsOver(items, names) : items;
-    const holdsNumbers = shapes.every(
-      ({ slot, children }) => !children && typeof this.layout.values[slot][0]?.value === 'number',
-    );
-    const holder = { path: branch.path, object, names, items, expected, shapes, holdsNumbers };
+    const holder = { path: branch.path, items, expected, shapes };
+    if (names) this.#records.push({ object, names });
     this.#holders.push(holder);
     shapes.forEach((shape, index) => {
       if (shape.children) return;
@@ -217,48 +213,41 @@ export class Mirror implements Scene {
 
   /** Lists the writes and undoes them. */
   #collect(): void {
-    const holders = this.#holders;
-    for (let at = 0; at < holders.length; at++) {
-      const { object, names, items, expected, shapes } = holders[at];
-      if (names) {
-        let index = 0;
-        for (const name in object) if (name !== names[index++]) throw GIVE_UP;
-        if (index !== names.length) throw GIVE_UP;
-      } else if (items.length !== expected.length) throw GIVE_UP;
-      if (holders[at].holdsNumbers) this.#collectNumbers(holders[at]);
-      else {
-        for (let index = 0; index < expected.length; index++) {
-          if (items[index] !== expected[index]) this.#assigned(shapes[index], items[index]);
-        }
-      }
+    const records = this.#records;
+    for (let at = 0; at < records.length; at++) {
+      const { object, names } = records[at];
+      let index = 0;
+      for (const name in object) if (name !== names[index++]) throw GIVE_UP;
+      if (index !== names.length) throw GIVE_UP;
     }
+    const found = this.#compare();
+    if (found < 0) throw GIVE_UP;
+    for (let at = 0; at < found; at++) this.#assigned(this.#changed[at]);
     if (!this.context.wrote) return;
     this.context.wrote = false;
     this.#drafts.forEach((draft, slot) => {
-      if (draft && draft.writes > 0) this.#written(slot, this.layout.idOf(slot, draft.freeze()));
+      if (!draft || draft.writes === 0) return;
+      this.#written(slot, this.layout.idOf(slot, draft.freeze()));
+      this.#place(slot, this.#ids[slot]);
     });
   }
 
-  /** The same loop again, because V8 compares inline only at a place that has seen nothing but numbers. */
-  #collectNumbers({ items, expected, shapes }: Holder): void {
-    for (let index = 0; index < expected.length; index++) {
-      if (items[index] !== expected[index]) this.#assigned(shapes[index], items[index]);
-    }
-  }
-
-  #assigned({ slot, kind }: Shape, value: unknown): void {
-    if (kind !== undefined || (typeof value === 'object' && value !== null)) throw GIVE_UP;
+  #assigned(slot: number): void {
+    const { items, expected } = this.#holderOf[slot];
+    const index = this.#indexOf[slot];
+    const value = items[index];
+    if (typeof value === 'object' && value !== null) throw GIVE_UP;
     this.#written(slot, this.layout.idOfPrimitive(slot, value));
+    if (this.#drafts[slot] === undefined) items[index] = expected[index];
+    else this.#place(slot, this.#ids[slot]);
   }
 
   #written(slot: number, id: number): void {
     // NaN differs from itself, and is no write.
-    if (id !== this.#ids[slot]) {
-      const { leaf } = this;
-      const count = ++leaf[1];
-      leaf[count * 2] = slot;
-      leaf[count * 2 + 1] = id;
-    }
-    this.#place(slot, this.#ids[slot]);
+    if (id === this.#ids[slot]) return;
+    const { leaf } = this;
+    const count = ++leaf[1];
+    leaf[count * 2] = slot;
+    leaf[count * 2 + 1] = id;
   }
 }

@@ -1,0 +1,43 @@
+import type { Shape } from './shape.js';
+
+/** An array that user code may write to, what it held before, and the part of the layout that each item stands for. */
+export interface Compared {
+  readonly items: unknown[];
+  readonly expected: unknown[];
+  readonly shapes: readonly Shape[];
+}
+
+/** V8 does not optimise much longer functions. */
+const ITEMS_PER_FUNCTION = 256;
+
+type Part = (found?: number) => number;
+
+/**
+ * Makes a function that lists the slots whose items changed, and gives their number, or -1 if a branch was replaced or
+ * changed its length. It is generated, from numbers alone, because V8 compares quickly only at a place in the code that
+ * has seen one kind of value.
+ */
+export function comparerOf(lists: readonly Compared[], changed: Int32Array): () => number {
+  const lines = lists.flatMap(({ shapes }, list) => [
+    { list, code: `if (items${list}.length !== ${shapes.length}) return -1;` },
+    ...shapes.map(({ slot, children }, index) => ({
+      list,
+      code: `if (items${list}[${index}] !== expected${list}[${index}]) ${children ? 'return -1' : `changed[found++] = ${slot}`};`,
+    })),
+  ]);
+  const parts: Part[] = [];
+  for (let from = 0; from < lines.length; from += ITEMS_PER_FUNCTION) {
+    const chunk = lines.slice(from, from + ITEMS_PER_FUNCTION);
+    const names = [...new Set(chunk.map(({ list }) => list))].map(
+      (list) => `const { items: items${list}, expected: expected${list} } = lists[${list}];`,
+    );
+    const body = `${names.join('\n')} return (found = 0) => { ${chunk.map(({ code }) => code).join('\n')} return found; };`;
+    parts.push(new Function('lists', 'changed', body)(lists, changed));
+  }
+  if (parts.length === 1) return parts[0];
+  return () => {
+    let found = 0;
+    for (let part = 0; part < parts.length && found >= 0; part++) found = parts[part](found);
+    return found;
+  };
+}
