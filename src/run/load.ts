@@ -28,17 +28,21 @@ function urlOf(what: string, file: string): string {
   return pathToFileURL(realpathSync(file)).href;
 }
 
+/** Starts the thread that compiles users' files. Every import after this goes through it, and is slower. */
+export function prepareLoader(): void {
+  if (isHooked) return;
+  register('./module-hooks.js', import.meta.url);
+  process.setSourceMapsEnabled(true);
+  isHooked = true;
+}
+
 /**
  * The default export of a user's file. Files loaded in one `generation` share their imports;
  * a new one reads the file again, with all that it imports by path.
  */
 export async function loadDefault(what: string, file: string, generation = 0): Promise<unknown> {
   const url = urlOf(what, file);
-  if (!isHooked) {
-    register('./module-hooks.js', import.meta.url);
-    process.setSourceMapsEnabled(true);
-    isHooked = true;
-  }
+  prepareLoader();
   let exported: Record<string | symbol, unknown>;
   try {
     exported = await import(`${url}?everypath=${generation}`);

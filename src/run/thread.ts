@@ -1,4 +1,5 @@
 // The entry of a worker thread. It loads the model from its files, as nothing else can carry code to a thread.
+import { workerData } from 'node:worker_threads';
 import { UserError } from '../model/errors.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Params } from '../model/spec.js';
@@ -11,7 +12,8 @@ import type { WalkOptions } from '../search/simulation/walks.js';
 import { serve } from '../search/threads/channel.js';
 import { type Inbox, joinSearch } from '../search/threads/thread-member.js';
 import { Interpreter } from '../state/interpreter.js';
-import { loadModel, loadPlugins } from './load.js';
+import { adoptKernelCode } from '../state/kernel.js';
+import { loadModel, loadPlugins, prepareLoader } from './load.js';
 import type { CheckOptions, Plugin } from './options.js';
 import { type Origin, originOf } from './origin.js';
 
@@ -76,4 +78,7 @@ const services = {
   interrupt: () => interruption.abort(),
 };
 
+adoptKernelCode(workerData);
+await import(new URL('../index.js', import.meta.url).href);
+prepareLoader();
 serve(services, () => callerAttention && Atomics.store(callerAttention, 0, 1));

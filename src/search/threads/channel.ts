@@ -30,9 +30,9 @@ export class Channel {
   #calls = 0;
   #ended: Error | undefined = undefined;
 
-  constructor(entry: URL) {
+  constructor(entry: URL, workerData?: unknown) {
     // The calling process's own flags, such as --eval, are not for a thread.
-    this.#worker = new Worker(entry, { execArgv: [] });
+    this.#worker = new Worker(entry, { execArgv: [], workerData });
     this.#worker.on('message', (answer: Answer) => {
       const waiting = this.#waiting.get(answer.id);
       this.#waiting.delete(answer.id);
