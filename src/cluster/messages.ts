@@ -64,7 +64,6 @@ export function messagesFrom(shard: Shard, from: number, partitions: number) {
     const block = read(Math.min(most, frontier.size - done));
     const links = linksOf(shard, from, shard.links.first + done, block.count);
     const owned = messages.map((): number[] => []);
-    // Tables place a fingerprint by its high word, so the low one keeps them evenly filled.
     for (let at = 0; at < block.count; at++) owned[(block.fingerprints[at * 2 + 1] >>> 0) % partitions].push(at);
     owned.forEach((positions, partition) => {
       if (positions.length === 0) return;

@@ -3,4 +3,4 @@ export { buildSuccessors, narrow, widen } from './states';
 export { add, addAll, bindTable, dropKnown, dropRecent, has, spread, touch } from './table';
 export { bindEmitter, bindKeys, bindSuccessors, emit, findEnds, sift } from './transitions';
 export { bindDerivations, bindTrees } from './trees';
-export { bindWalks, walkActions, walkCount, walkProperty, roundOfSlots, roundOfProbes, roundOfOthers } from './walks';
+export { bindWalks, roundOfOthers, roundOfProbes, roundOfSlots, walkActions, walkCount, walkProperty } from './walks';

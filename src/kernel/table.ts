@@ -15,7 +15,7 @@ export function bindTable(bucketsAt: usize, bits: i32, seed: u32): void {
   buckets = bucketsAt;
   wrap = (((8 as u64) << bits) - 1) as usize;
   shift = 64 - (bits - 3);
-  salt = ((seed as u64) * 2 + 1) * 0x9e3779b97f4a7c15;
+  salt = ((seed as u64) * 2 + 1) * (((0x9e3779b9 as u64) << 32) | 0x7f4a7c15);
 }
 
 /** The top bits, so that a larger table has every home further up. */
@@ -100,7 +100,8 @@ export function dropRecent(prints: usize, tags: usize, count: i32, recent: usize
 /** Loads that do not branch on their results overlap their waits for memory. */
 function warm(prints: usize, count: i32): void {
   let loaded: u64 = 0;
-  for (let at = 0; at < count; at++) loaded ^= load<u64>(buckets + inline.always(homeOf(load<u64>(prints + (at << 3)))));
+  for (let at = 0; at < count; at++)
+    loaded ^= load<u64>(buckets + inline.always(homeOf(load<u64>(prints + (at << 3)))));
   store<u64>(prints + (count << 3), loaded);
 }
 

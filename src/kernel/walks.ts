@@ -17,17 +17,18 @@ export const WALK_BYTES: usize = 16;
 
 export let walks: usize = 0;
 export let walksEnd: usize = 0;
-let walksLimit: usize = 0;
+/** No more states are taken once the walks reach this far. */
+let lastStart: usize = 0;
 /** Two lists of addresses: of the walks that are under way, and of those that one round left to the slow loop. */
 let active: usize = 0;
 let aside: usize = 0;
 let asideEnd: usize = 0;
 
-export function bindWalks(walksAt: usize, activeAt: usize, asideAt: usize, capacity: usize): void {
+export function bindWalks(walksAt: usize, activeAt: usize, asideAt: usize, atOnce: usize): void {
   walks = walksAt;
   active = activeAt;
   aside = asideAt;
-  walksLimit = walksAt + capacity * WALK_BYTES;
+  lastStart = walksAt + atOnce * WALK_BYTES;
 }
 
 // Each round gives the new end of the active list. The loops are kept small, so that their variables fit in registers.
@@ -109,7 +110,6 @@ function advance(activeEnd: usize): void {
  * many as there is room for. Gives the state that it stopped at.
  */
 export function walkActions(states: usize, first: i32, limit: i32, roots: usize, actions: i32, gates: usize): i32 {
-  const lastStart = walksLimit - (actions as usize) * WALK_BYTES;
   let end = walks;
   let activeEnd = active;
   let owner = first;

@@ -94,7 +94,9 @@ export class FingerprintTable {
 
   canSqueezeIn(more: number): boolean {
     // The size is read first, as it is written last.
-    return Atomics.load(this.#header, SIZE) + this.#withMargin(more) <= 2 ** Atomics.load(this.#header, BITS) * LAST_LOAD;
+    return (
+      Atomics.load(this.#header, SIZE) + this.#withMargin(more) <= 2 ** Atomics.load(this.#header, BITS) * LAST_LOAD
+    );
   }
 
   /** False if there is no room for that many more, nor any way to make it. */

@@ -29,25 +29,50 @@ export interface Parcel {
 
 const widest = (values: number[][]): number => values.reduce((most, { length }) => Math.max(most, length), 0);
 
-let indexOfId = new Int32Array(0);
+/** Zero between uses. */
+let placeOfId = new Int32Array(0);
+
+// Each loop over the states is a function of its own, which V8 compiles in a fraction of the time that a nest takes.
+
+/** Fills a column with places in the list of ids that it gives. `bases` are those of the states. */
+function readColumn(states: Int32Array, bases: Int32Array, slot: number, column: Int32Array): number[] {
+  const places = placeOfId;
+  const used: number[] = [];
+  for (let at = 0; at < bases.length; at++) {
+    const id = states[bases[at] + slot];
+    places[id] ||= used.push(id);
+    column[at] = places[id] - 1;
+  }
+  for (let at = 0; at < used.length; at++) places[used[at]] = 0;
+  return used;
+}
+
+function writeColumn(states: Int32Array, width: number, slot: number, column: Int32Array, ids: Int32Array): void {
+  for (let at = 0, position = slot; at < column.length; at++, position += width) states[position] = ids[column[at]];
+}
+
+/** Copies the fingerprints at these positions, and gives the bases of their states. */
+function gather(prints: Int32Array, positions: ArrayLike<number>, width: number, into: Int32Array): Int32Array {
+  const bases = new Int32Array(positions.length);
+  for (let at = 0; at < bases.length; at++) {
+    into[at * 2] = prints[positions[at] * 2];
+    into[at * 2 + 1] = prints[positions[at] * 2 + 1];
+    bases[at] = positions[at] * width;
+  }
+  return bases;
+}
 
 /** Packs the states of a block at these positions. */
 export function pack(layout: Layout, { states, fingerprints }: Block, positions: ArrayLike<number>): Uint8Array {
-  const { width } = layout;
   const count = positions.length;
-  if (indexOfId.length <= layout.largestId) indexOfId = new Int32Array(layout.largestId * 2 + 1);
+  if (placeOfId.length <= layout.largestId) placeOfId = new Int32Array(layout.largestId * 2 + 1);
   const writer = new TermWriter();
-  const columns = new Int32Array(count * width);
-  const values = layout.values.map((terms, slot) => {
-    const used: number[] = [];
-    for (let at = 0; at < count; at++) {
-      const id = states[positions[at] * width + slot];
-      indexOfId[id] ||= used.push(id);
-      columns[slot * count + at] = indexOfId[id] - 1;
-    }
-    for (const id of used) indexOfId[id] = 0;
-    return used.map((id) => writer.add(terms[id]));
-  });
+  const prints = new Int32Array(count * 2);
+  const bases = gather(fingerprints, positions, layout.width, prints);
+  const columns = new Int32Array(count * layout.width);
+  const values = layout.values.map((terms, slot) =>
+    readColumn(states, bases, slot, columns.subarray(slot * count)).map((id) => writer.add(terms[id])),
+  );
   const header: Header = { count, cutting: cuttingOf(layout.root), terms: writer.entries, values };
   const text = Buffer.from(JSON.stringify(header));
   const headerBytes = Math.ceil(text.length / 4) * 4;
@@ -55,16 +80,16 @@ export function pack(layout: Layout, { states, fingerprints }: Block, positions:
   const bytes = new Uint8Array(4 + headerBytes + count * 8 + columns.length * Words.BYTES_PER_ELEMENT);
   new DataView(bytes.buffer).setUint32(0, headerBytes, true);
   bytes.fill(32, 4, 4 + headerBytes).set(text, 4);
-  const packedPrints = new Int32Array(bytes.buffer, 4 + headerBytes, count * 2);
-  for (let at = 0; at < count; at++) {
-    packedPrints[at * 2] = fingerprints[positions[at] * 2];
-    packedPrints[at * 2 + 1] = fingerprints[positions[at] * 2 + 1];
-  }
+  new Int32Array(bytes.buffer, 4 + headerBytes, count * 2).set(prints);
   new Words(bytes.buffer, 4 + headerBytes + count * 8, columns.length).set(columns);
   return bytes;
 }
 
-export const range = (from: number, to: number): Int32Array => new Int32Array(to - from).map((_, at) => from + at);
+export function range(from: number, to: number): Int32Array {
+  const numbers = new Int32Array(to - from);
+  for (let at = 0; at < numbers.length; at++) numbers[at] = from + at;
+  return numbers;
+}
 
 /** Two words for each state, read without unpacking any. */
 export function fingerprintsIn(bytes: Uint8Array): Int32Array {
@@ -88,8 +113,8 @@ export function unpack(layout: Layout, given: Uint8Array): Block {
   const block = newBlock(count, width);
   const { states } = block;
   values.forEach((positions, slot) => {
-    const ids = positions.map((position) => theirs.idOf(slot, terms[position]));
-    for (let at = 0; at < count; at++) states[at * width + slot] = ids[columns[slot * count + at]];
+    const ids = new Int32Array(positions.map((position) => theirs.idOf(slot, terms[position])));
+    writeColumn(states, width, slot, columns.subarray(slot * count, (slot + 1) * count), ids);
   });
   const ours = isSameCut ? block : newBlock(count, layout.width);
   if (!isSameCut) {

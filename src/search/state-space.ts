@@ -80,12 +80,12 @@ export class StateSpace {
     this.#auditAt = new Float64Array(routines.count + 1);
     this.#hits = new Float64Array(routines.count);
     this.#bareRuns = new Int32Array(routines.actionCount);
-    this.#walker = new TreeWalker(this.#trees, routines.actionCount, MAX_BATCH);
+    this.#walker = new TreeWalker(this.#trees, routines.actionCount, tuning.walksAtOnce);
     this.#doubtful = layout.arena.words(MAX_BATCH + 1);
   }
 
   get workspace(): Workspace {
-    this.#workspace ??= new Workspace(this.layout);
+    this.#workspace ??= new Workspace(this.layout, this.tuning.blockWords);
     return this.#workspace;
   }
 

@@ -41,7 +41,8 @@ export class Successors {
   reserve(writes: number): void {
     const end = this.writesEnd + 1 + writes * 2;
     if (this.count < this.owners.length && end <= this.writes.length) return;
-    const larger = (array: Int32Array, needed = 0): Int32Array => this.arena?.grown(array, needed) ?? grown(array, needed);
+    const larger = (array: Int32Array, needed = 0): Int32Array =>
+      this.arena?.grown(array, needed) ?? grown(array, needed);
     if (this.count === this.owners.length) [this.owners, this.records] = [larger(this.owners), larger(this.records)];
     if (end > this.writes.length) this.writes = larger(this.writes, end);
     this.#bind();
@@ -58,6 +59,12 @@ export class Successors {
 
   #bind(): void {
     const { records, owners, writes } = this;
-    this.arena?.kernel.bindSuccessors(records.byteOffset, owners.byteOffset, owners.length, writes.byteOffset, writes.length);
+    this.arena?.kernel.bindSuccessors(
+      records.byteOffset,
+      owners.byteOffset,
+      owners.length,
+      writes.byteOffset,
+      writes.length,
+    );
   }
 }

@@ -2,6 +2,7 @@ import type { Kernel } from '../state/kernel.js';
 import { buildGates } from './gates.js';
 import type { Successors } from './successors.js';
 import type { Trees } from './trees.js';
+import { MAX_BATCH } from './workspace.js';
 
 /** As in kernel/walks.ts and kernel/transitions.ts. */
 const WALK_WORDS = 4;
@@ -24,17 +25,17 @@ export class TreeWalker {
   constructor(
     readonly trees: Trees,
     readonly actionCount: number,
-    mostStates: number,
+    walksAtOnce = WALKS_AT_ONCE,
   ) {
     const { arena } = trees.layout;
-    const capacity = Math.max(WALKS_AT_ONCE, mostStates) + actionCount;
+    const capacity = Math.max(walksAtOnce + actionCount, MAX_BATCH);
     this.#kernel = arena.kernel;
     this.#walks = arena.words(capacity * WALK_WORDS);
     this.#counts = arena.words(2);
     this.#hits = arena.words(actionCount * 2);
     this.#gates = arena.words(0);
     const [active, aside] = [arena.words(capacity), arena.words(capacity)];
-    this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, capacity);
+    this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce);
     const pending = arena.words(MAX_PENDING_BRANCHES);
     this.#kernel.bindEmitter(this.#hits.byteOffset, pending.byteOffset, this.#counts.byteOffset);
   }

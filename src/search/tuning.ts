@@ -10,6 +10,10 @@ export interface Tuning {
   smallestShare?: number;
   /** The bytes of queued states and parent links that stay in memory. */
   shelfBytes?: number;
+  /** The words of ids in each block of the frontier, which also bound a batch. */
+  blockWords?: number;
+  /** How many walks of actions the kernel makes side by side, besides those of one more state. */
+  walksAtOnce?: number;
   /** A segment of the visited table has at most two to this power of entries. */
   segmentBits?: number;
   /** Records only what user code really read, as a reduction needs. */

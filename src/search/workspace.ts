@@ -25,9 +25,12 @@ export class Workspace {
   /** By note: the transitions that no tally has yet. */
   #totals: Float64Array;
 
-  constructor(readonly layout: Layout) {
+  constructor(
+    readonly layout: Layout,
+    blockWords = BLOCK_WORDS,
+  ) {
     const { arena, width } = layout;
-    this.capacity = Math.max(Math.floor(BLOCK_WORDS / width), 1);
+    this.capacity = Math.max(Math.floor(blockWords / width), 1);
     const block = (): Block => ({
       states: arena.words(this.capacity * width),
       fingerprints: arena.words(this.capacity * 2),

@@ -1,6 +1,6 @@
 import { Arena } from './arena.js';
 import { Hasher } from './hash.js';
-import { Shape, ShapeChanged, widen } from './shape.js';
+import { type Shape, ShapeChanged, widen } from './shape.js';
 import type { TermStore } from './store.js';
 import type { Term } from './term.js';
 

@@ -23,6 +23,7 @@ const TUNINGS = [
   { fallback: 'always', audit: false },
   { fallback: 'eager', audit: false },
   { ...TREES, treeWords: 512 },
+  { ...TREES, blockWords: 24, walksAtOnce: 3 },
   { fallback: 'eager', treeWords: 512, audit: false },
 ];
 

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, it } from 'vitest';
+import { newTable } from '../../dist/src/search/fingerprint-table.js';
 import { VisitedSet } from '../../dist/src/search/visited.js';
 
-/** The n-th fingerprint. One in 512 has its home at the very top, and one at the very bottom, where probes wrap. */
+/** The n-th fingerprint. Some have a word of zero, which alone does not mark an empty entry. */
 function fingerprint(n) {
   const mixed = Math.imul(Math.imul(n, 0x9e3779b1) ^ (n >>> 7), 0x85ebca6b);
-  const high = n % 512 === 0 ? mixed | ~0xfff : n % 512 === 1 ? mixed & 0xfff : mixed;
-  return [high || 1, n + 1];
+  return n % 512 === 0 ? [n + 2, 0] : [n % 512 === 1 ? 0 : mixed, n + 1];
 }
 
 function contentsOf({ table }) {
@@ -29,18 +29,18 @@ function expectExactly(visited, count) {
 }
 
 const ADDER = `
-const { parentPort, workerData: { handle, count, batch, root } } = require('node:worker_threads');
+const { parentPort, workerData: { handle, seat, count, batch, root } } = require('node:worker_threads');
 ${fingerprint}
 Promise.all([import(root + 'visited.js'), import(root + 'fingerprint-table.js')]).then(([sets, tables]) => {
-  const visited = new sets.VisitedSet(new tables.FingerprintTable(handle));
+  const visited = new sets.VisitedSet(new tables.FingerprintTable(handle, seat));
   parentPort.once('message', () => {
-    const records = new Int32Array(batch * 4);
+    const prints = new Int32Array(batch * 2);
     let added = 0;
     for (let from = 0; from < count; from += batch) {
       const indices = Int32Array.from({ length: Math.min(batch, count - from) }, (_, at) => at);
-      for (const at of indices) records.set(fingerprint(from + at), at * 4 + 1);
+      for (const at of indices) prints.set(fingerprint(from + at), at * 2);
       visited.reserve(indices.length);
-      added += visited.addAll(records, indices, indices.length);
+      added += visited.addAll(prints, indices, indices.length);
     }
     parentPort.postMessage(added);
   });
@@ -57,24 +57,62 @@ describe('the table of fingerprints', () => {
     expectExactly(visited, 420_000);
   });
 
-  it('gives each fingerprint to one thread, while four add the same ones and grow it', async () => {
-    const [visited, count] = [new VisitedSet(), 450_000];
-    const handle = visited.table.share(4);
+  it('tells which of a long list were new, across several segments', () => {
+    const [visited, plain] = [new VisitedSet(newTable(1, 14)), new Set()];
+    for (let round = 1; round <= 12; round++) {
+      const numbers = Array.from({ length: 9000 }, (_, at) => Math.imul(at + round, 7919) % (round * 5000));
+      const tags = Int32Array.from(numbers);
+      visited.reserve(numbers.length);
+      const added = visited.addAll(Int32Array.from(numbers.flatMap(fingerprint)), tags, numbers.length);
+      expect([...tags.subarray(0, added)]).toEqual(numbers.filter((n) => !plain.has(n) && plain.add(n)));
+    }
+    expect(visited.size).toBe(plain.size);
+    expect(visited.table.segments.length).toBeGreaterThan(3);
+  });
+
+  it('loses nothing when it grows from the fullest that it may be, where buckets overflow round its end', () => {
+    for (let trial = 0; trial < 50; trial++) {
+      const visited = new VisitedSet();
+      let count = 0;
+      while (visited.table.canSqueezeIn(1)) visited.add(...fingerprint(count++));
+      visited.reserve(trial * 100);
+      expectExactly(visited, count);
+    }
+  });
+
+  it('keeps the fingerprint zero', () => {
+    const visited = new VisitedSet();
+    expect([visited.has(0, 0), visited.add(0, 0), visited.add(0, 0)]).toEqual([false, true, false]);
+    expect(visited.addAll(new Int32Array(2), new Int32Array(1), 1)).toBe(0);
+  });
+
+  it.each([
+    ['one segment', undefined, 1],
+    ['several segments', 17, 5],
+  ])('gives each fingerprint to one thread, while four add the same ones to %s', async (_, segmentBits, fewest) => {
+    const [visited, count] = [new VisitedSet(newTable(5, segmentBits)), 450_000];
+    const handle = visited.table.share();
     const root = new URL('../../dist/src/search/', import.meta.url).href;
-    const threads = [100, 257, 300, 1000].map(
-      (batch) => new Worker(ADDER, { eval: true, execArgv: [], workerData: { handle, count, batch, root } }),
-    );
+    const threads = [100, 257, 300, 1000].map((batch, index) => {
+      const workerData = { handle, seat: index + 1, count, batch, root };
+      return new Worker(ADDER, { eval: true, execArgv: [], workerData });
+    });
     const answers = () => Promise.all(threads.map(async (thread) => (await once(thread, 'message'))[0]));
     await answers();
     for (const thread of threads) thread.postMessage('go');
     expect((await answers()).reduce((sum, added) => sum + added)).toBe(count);
     expectExactly(visited, count);
+    expect(visited.table.segments.length).toBeGreaterThanOrEqual(fewest);
   });
 
   it('has room for the batches of all its threads at once', () => {
-    const { table } = new VisitedSet();
-    table.share(5);
-    table.reserve(60_000);
-    expect(table.capacity).toBeGreaterThan(5 * 60_000);
+    const table = newTable(5);
+    table.share();
+    table.reserve(6000);
+    expect(2 ** table.open.bits).toBeGreaterThan(5 * 6000);
+  });
+
+  it('refuses more than a segment can take', () => {
+    expect(() => new VisitedSet(newTable(1, 14)).reserve(20_000)).toThrow('no room for 20000 more');
   });
 });
