@@ -54,7 +54,7 @@ export class Frontier implements Source {
   /** Adds the successors of the first `count` of the workspace's `moving`, for a batch that starts at state `first`. */
   pushSuccessors({ states }: Block, first: number, count: number): void {
     const { tail, width } = this;
-    const sources = states.byteOffset + first * width * 4;
+    const sources = this.layout.arena.addressOf(states, first * width);
     for (let at = 0; at < count; ) {
       if (tail.count === this.#capacity) this.#packTail();
       const taken = Math.min(count - at, this.#capacity - tail.count);

@@ -9,7 +9,7 @@ import { HIGH, LOW, NOTE, RECORD_WORDS, type Successors, WRITES } from './succes
 import { TreeWalker } from './tree-walker.js';
 import { DISABLED, LEAF_WRITES, type Trees, UNKNOWN } from './trees.js';
 import { DEFAULT_TREE_WORDS, type Tuning } from './tuning.js';
-import { MAX_BATCH, Workspace } from './workspace.js';
+import { Workspace } from './workspace.js';
 
 const NO_PICKS: readonly number[] = [];
 const BARE_RUNS = 64;
@@ -51,7 +51,6 @@ export class StateSpace {
   #low = 0;
   #owner = 0;
   readonly #picks: number[] = [];
-  readonly #doubtful: Int32Array;
 
   static of(
     interpreter: Interpreter,
@@ -81,7 +80,6 @@ export class StateSpace {
     this.#hits = new Float64Array(routines.count);
     this.#bareRuns = new Int32Array(routines.actionCount);
     this.#walker = new TreeWalker(this.#trees, routines.actionCount, tuning.walksAtOnce);
-    this.#doubtful = layout.arena.words(MAX_BATCH + 1);
   }
 
   get workspace(): Workspace {
@@ -99,8 +97,9 @@ export class StateSpace {
   expandAll(block: Block, first: number, limit: number): void {
     const { successors: out, ends } = this.workspace;
     const walker = this.#walker;
-    const states = block.states.byteOffset + first * this.width * 4;
-    const fingerprints = block.fingerprints.byteOffset + first * 8;
+    const { arena } = this.layout;
+    const states = arena.addressOf(block.states, first * this.width);
+    const fingerprints = arena.addressOf(block.fingerprints, first * 2);
     this.#trimTrees();
     out.clear();
     for (let done = 0; done < limit - first; ) {
@@ -110,7 +109,7 @@ export class StateSpace {
         walk = walker.emit(this.#finishWalks(walk, block, first, out), fingerprints, out);
       }
     }
-    this.layout.arena.kernel.findEnds(out.count, ends.byteOffset, limit - first);
+    arena.kernel.findEnds(out.count, ends.byteOffset, limit - first);
     this.#auditAmong(0, block.states, first, limit);
     out.leaves = this.#trees.words;
   }
@@ -175,12 +174,10 @@ export class StateSpace {
     return note;
   }
 
-  /** The first of states `first` to `limit` of a workspace's block in which a property is not `expected`, or `limit`. */
+  /** The first of states `first` to `limit` in which a property is not `expected`, or else `limit`. */
   findUnexpected(routine: number, expected: boolean, states: Int32Array, first: number, limit: number): number {
-    const doubtful = this.#doubtful;
-    const address = states.byteOffset + first * this.width * 4;
-    const root = this.#trees.roots[routine];
-    const count = this.layout.arena.kernel.walkProperty(address, limit - first, root, expected, doubtful.byteOffset);
+    const { doubtful } = this.#walker;
+    const count = this.#walker.findDoubtful(routine, expected, states, first, limit - first);
     this.#hits[routine] += limit - first - count;
     let found = limit;
     // An `always` runs on every state, so that none can hide a throw; a `sometimes` is done with at its first witness.

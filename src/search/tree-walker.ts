@@ -14,6 +14,8 @@ const WALKS_AT_ONCE = 1024;
 export class TreeWalker {
   /** How many walks the latest `start` made. Each is one action in one state. */
   count = 0;
+  /** Positions among the states that `findDoubtful` was given. */
+  readonly doubtful: Int32Array;
   readonly #kernel: Kernel;
   readonly #walks: Int32Array;
   readonly #counts: Int32Array;
@@ -31,6 +33,7 @@ export class TreeWalker {
     const capacity = Math.max(walksAtOnce + actionCount, MAX_BATCH);
     this.#kernel = arena.kernel;
     this.#walks = arena.words(capacity * WALK_WORDS);
+    this.doubtful = arena.words(MAX_BATCH);
     this.#counts = arena.words(2);
     this.#hits = arena.words(actionCount * 2);
     this.#gates = arena.words(0);
@@ -64,6 +67,23 @@ export class TreeWalker {
     out.count = counts[0];
     out.writesEnd = counts[1];
     return stuck;
+  }
+
+  /** Lists those of up to a batch of states for which a property's tree may not say `expected`, and gives their number. */
+  findDoubtful(routine: number, expected: boolean, states: Int32Array, first: number, count: number): number {
+    const { arena, width } = this.trees.layout;
+    if (!arena.holds(states)) {
+      for (let at = 0; at < count; at++) this.doubtful[at] = at;
+      return count;
+    }
+    const root = this.trees.roots[routine];
+    return this.#kernel.walkProperty(
+      arena.addressOf(states, first * width),
+      count,
+      root,
+      expected,
+      this.doubtful.byteOffset,
+    );
   }
 
   linkOf(walk: number): number {

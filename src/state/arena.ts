@@ -9,11 +9,14 @@ const FIRST_BYTES = 2 ** 20;
 export class Arena {
   readonly #memory = newMemory();
   readonly kernel: Kernel = kernelOn(this.#memory);
+  readonly #arrays = new WeakSet<Int32Array>();
   #used = CACHE_LINE_BYTES;
 
   words(length: number): Int32Array {
     const start = this.#allocate(length * 4);
-    return new Int32Array(this.#memory.buffer, start, length);
+    const array = new Int32Array(this.#memory.buffer, start, length);
+    this.#arrays.add(array);
+    return array;
   }
 
   doubles(length: number): Float64Array {
@@ -26,6 +29,16 @@ export class Arena {
     const larger = this.words(Math.max(needed, array.length * 4));
     larger.set(array);
     return larger;
+  }
+
+  holds(array: Int32Array): boolean {
+    return this.#arrays.has(array);
+  }
+
+  /** Where word `index` of an array is. Given any other array's offset, the kernel would read nonsense. */
+  addressOf(array: Int32Array, index: number): number {
+    if (!this.holds(array)) throw new Error('the kernel was given an array from outside its arena');
+    return array.byteOffset + index * 4;
   }
 
   #allocate(bytes: number): number {
