@@ -6,8 +6,9 @@ import { finderOf, type Route } from './parent-links.js';
 import type { Counts } from './result.js';
 import type { Order, Shard, Status } from './shard.js';
 
-/** Fewer states than this are not worth a message. */
-const SMALLEST_SHARE = 128;
+/** Less work than this is not worth the messages that share it out. */
+const SMALLEST_SHARE_MS = 0.5;
+const FEWEST_SHARED = 8;
 const LARGEST_SHARE = 1 << 16;
 
 function localMember(shard: Shard): Member {
@@ -23,13 +24,11 @@ export class Crew {
   readonly members: Member[];
   level: number;
   readonly #local: Member;
-  readonly #smallestShare: number;
 
   constructor(readonly shard: Shard) {
     this.#local = localMember(shard);
     this.members = [this.#local];
     this.level = shard.ledger.level;
-    this.#smallestShare = shard.options.tuning?.smallestShare ?? SMALLEST_SHARE;
   }
 
   get queued(): number {
@@ -42,6 +41,11 @@ export class Crew {
 
   get shortest(): number {
     return Math.min(...this.members.map(({ status }) => status.shortest));
+  }
+
+  get #smallestShare(): number {
+    const { options, statesPerMs } = this.shard;
+    return options.tuning?.smallestShare ?? Math.max(Math.ceil(statesPerMs * SMALLEST_SHARE_MS), FEWEST_SHARED);
   }
 
   /** The first answer that any shard has for this field. */

@@ -25,6 +25,8 @@ const YOUNG_GENERATION_BYTES = 48 * MIB;
 /** A JavaScript `Map` holds 2^24 entries at most. */
 const MAX_DISTINCT_VALUES = 16_000_000;
 export const SLICE_MS = 40;
+/** Asking the system costs as much as a short slice. */
+const MEMORY_CHECK_MS = 10;
 
 function freeBytes(): number {
   return Math.min(freemem(), process.availableMemory?.() || Infinity);
@@ -34,6 +36,7 @@ function freeBytes(): number {
 export class Budget {
   readonly #started = performance.now();
   readonly maxBytes: number;
+  #memoryDueAt = 0;
 
   constructor(readonly limits: Limits) {
     const { maxMemory } = limits;
@@ -64,9 +67,13 @@ export class Budget {
   exceeded(distinctValues: number): CutReason | undefined {
     if (this.limits.signal?.aborted) return 'interrupted';
     if (this.seconds >= (this.limits.maxTime ?? Infinity)) return 'max-time';
+    if (distinctValues > MAX_DISTINCT_VALUES) return 'max-memory';
+    if (performance.now() < this.#memoryDueAt) return undefined;
     const heap = getHeapStatistics();
     const heapIsFull = heap.used_heap_size > (heap.heap_size_limit - YOUNG_GENERATION_BYTES) * SHARE_OF_HEAP;
-    return heapIsFull || distinctValues > MAX_DISTINCT_VALUES || !this.canAllocate(0) ? 'max-memory' : undefined;
+    if (heapIsFull || !this.canAllocate(0)) return 'max-memory';
+    this.#memoryDueAt = performance.now() + MEMORY_CHECK_MS;
+    return undefined;
   }
 
   describe(reason: CutReason, growing?: Cut['growing']): Cut {

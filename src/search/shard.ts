@@ -71,6 +71,8 @@ export class Shard {
   readonly agenda: Agenda;
   /** A first word other than zero ends the slice early, because a message is waiting. */
   attention: Int32Array = new Int32Array(1);
+  /** How fast it worked in its latest slice. */
+  statesPerMs = 0;
   readonly #runner: BatchRunner;
   #growth: GrowthWatch;
   #batch = 1;
@@ -159,12 +161,14 @@ export class Shard {
   #runSlice(aloneBelow: number, pauseAtLimit: boolean): 'paused' | 'max-memory' | undefined {
     const { agenda, ledger } = this;
     const started = performance.now();
-    for (let now = started; now - started < SLICE_MS; ) {
+    for (let now = started, done = 0; now - started < SLICE_MS; ) {
       if (agenda.remaining === 0 && agenda.size > 0 && agenda.size < aloneBelow) this.enter(ledger.level + 1);
       if (agenda.remaining === 0 || ledger.hasAnswer) break;
       try {
+        const { remaining } = agenda;
         const stop = this.#runner.run(this.#batch, pauseAtLimit);
         if (stop) return stop;
+        done += remaining - agenda.remaining;
       } catch (error) {
         if (error instanceof UnknownRecordType) meetRecordType(this.interpreter, error);
         else if (error instanceof ShapeChanged) this.#widen(error);
@@ -173,6 +177,7 @@ export class Shard {
       const before = now;
       now = performance.now();
       this.#batch = now - before > MAX_BATCH_MS ? Math.ceil(this.#batch / 2) : Math.min(this.#batch * 2, MAX_BATCH);
+      if (now > started) this.statesPerMs = done / (now - started);
       this.#growth.sample(ledger.counts.states);
       if (Atomics.load(this.attention, 0) !== 0) break;
     }
