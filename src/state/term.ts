@@ -33,8 +33,6 @@ export interface ImmutableType {
  * Sequences have `items` only. Keyed kinds have `keys` beside them, and a set's `items` are its `keys`.
  */
 export class Term {
-  /** The next term in the same bucket of the store. */
-  next: Term | undefined = undefined;
   readonly isContainer: boolean;
 
   constructor(
