@@ -3,12 +3,16 @@
 import { setWord, word } from './words';
 
 const BUCKET_BYTES: usize = 64;
+/** No table is smaller. */
+const STRIP_BYTES: usize = 2048;
 
 let buckets: usize = 0;
 /** The mask for offsets from `buckets`. */
 let wrap: usize = 0;
 let shift: u64 = 0;
 let salt: u64 = 0;
+/** Only so that the loads which warm the cache are not optimised away. */
+export let warmed: u64 = 0;
 
 /** The table has 2^`bits` entries. */
 export function bindTable(bucketsAt: usize, bits: i32, seed: u32): void {
@@ -97,12 +101,16 @@ export function dropRecent(prints: usize, tags: usize, count: i32, recent: usize
   return kept;
 }
 
-/** Loads that do not branch on their results overlap their waits for memory. */
+/** Loads that do not branch on their results overlap their waits for memory: first each home, then what it spills into. */
 function warm(prints: usize, count: i32): void {
+  const end = prints + (count << 3);
   let loaded: u64 = 0;
-  for (let at = 0; at < count; at++)
-    loaded ^= load<u64>(buckets + inline.always(homeOf(load<u64>(prints + (at << 3)))));
-  store<u64>(prints + (count << 3), loaded);
+  for (let at = prints; at < end; at += 8) loaded ^= load<u64>(buckets + inline.always(homeOf(load<u64>(at))));
+  for (let at = prints; at < end; at += 8) {
+    const home = inline.always(homeOf(load<u64>(at)));
+    loaded ^= load<u64>(buckets + ((home + usize(load<u64>(buckets + home, 56) !== 0) * BUCKET_BYTES) & wrap));
+  }
+  warmed = loaded;
 }
 
 export function dropKnown(prints: usize, tags: usize, count: i32): i32 {
@@ -120,15 +128,8 @@ export function dropKnown(prints: usize, tags: usize, count: i32): i32 {
 /** Only the tags are left for the fingerprints that were new. */
 export function addAll(prints: usize, tags: usize, count: i32): i32 {
   warm(prints, count);
-  let left = 0;
-  for (let at = 0; at < count; at++) {
-    const print = load<u64>(prints + (at << 3));
-    store<u64>(prints + (left << 3), print);
-    setWord(tags, left, word(tags, at));
-    left += i32(!inline.always(holds(buckets + inline.always(homeOf(print)), print)));
-  }
   let added = 0;
-  for (let at = 0; at < left; at++) {
+  for (let at = 0; at < count; at++) {
     setWord(tags, added, word(tags, at));
     added += i32(inline.always(insert(load<u64>(prints + (at << 3)))));
   }
@@ -140,31 +141,42 @@ export function touch(from: usize, bytes: usize): void {
   for (let offset: usize = 0; offset < bytes; offset += 4096) atomic.or<u32>(from + offset, 0);
 }
 
+/** Empties a strip of buckets into a list, and gives its end. Neighbours in the list come from different buckets. */
+function drain(strip: usize, list: usize): usize {
+  let end = list;
+  for (let column = strip; column < strip + BUCKET_BYTES; column += 8) {
+    for (let entry = column; entry < strip + STRIP_BYTES; entry += BUCKET_BYTES) {
+      const print = load<u64>(entry);
+      store<u64>(entry, 0);
+      store<u64>(end, print);
+      end += usize(print !== 0) << 3;
+    }
+  }
+  return end;
+}
+
 /**
  * Spreads the entries of a smaller table over the one that is bound, in place and from the top down. The few that
  * would land among those that have not moved yet wait in `spare`.
  */
 export function spread(oldBytes: usize, spare: usize, spareBytes: usize): void {
-  let spareEnd = spare + BUCKET_BYTES;
+  const ratio = wrap / oldBytes + 1;
+  let waitingEnd = spare;
   for (let from = oldBytes; from > 0; ) {
-    from -= BUCKET_BYTES;
-    const count = inline.always(filled(buckets + from));
-    for (let at: usize = 0; at < BUCKET_BYTES; at += 16) {
-      v128.store(spare + at, v128.load(buckets + from + at));
-      v128.store(buckets + from + at, i64x2.splat(0));
-    }
-    for (let at: usize = 0; at < count; at += 8) {
-      const print = load<u64>(spare + at);
+    from -= STRIP_BYTES;
+    if (waitingEnd + STRIP_BYTES > spare + spareBytes) unreachable();
+    const target = buckets + from * ratio;
+    for (let line = target; line < target + STRIP_BYTES * ratio; line += BUCKET_BYTES) warmed ^= load<u64>(line);
+    for (let at = waitingEnd, end = drain(buckets + from, at); at < end; at += 8) {
+      const print = load<u64>(at);
       let offset = inline.always(homeOf(print));
       while (offset >= from && offset <= wrap && load<u64>(buckets + offset, 56) !== 0) offset += BUCKET_BYTES;
-      if (offset >= from && offset <= wrap) {
-        store<u64>(buckets + offset + inline.always(filled(buckets + offset)), print);
-        continue;
+      if (offset >= from && offset <= wrap) store<u64>(buckets + offset + inline.always(filled(buckets + offset)), print);
+      else {
+        store<u64>(waitingEnd, print);
+        waitingEnd += 8;
       }
-      if (spareEnd === spare + spareBytes) unreachable();
-      store<u64>(spareEnd, print);
-      spareEnd += 8;
     }
   }
-  for (let at = spare + BUCKET_BYTES; at < spareEnd; at += 8) insert(load<u64>(at));
+  for (let at = spare; at < waitingEnd; at += 8) insert(load<u64>(at));
 }

@@ -4,7 +4,7 @@ import { type Member, type Services, servicesOf } from './member.js';
 import type { Parcel } from './parcel.js';
 import { finderOf, type Route } from './parent-links.js';
 import type { Counts } from './result.js';
-import type { Order, Shard, Status } from './shard.js';
+import type { Order, Shard, Share, Status } from './shard.js';
 
 /** Less work than this is not worth the messages that share it out. */
 const SMALLEST_SHARE_MS = 0.5;
@@ -60,7 +60,7 @@ export class Crew {
     if (this.queued < threshold) {
       const parcels: Parcel[] = [];
       for (const member of this.members) {
-        if (member !== local && member.status.remaining > 0) parcels.push(...(await this.#take(member, Infinity)));
+        if (member !== local && member.status.remaining > 0) parcels.push(...(await this.#take(member)));
       }
       const isAlone = this.members.every((member) => member === local || member.status.queued === 0);
       await this.#order(local, { level: this.level, parcels, pauseAtLimit, aloneBelow: isAlone ? threshold : 0 });
@@ -113,12 +113,12 @@ export class Crew {
 
   async #steal(): Promise<Parcel[]> {
     const busiest = this.members.reduce((most, each) => (each.status.remaining > most.status.remaining ? each : most));
-    const share = Math.min(Math.floor(busiest.status.remaining / 2), LARGEST_SHARE);
-    return share < this.#smallestShare ? [] : this.#take(busiest, share);
+    const least = this.#smallestShare;
+    return busiest.status.remaining < least * 2 ? [] : this.#take(busiest, { least, most: LARGEST_SHARE });
   }
 
-  async #take(member: Member, most: number): Promise<Parcel[]> {
-    const { parcels, status } = await member.call('donate', this.level, most);
+  async #take(member: Member, share?: Share): Promise<Parcel[]> {
+    const { parcels, status } = await member.call('donate', this.level, share);
     member.status = { ...member.status, remaining: status.remaining, queued: status.queued };
     return parcels;
   }

@@ -3,7 +3,7 @@ import type { Findings } from './findings.js';
 import type { TableHandle } from './fingerprint-table.js';
 import type { Parcel } from './parcel.js';
 import type { RouteEnd } from './parent-links.js';
-import type { Order, Shard, Status } from './shard.js';
+import type { Order, Shard, Share, Status } from './shard.js';
 
 /** A thread takes about this long to load the model and learn its trees. */
 export const SECONDS_BEFORE_THREADS = 0.5;
@@ -16,7 +16,7 @@ export const didNotStart = (error: unknown): string =>
 export function servicesOf(shard: Shard) {
   return {
     work: (order: Order): Status => shard.work(order),
-    donate: (level: number, count: number): { parcels: Parcel[]; status: Status } => shard.donate(level, count),
+    donate: (level: number, share?: Share): { parcels: Parcel[]; status: Status } => shard.donate(level, share),
     audit: (): Status => shard.audit(),
     findings: (): Findings => shard.findings(),
     traceBack: (state: number): RouteEnd => shard.links.traceBack(state),

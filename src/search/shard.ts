@@ -47,6 +47,12 @@ export interface Order {
   pauseAtLimit?: boolean;
 }
 
+/** Half of the states that a shard has left, but none if that is under `least`. */
+export interface Share {
+  least: number;
+  most: number;
+}
+
 export interface Status {
   level: number;
   /** The waiting states of this level, and of this and the next together. */
@@ -128,9 +134,11 @@ export class Shard {
     return { level, remaining, queued, counts: { ...counts }, shortest, lost: this.#runner.lost };
   }
 
-  /** Gives away about `count` states of the level. */
-  donate(level: number, count: number): { parcels: Parcel[]; status: Status } {
+  /** Gives away a share of the level's states, or all. Only the shard knows how many it has by now. */
+  donate(level: number, share?: Share): { parcels: Parcel[]; status: Status } {
     this.enter(level);
+    const half = Math.floor(this.agenda.remaining / 2);
+    const count = !share ? Infinity : half < share.least ? 0 : Math.min(half, share.most);
     const parcels: Parcel[] = [];
     for (let left = count; left > 0 && this.agenda.remaining > 0; ) {
       const parcel = this.agenda.donate(left) as Parcel;

@@ -92,13 +92,18 @@ export class Trees {
     writes: readonly number[],
     change: readonly number[] | undefined,
   ): number[] | undefined {
-    let [parent, via, link] = [0, routine, this.roots[routine]];
+    let parent = 0;
+    let via = routine;
+    let link = this.roots[routine];
     for (let index = 0; index < reads.length; index += 2) {
-      const [test, result] = [reads[index], reads[index + 1]];
+      const test = reads[index];
+      const result = reads[index + 1];
       if (link !== UNKNOWN && (link < 0 || this.words[link] !== test)) return this.#writesAt(link);
       const node = link === UNKNOWN ? this.#addNode(test, result) : this.#makeRoom(link, result);
       if (node !== link) this.#link(parent, via, node);
-      [parent, via, link] = [node, result, this.child(node, result)];
+      parent = node;
+      via = result;
+      link = this.child(node, result);
     }
     if (link === UNKNOWN && note < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
     if (link === UNKNOWN) this.#link(parent, via, note < 0 ? DISABLED : this.#addLeaf(note, writes, change));
