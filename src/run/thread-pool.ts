@@ -1,19 +1,10 @@
 import type { Params } from '../model/spec.js';
 import { identityOf } from '../search/identity.js';
-import { Channel } from '../search/threads/channel.js';
+import type { Channel } from '../search/threads/channel.js';
 import type { Interpreter } from '../state/interpreter.js';
-import { kernelCode } from '../state/kernel.js';
+import { newThread } from './early-threads.js';
 import type { Origin } from './origin.js';
 import type { Assignment, Job } from './thread.js';
-
-const newThread = (): Channel => new Channel(new URL('./thread.js', import.meta.url), kernelCode());
-
-const early: Channel[] = [];
-
-/** Starts threads for a later pool, so that they load the engine while this one loads the model. */
-export function startThreadsEarly(count: number): void {
-  while (early.length < count) early.push(newThread());
-}
 
 /** Threads that each load the model again and take on one job. */
 export class ThreadPool {
@@ -26,7 +17,7 @@ export class ThreadPool {
 
   /** Gives the channel to a new thread once it is ready, and what the job answered. */
   async start<Answer>(job: Job, ...args: unknown[]): Promise<{ channel: Channel; answer: Answer }> {
-    const channel = early.pop() ?? newThread();
+    const channel = newThread();
     this.#channels.push(channel);
     return { channel, answer: await channel.call<Answer>('start', this.#assignment, job, args) };
   }

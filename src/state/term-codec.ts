@@ -1,7 +1,7 @@
 import { immutableTypeNamed } from './intern.js';
 import type { Json } from './json.js';
 import type { TermStore } from './store.js';
-import type { ImmutableKind, Kind, Term } from './term.js';
+import { type ImmutableKind, type Kind, NO_TERMS, type Term } from './term.js';
 
 /*
  * Terms as a JSON list in which each refers to earlier ones by position. An entry is a string, a finite number, a
@@ -18,43 +18,56 @@ export class TermWriter {
   readonly #positions = new Map<Term, number>();
 
   add(term: Term): number {
-    let position = this.#positions.get(term);
-    if (position === undefined) {
-      position = this.entries.push(this.#entry(term)) - 1;
-      this.#positions.set(term, position);
-    }
-    return position;
+    return this.#positions.get(term) ?? this.#addNew(term);
   }
 
-  #entry({ kind, value, keys, items, type }: Term): Json {
-    if (kind !== 'primitive') {
-      const lists = [isSet(kind) ? [] : keys, items].map((list) => list.map((term) => this.add(term)));
-      return type ? [kind, ...lists, type.tag] : [kind, ...lists];
-    }
-    if (value === undefined) return ['undefined'];
-    const isSpelt = typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value));
-    return isSpelt ? [typeof value, String(value)] : (value as Json);
+  #addAll(terms: readonly Term[]): number[] {
+    const positions: number[] = [];
+    for (let at = 0; at < terms.length; at++) positions.push(this.add(terms[at]));
+    return positions;
   }
+
+  #addNew(term: Term): number {
+    const entry = term.kind === 'primitive' ? primitiveEntry(term.value) : this.#compositeEntry(term);
+    this.#positions.set(term, this.entries.length);
+    return this.entries.push(entry) - 1;
+  }
+
+  #compositeEntry({ kind, keys, items, type }: Term): Json {
+    const entry: Json[] = [kind, isSet(kind) ? [] : this.#addAll(keys), this.#addAll(items)];
+    if (type) entry.push(type.tag);
+    return entry;
+  }
+}
+
+function primitiveEntry(value: unknown): Json {
+  if (value === undefined) return ['undefined'];
+  const isSpelt = typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value));
+  return isSpelt ? [typeof value, String(value)] : (value as Json);
+}
+
+function termsAt(terms: readonly Term[], positions: readonly number[]): readonly Term[] {
+  // `map` gives another kind of array once it is optimised, and V8 would compile anew all that handles terms.
+  const found: Term[] = [];
+  for (let at = 0; at < positions.length; at++) found.push(terms[positions[at]]);
+  return found.length > 0 ? found.slice() : NO_TERMS;
+}
+
+function readTerm(store: TermStore, terms: readonly Term[], entry: Json): Term {
+  if (!Array.isArray(entry)) return store.primitive(entry);
+  if (entry.length < 3) {
+    const spelt = entry[1] as string;
+    return store.primitive(entry[0] === 'bigint' ? BigInt(spelt) : entry[0] === 'number' ? Number(spelt) : undefined);
+  }
+  const { 0: kind, 1: keyPositions, 2: itemPositions } = entry as Composite;
+  const items = termsAt(terms, itemPositions);
+  const type = entry.length > 3 ? immutableTypeNamed(store, kind as ImmutableKind, entry[3] as string) : undefined;
+  return store.compose(kind, isSet(kind) ? items : termsAt(terms, keyPositions), items, type);
 }
 
 /** Throws `UnknownRecordType`. */
 export function readTerms(store: TermStore, entries: readonly Json[]): Term[] {
   const terms: Term[] = [];
-  const read = (entry: Json): Term => {
-    if (!Array.isArray(entry)) return store.primitive(entry);
-    if (entry[0] === 'undefined') return store.primitive(undefined);
-    if (entry[0] === 'bigint') return store.primitive(BigInt(entry[1] as string));
-    if (entry[0] === 'number') return store.primitive(Number(entry[1]));
-    const [kind, keyPositions, itemPositions, tag] = entry as Composite;
-    const items = itemPositions.map((position) => terms[position]);
-    const keys = isSet(kind) ? items : keyPositions.map((position) => terms[position]);
-    return store.compose(
-      kind,
-      keys,
-      items,
-      tag === undefined ? undefined : immutableTypeNamed(store, kind as ImmutableKind, tag),
-    );
-  };
-  for (const entry of entries) terms.push(read(entry));
+  for (let at = 0; at < entries.length; at++) terms.push(readTerm(store, terms, entries[at]));
   return terms;
 }

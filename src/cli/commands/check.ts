@@ -1,11 +1,9 @@
-import { availableParallelism } from 'node:os';
 import { compile, type Program } from '../../model/program.js';
 import type { AnyModel } from '../../model/spec.js';
 import { check } from '../../run/check.js';
 import type { CheckOptions } from '../../run/options.js';
 import { printResult } from '../../run/print-result.js';
 import { refuseSourceFiles, saveItf, saveTraces } from '../../run/save.js';
-import { startThreadsEarly } from '../../run/thread-pool.js';
 import type { CheckResult } from '../../search/result.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { CHECKPOINT_FLAGS, CLUSTER_FLAGS, fileFlag, MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags.js';
@@ -32,7 +30,6 @@ export const flags = {
 
 export function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
   const { checkpoint, checkpointEvery, resume, cluster, partitions } = args;
-  if (args.workers && cluster === undefined) startThreadsEarly(Math.min(args.workers, availableParallelism()) - 1);
   const search = () =>
     reportSearch(args, signal, (model, options) =>
       check(model, { ...searchOptions(args), checkpoint, checkpointEvery, resume, cluster, partitions, ...options }),

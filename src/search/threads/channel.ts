@@ -52,6 +52,13 @@ export class Channel {
     });
   }
 
+  /** Whether the process waits for the thread. */
+  holdProcess(holds: boolean): this {
+    if (holds) this.#worker.ref();
+    else this.#worker.unref();
+    return this;
+  }
+
   async close(): Promise<void> {
     // Whoever still waits has been given up on, and is not told.
     this.#waiting.clear();
