@@ -1,6 +1,6 @@
 // The inner loops of the search, in AssemblyScript. The kernel owns no memory: it works on the arrays that it is shown.
 export { buildSuccessors, narrow, widen } from './states';
-export { add, addAll, bindTable, dropKnown, dropRecent, has, spread, touch, warmed } from './table';
-export { bindEmitter, bindKeys, bindSuccessors, emit, findEnds, sift } from './transitions';
+export { add, addAll, bindTable, dropKnown, dropRecent, has, settleStrays, spread, warmed } from './table';
+export { bindEmitter, bindKeys, bindSuccessors, emit, fillEnds, sift } from './transitions';
 export { bindDerivations, bindTrees } from './trees';
 export { bindWalks, roundOfOthers, roundOfProbes, roundOfSlots, walkActions, walkCount, walkProperty } from './walks';

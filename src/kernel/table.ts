@@ -136,9 +136,9 @@ export function addAll(prints: usize, tags: usize, count: i32): i32 {
   return added;
 }
 
-/** Has the system supply these pages now, by writing to each. */
-export function touch(from: usize, bytes: usize): void {
-  for (let offset: usize = 0; offset < bytes; offset += 4096) atomic.or<u32>(from + offset, 0);
+/** Has the system supply these pages. To read a new page first and then write it would cost two faults. */
+function touch(from: usize, to: usize): void {
+  for (let page = from; page < to; page += 4096) atomic.or<u32>(page, 0);
 }
 
 /** Empties a strip of buckets into a list, and gives its end. Neighbours in the list come from different buckets. */
@@ -156,27 +156,35 @@ function drain(strip: usize, list: usize): usize {
 }
 
 /**
- * Spreads the entries of a smaller table over the one that is bound, in place and from the top down. The few that
- * would land among those that have not moved yet wait in `spare`.
+ * Moves the entries between two offsets of a smaller table to the part, `ratio` times as far up, that takes its place
+ * in the one that is bound. It works from the top down, so the two may overlap. The few entries that belong elsewhere
+ * join the list of `strays`, which starts with its length in bytes. `strip` is room for this thread to work in.
  */
-export function spread(oldBytes: usize, spare: usize, spareBytes: usize): void {
-  const ratio = wrap / oldBytes + 1;
-  let waitingEnd = spare;
-  for (let from = oldBytes; from > 0; ) {
+export function spread(bottom: usize, top: usize, ratio: usize, strip: usize, strays: usize, strayBytes: usize): void {
+  const ceiling = top * ratio;
+  touch(buckets + bottom * ratio, buckets + ceiling);
+  for (let from = top; from > bottom; ) {
     from -= STRIP_BYTES;
-    if (waitingEnd + STRIP_BYTES > spare + spareBytes) unreachable();
+    const floor = max(from, bottom * ratio);
     const target = buckets + from * ratio;
     for (let line = target; line < target + STRIP_BYTES * ratio; line += BUCKET_BYTES) warmed ^= load<u64>(line);
-    for (let at = waitingEnd, end = drain(buckets + from, at); at < end; at += 8) {
+    for (let at = strip, end = drain(buckets + from, strip); at < end; at += 8) {
       const print = load<u64>(at);
       let offset = inline.always(homeOf(print));
-      while (offset >= from && offset <= wrap && load<u64>(buckets + offset, 56) !== 0) offset += BUCKET_BYTES;
-      if (offset >= from && offset <= wrap) store<u64>(buckets + offset + inline.always(filled(buckets + offset)), print);
+      while (offset - floor < ceiling - floor && load<u64>(buckets + offset, 56) !== 0) offset += BUCKET_BYTES;
+      if (offset - floor < ceiling - floor)
+        store<u64>(buckets + offset + inline.always(filled(buckets + offset)), print);
       else {
-        store<u64>(waitingEnd, print);
-        waitingEnd += 8;
+        const position = atomic.add<usize>(strays, 8) + 8;
+        if (position >= strayBytes) unreachable();
+        store<u64>(strays + position, print);
       }
     }
   }
-  for (let at = spare; at < waitingEnd; at += 8) insert(load<u64>(at));
+}
+
+/** Comes last, when every part is spread. */
+export function settleStrays(strays: usize): void {
+  for (let at = load<usize>(strays); at > 0; at -= 8) insert(load<u64>(strays + at));
+  store<usize>(strays, 0);
 }

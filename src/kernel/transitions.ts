@@ -97,7 +97,7 @@ function emitBranches(walk: Walk, print: u64, first: i32): i32 {
  * Adds the transitions of the walks from number `first` on. It gives the number of the first walk that needs more than
  * the trees and caches know, or more room, and adds nothing for that one.
  */
-export function emit(first: i32, prints: usize): i32 {
+export function emit(first: i32, prints: usize, ends: usize): i32 {
   let count = load<i32>(counts);
   let at = walks + first * WALK_BYTES;
   for (const end = walksEnd; at < end && count < recordRoom; at += WALK_BYTES) {
@@ -120,6 +120,7 @@ export function emit(first: i32, prints: usize): i32 {
       if (added < 0) break;
     }
     count += added;
+    setWord(ends, walk.owner, count);
     const counter = hits + (walk.action << 3);
     store<u64>(counter, load<u64>(counter) + (added as u32));
   }
@@ -127,11 +128,8 @@ export function emit(first: i32, prints: usize): i32 {
   return ((at - walks) / WALK_BYTES) as i32;
 }
 
-/** Gives each of the batch's states the position at which its transitions end. */
-export function findEnds(count: i32, ends: usize, states: i32): void {
-  for (let owner = 0; owner < states; owner++) setWord(ends, owner, 0);
-  const list = owners;
-  for (let index = 0; index < count; index++) setWord(ends, word(list, index), index + 1);
+/** `ends` has the end of the transitions of each state that had a walk, and zero for any other. This fills those in. */
+export function fillEnds(ends: usize, states: i32): void {
   for (let owner = 0, end = 0; owner < states; owner++) {
     end = max(end, word(ends, owner));
     setWord(ends, owner, end);

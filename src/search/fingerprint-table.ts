@@ -1,13 +1,14 @@
 import { totalmem } from 'node:os';
 import { type KernelMemory, newMemory } from '../state/kernel.js';
-import { TableSegment } from './table-segment.js';
+import { LOCK_WORDS, TableLock } from './table-lock.js';
+import { firstOfNextRound, piecesOf, TableSegment } from './table-segment.js';
 
 const FIRST_BITS = 10;
 /** The largest power of two that fits in one WebAssembly memory. */
 const SEGMENT_BITS = 28;
 const MOST_SEGMENTS = 256;
 const MAX_LOAD = 0.75;
-/** How full a segment may get when there is no memory for more, or while another thread prepares it. */
+/** How full a segment may get when there is no memory for more. */
 const LAST_LOAD = 0.92;
 /**
  * Threads make room one by one and then add all at once, so each asks for this many times its batch, times their number.
@@ -18,26 +19,34 @@ const MARGIN_PER_THREAD = 16;
 const NEW_SEGMENT_SHRINK = 3;
 
 // The words of the header. SIZE and BITS are of the OPEN segment, and from CLOSED_SIZES on are the sizes of those before.
-// USERS counts the threads inside the table, and is MOVING while the one that is PREPARING changes it.
-const [SIZE, BITS, OPEN, USERS, PREPARING, WAITING_TO_MOVE, CLOSED_SIZES] = [0, 1, 2, 3, 4, 5, 6];
-const MOVING = -1;
+const SIZE = 0;
+const BITS = 1;
+const BITS_BEFORE = 2;
+const OPEN = 3;
+const CLOSED_SIZES = 4;
 
 /** What another thread needs to use the same table. */
 export interface TableHandle {
   header: Int32Array;
+  lock: Int32Array;
   memories: KernelMemory[];
   seats: number;
   seed: number;
   segmentBits: number;
 }
 
+const sharedWords = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(length * 4));
+
 /** `seats` is the most threads that will ever share it. */
 export function newTable(seats = 1, segmentBits = SEGMENT_BITS): FingerprintTable {
-  const header = new Int32Array(CLOSED_SIZES + MOST_SEGMENTS);
+  const header = sharedWords(CLOSED_SIZES + MOST_SEGMENTS);
   header[BITS] = FIRST_BITS;
   // Fingerprints that come in the order of one table would crowd together in another with the same seed.
   const seed = process.hrtime()[1];
-  return new FingerprintTable({ header, memories: [newMemory()], seats, seed, segmentBits }, 0);
+  return new FingerprintTable(
+    { header, lock: sharedWords(LOCK_WORDS), memories: [newMemory()], seats, seed, segmentBits },
+    0,
+  );
 }
 
 /**
@@ -45,11 +54,12 @@ export function newTable(seats = 1, segmentBits = SEGMENT_BITS): FingerprintTabl
  * those before it are as large as they can be, and only read.
  */
 export class FingerprintTable {
-  /** As of the latest `enter` or `reserve`. */
+  /** As of the latest `enter`. */
   readonly segments: TableSegment[] = [];
   open = undefined as unknown as TableSegment;
   #isShared: boolean;
-  #header: Int32Array;
+  readonly #header: Int32Array;
+  readonly #lock: TableLock;
 
   /** Seat zero is that of the thread that made the table. */
   constructor(
@@ -57,6 +67,7 @@ export class FingerprintTable {
     readonly seat: number,
   ) {
     this.#header = handle.header;
+    this.#lock = new TableLock(handle.lock, (piece) => this.#spread(piece));
     this.#isShared = seat > 0;
     this.enter();
     this.leave(0);
@@ -75,9 +86,6 @@ export class FingerprintTable {
     // A thread cannot be handed a memory in the middle of its work, and an unused one costs only addresses.
     const wanted = Math.min(totalmem() / (8 * 2 ** handle.segmentBits), MOST_SEGMENTS);
     while (handle.memories.length < wanted) handle.memories.push(newMemory());
-    handle.header = new Int32Array(new SharedArrayBuffer(this.#header.byteLength));
-    handle.header.set(this.#header);
-    this.#header = handle.header;
     this.#isShared = true;
     return handle;
   }
@@ -85,7 +93,9 @@ export class FingerprintTable {
   /** Infinite if the table cannot grow that far. */
   bytesToReserve(more: number): number {
     const { segmentBits, memories } = this.handle;
-    const [bits, held] = [this.#bitsFor(more), 8 * 2 ** this.#header[BITS]];
+    if (this.#fits(more, MAX_LOAD)) return 0;
+    const bits = this.#bitsFor(more);
+    const held = 8 * 2 ** this.#header[BITS];
     if (bits <= segmentBits) return 8 * 2 ** bits - held;
     const isLast = this.#header[OPEN] + 1 === (this.#isShared ? memories.length : MOST_SEGMENTS);
     const nextBits = this.#nextSegmentBits(more);
@@ -93,52 +103,31 @@ export class FingerprintTable {
   }
 
   canSqueezeIn(more: number): boolean {
-    // The size is read first, as it is written last.
-    return (
-      Atomics.load(this.#header, SIZE) + this.#withMargin(more) <= 2 ** Atomics.load(this.#header, BITS) * LAST_LOAD
-    );
+    return this.#fits(more, LAST_LOAD);
   }
 
   /** False if there is no room for that many more, nor any way to make it. */
   reserve(more: number): boolean {
-    const header = this.#header;
-    while (this.#bitsFor(more) > header[BITS]) {
-      if (Atomics.compareExchange(header, PREPARING, 0, 1) !== 0) {
-        if (this.canSqueezeIn(more)) return true;
-        Atomics.wait(header, PREPARING, 1, 1);
-        continue;
-      }
-      try {
-        if (this.bytesToReserve(more) === Infinity) return this.canSqueezeIn(more);
-        this.#enlarge(more);
-      } finally {
-        Atomics.store(header, PREPARING, 0);
-        Atomics.notify(header, PREPARING);
-      }
+    while (!this.#fits(more, MAX_LOAD)) {
+      if (this.bytesToReserve(more) === Infinity) return this.canSqueezeIn(more);
+      this.#lock.alone(() => this.#enlarge(more));
     }
     return true;
   }
 
   /** The table does not move between this and `leave`. */
   enter(): void {
-    const header = this.#header;
-    while (this.#isShared) {
-      const users = Atomics.load(header, USERS);
-      if (users === MOVING || Atomics.load(header, WAITING_TO_MOVE) > 0) Atomics.wait(header, USERS, users, 1);
-      else if (Atomics.compareExchange(header, USERS, users, users + 1) === users) break;
-    }
+    if (this.#isShared) this.#lock.enter();
     this.#look();
   }
 
   leave(added: number): void {
-    const header = this.#header;
     if (!this.#isShared) {
-      header[SIZE] += added;
+      this.#header[SIZE] += added;
       return;
     }
-    Atomics.add(header, SIZE, added);
-    Atomics.sub(header, USERS, 1);
-    if (Atomics.load(header, WAITING_TO_MOVE) > 0) Atomics.notify(header, USERS);
+    Atomics.add(this.#header, SIZE, added);
+    this.#lock.leave();
   }
 
   /** The fingerprints, two words each, in lists of at most `count`. No thread may add meanwhile. */
@@ -151,7 +140,12 @@ export class FingerprintTable {
     return this.#isShared ? more * this.handle.seats * MARGIN_PER_THREAD : more;
   }
 
-  #bitsFor(more: number, size = Atomics.load(this.#header, SIZE), fewest = this.#header[BITS]): number {
+  #fits(more: number, load: number): boolean {
+    // The size is read first, as it is written last.
+    return Atomics.load(this.#header, SIZE) + this.#withMargin(more) <= (1 << Atomics.load(this.#header, BITS)) * load;
+  }
+
+  #bitsFor(more: number, size = this.#header[SIZE], fewest = this.#header[BITS]): number {
     let bits = fewest;
     while (size + this.#withMargin(more) > 2 ** bits * MAX_LOAD) bits++;
     return bits;
@@ -161,58 +155,44 @@ export class FingerprintTable {
     return this.#bitsFor(more, 0, this.handle.segmentBits - NEW_SEGMENT_SHRINK);
   }
 
-  #segment(index: number): TableSegment {
-    const { memories, seats, seed } = this.handle;
-    memories[index] ??= newMemory();
-    return new TableSegment(memories[index], this.seat, seats, seed);
-  }
-
   /** Catches up with the header. */
   #look(): void {
     const { segments } = this;
     while (segments.length <= this.#header[OPEN]) {
-      segments.at(-1)?.look(this.handle.segmentBits);
-      this.open = this.#segment(segments.length);
+      const { memories, seats, seed, segmentBits } = this.handle;
+      segments.at(-1)?.look(segmentBits);
+      this.open = new TableSegment(memories[segments.length], this.seat, seats, seed);
       segments.push(this.open);
     }
     this.open.look(this.#header[BITS]);
   }
 
-  /** Only the thread that is PREPARING calls this. */
+  /** Takes one step, if another thread has not done so meanwhile. Memory comes first, since that can fail. */
   #enlarge(more: number): void {
     const header = this.#header;
-    const { segmentBits } = this.handle;
+    const { memories, seats, seed, segmentBits } = this.handle;
+    const bytes = this.bytesToReserve(more);
+    if (bytes === 0 || bytes === Infinity) return;
     this.#look();
-    const wanted = this.#bitsFor(more);
-    const bits = Math.min(wanted, segmentBits);
-    if (bits > header[BITS]) {
-      this.open.prepare(bits);
-      this.#alone(() => {
-        this.open.grow(bits);
-        Atomics.store(header, BITS, bits);
-      });
-    } else if (wanted > bits) {
-      const nextBits = this.#nextSegmentBits(more);
-      this.#segment(header[OPEN] + 1).prepare(nextBits);
-      this.#alone(() => {
-        header[CLOSED_SIZES + header[OPEN]++] = header[SIZE];
-        Atomics.store(header, BITS, nextBits);
-        Atomics.store(header, SIZE, 0);
-      });
-      this.#look();
+    if (header[BITS] < segmentBits) {
+      this.open.look(Math.min(this.#bitsFor(more), segmentBits));
+      header[BITS_BEFORE] = header[BITS];
+      Atomics.store(header, BITS, this.open.bits);
+      this.#lock.shareOut(piecesOf(header[BITS_BEFORE]));
+      this.open.settleStrays();
+      return;
     }
+    const bits = this.#nextSegmentBits(more);
+    memories[header[OPEN] + 1] ??= newMemory();
+    new TableSegment(memories[header[OPEN] + 1], this.seat, seats, seed).look(bits);
+    header[CLOSED_SIZES + header[OPEN]++] = header[SIZE];
+    Atomics.store(header, BITS, bits);
+    Atomics.store(header, SIZE, 0);
   }
 
-  #alone(change: () => void): void {
-    const header = this.#header;
-    Atomics.store(header, WAITING_TO_MOVE, 1);
-    while (Atomics.compareExchange(header, USERS, 0, MOVING) !== 0) Atomics.wait(header, USERS, header[USERS], 1);
-    try {
-      change();
-    } finally {
-      Atomics.store(header, WAITING_TO_MOVE, 0);
-      Atomics.store(header, USERS, 0);
-      Atomics.notify(header, USERS);
-    }
+  #spread(piece: number): void {
+    this.#look();
+    this.#lock.waitForPiecesFrom(firstOfNextRound(piece));
+    this.open.spread(this.#header[BITS_BEFORE], piece);
   }
 }

@@ -30,6 +30,28 @@ export interface LinkChunk<Bytes = Uint8Array> {
 
 export const finderOf = (state: number): number => Math.floor(state / NUMBERS_PER_FINDER);
 
+/** Writes each link as if it fitted in its two bytes, with a first step of zero. Gives the largest value. */
+function writeLinks(
+  bytes: Uint8Array,
+  start: number,
+  ends: Int32Array,
+  owners: Int32Array,
+  indices: Int32Array,
+  from: number,
+  to: number,
+): number {
+  let largest = 0;
+  for (let at = from, position = start, last = owners[indices[from]]; at < to; at++, position += 2) {
+    const source = owners[indices[at]];
+    const ordinal = indices[at] - (source === 0 ? 0 : ends[source - 1]);
+    bytes[position] = source - last;
+    bytes[position + 1] = ordinal;
+    largest = Math.max(largest, source - last, ordinal);
+    last = source;
+  }
+  return largest;
+}
+
 /**
  * How each state was first reached, in two bytes. States are numbered in the order found and expanded in the same
  * order, so a state keeps only the small step from the parent of the state before it, and which of its parent's
@@ -119,19 +141,16 @@ export class ParentLinks {
 
   #addAll(first: number, ends: Int32Array, owners: Int32Array, indices: Int32Array, from: number, to: number): void {
     const chunk = this.#open;
-    const { bytes } = chunk;
-    let position = chunk.count * 2;
-    let lastSource = this.#lastParent - first;
-    for (let at = from; at < to; at++, position += 2) {
+    const position = chunk.count * 2;
+    const firstStep = first + owners[indices[from]] - this.#lastParent;
+    const largest = writeLinks(chunk.bytes, position, ends, owners, indices, from, to);
+    this.#write(position, firstStep);
+    for (let at = from; largest >= LARGE && at < to; at++) {
       const source = owners[indices[at]];
-      const start = source === 0 ? 0 : ends[source - 1];
-      const step = source - lastSource;
-      const ordinal = indices[at] - start;
-      lastSource = source;
-      bytes[position] = step >= 0 && step < LARGE ? step : this.#keepAside(position, step);
-      bytes[position + 1] = ordinal < LARGE ? ordinal : this.#keepAside(position + 1, ordinal);
+      if (at > from) this.#write(position + (at - from) * 2, source - owners[indices[at - 1]]);
+      this.#write(position + (at - from) * 2 + 1, indices[at] - (source === 0 ? 0 : ends[source - 1]));
     }
-    this.#lastParent = first + lastSource;
+    this.#lastParent = first + owners[indices[to - 1]];
     this.next += to - from;
     chunk.count += to - from;
     if (chunk.count < CHUNK) return;
@@ -139,9 +158,10 @@ export class ParentLinks {
     this.#open = this.#newChunk();
   }
 
-  #keepAside(position: number, value: number): number {
-    this.#open.large.push([position, value]);
-    return LARGE;
+  #write(position: number, value: number): void {
+    const fits = value >= 0 && value < LARGE;
+    this.#open.bytes[position] = fits ? value : LARGE;
+    if (!fits) this.#open.large.push([position, value]);
   }
 
   #decode({ count, startParent, large, bytes }: LinkChunk<Shelved>): Float64Array {

@@ -13,7 +13,7 @@ import { Workspace } from './workspace.js';
 
 const NO_PICKS: readonly number[] = [];
 const BARE_RUNS = 64;
-const LONGEST_AUDIT_GAP = 8192;
+const LONGEST_AUDIT_GAP = 1 << 15;
 
 /** Every early visit is audited, and ever fewer of the later ones. */
 function nextAudit(visits: number): number {
@@ -102,14 +102,15 @@ export class StateSpace {
     const fingerprints = arena.addressOf(block.fingerprints, first * 2);
     this.#trimTrees();
     out.clear();
+    ends.fill(0, 0, limit - first);
     for (let done = 0; done < limit - first; ) {
       done = walker.start(states, done, limit - first);
       this.#owner = -1;
-      for (let walk = walker.emit(0, fingerprints, out); walk < walker.count; ) {
-        walk = walker.emit(this.#finishWalks(walk, block, first, out), fingerprints, out);
+      for (let walk = walker.emit(0, fingerprints, out, ends); walk < walker.count; ) {
+        walk = walker.emit(this.#finishWalks(walk, block, first, out, ends), fingerprints, out, ends);
       }
     }
-    arena.kernel.findEnds(out.count, ends.byteOffset, limit - first);
+    arena.kernel.fillEnds(ends.byteOffset, limit - first);
     this.#auditAmong(0, block.states, first, limit);
     out.leaves = this.#trees.words;
   }
@@ -130,7 +131,13 @@ export class StateSpace {
   }
 
   /** Finishes a walk that the kernel could not, and those after it that left their trees. Gives the next walk. */
-  #finishWalks(stuck: number, { states, fingerprints }: Block, first: number, out: Successors): number {
+  #finishWalks(
+    stuck: number,
+    { states, fingerprints }: Block,
+    first: number,
+    out: Successors,
+    ends: Int32Array,
+  ): number {
     const walker = this.#walker;
     let walk = stuck;
     do {
@@ -142,10 +149,12 @@ export class StateSpace {
         this.#owner = owner;
         this.#enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1]);
       }
-      if (walker.linkOf(walk) === UNKNOWN && this.#ranBare(action, out)) continue;
-      // The tree may have learnt more since the walk.
-      const link = this.#descend(this.#trees.roots[action], states, this.#base);
-      if (link !== DISABLED) this.#follow(action, link, out);
+      if (walker.linkOf(walk) !== UNKNOWN || !this.#ranBare(action, out)) {
+        // The tree may have learnt more since the walk.
+        const link = this.#descend(this.#trees.roots[action], states, this.#base);
+        if (link !== DISABLED) this.#follow(action, link, out);
+      }
+      ends[owner] = out.count;
     } while (++walk < walker.count && walker.linkOf(walk) === UNKNOWN);
     return walk;
   }

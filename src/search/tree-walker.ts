@@ -59,11 +59,11 @@ export class TreeWalker {
   }
 
   /** Adds the transitions of the walks from `first` on, and gives the first walk that it cannot finish, or `count`. */
-  emit(first: number, fingerprints: number, out: Successors): number {
+  emit(first: number, fingerprints: number, out: Successors, ends: Int32Array): number {
     const counts = this.#counts;
     counts[0] = out.count;
     counts[1] = out.writesEnd;
-    const stuck = this.#kernel.emit(first, fingerprints);
+    const stuck = this.#kernel.emit(first, fingerprints, ends.byteOffset);
     out.count = counts[0];
     out.writesEnd = counts[1];
     return stuck;

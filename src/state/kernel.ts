@@ -16,8 +16,8 @@ export interface Kernel {
   walkActions(states: At, first: number, limit: number, roots: At, actions: number, gates: At): number;
   walkCount(): number;
   walkProperty(states: At, count: number, root: number, expected: boolean, doubtful: At): number;
-  emit(first: number, prints: At): number;
-  findEnds(count: number, ends: At, states: number): void;
+  emit(first: number, prints: At, ends: At): number;
+  fillEnds(ends: At, states: number): void;
   sift(count: number, totals: At, moving: At, prints: At): number;
   buildSuccessors(sources: At, indices: At, count: number, into: At, prints: At): void;
   narrow(from: At, count: number, into: At, bytesEach: number): void;
@@ -28,8 +28,8 @@ export interface Kernel {
   dropRecent(prints: At, tags: At, count: number, recent: At, mask: number): number;
   dropKnown(prints: At, tags: At, count: number): number;
   addAll(prints: At, tags: At, count: number): number;
-  touch(from: At, bytes: number): void;
-  spread(oldBytes: number, spare: At, spareBytes: number): void;
+  spread(bottom: number, top: number, ratio: number, strip: At, strays: At, strayBytes: number): void;
+  settleStrays(strays: At): void;
 }
 
 /** It is always of the shared kind, whose arrays stay valid when it grows. */

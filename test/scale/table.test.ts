@@ -109,6 +109,7 @@ describe('the table of fingerprints', () => {
     const table = newTable(5);
     table.share();
     table.reserve(6000);
+    expect(table.canSqueezeIn(6000)).toBe(true);
     expect(2 ** table.open.bits).toBeGreaterThan(5 * 6000);
   });
 
