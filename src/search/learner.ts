@@ -93,6 +93,10 @@ export class Learner {
     return completed && this.#leafFromRecorder(routine);
   }
 
+  wouldRecord(routine: number, visits: number, hits: number): boolean {
+    return this.#policies[routine].shouldRecord(visits, hits);
+  }
+
   /** Whether `runBare` is the way to run an action that missed its tree. */
   prefersBare(action: number, visits: number, hits: number): boolean {
     const policy = this.#policies[action];

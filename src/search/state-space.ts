@@ -149,13 +149,13 @@ export class StateSpace {
         this.#owner = owner;
         this.#enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1]);
       }
-      if (walker.linkOf(walk) !== UNKNOWN || !this.#ranBare(action, out)) {
+      if (!walker.leftTree(walk) || !this.#ranBare(action, out)) {
         // The tree may have learnt more since the walk.
         const link = this.#descend(this.#trees.roots[action], states, this.#base);
         if (link !== DISABLED) this.#follow(action, link, out);
       }
       ends[owner] = out.count;
-    } while (++walk < walker.count && walker.linkOf(walk) === UNKNOWN);
+    } while (++walk < walker.count && walker.leftTree(walk));
     return walk;
   }
 
@@ -178,7 +178,7 @@ export class StateSpace {
 
   /** Runs a property or `path_end`, and gives its note, or -1 for a property that is false. */
   evaluate(routine: number, states: Int32Array, base: number): number {
-    const note = this.#noteOf(routine, states, base);
+    const note = this.#noteOf(routine, states, base, false);
     if (this.#isAuditDue(routine + 1)) this.#audit(routine + 1, states, base);
     return note;
   }
@@ -192,22 +192,25 @@ export class StateSpace {
     // An `always` runs on every state, so that none can hide a throw; a `sometimes` is done with at its first witness.
     for (let index = 0; index < count && (expected || found === limit); index++) {
       this.position = first + doubtful[index];
-      const holds = this.#noteOf(routine, states, this.position * this.width) >= 0;
+      const holds = this.#noteOf(routine, states, this.position * this.width, this.#walker.leftTree(doubtful[index])) >= 0;
       if (holds !== expected) found = Math.min(found, this.position);
     }
     this.#auditAmong(routine + 1, states, first, expected ? limit : Math.min(limit, found + 1));
     return found;
   }
 
-  #noteOf(routine: number, states: Int32Array, base: number): number {
+  #noteOf(routine: number, states: Int32Array, base: number, leftTree: boolean): number {
     const { learner } = this;
-    const link = this.#descend(this.#trees.roots[routine], states, base);
+    const visits = this.#visits[routine + 1];
+    // Only a tree that is still learning is worth a second walk.
+    const skipsTree = leftTree && !learner.wouldRecord(routine, visits, this.#hits[routine]);
+    const link = skipsTree ? UNKNOWN : this.#descend(this.#trees.roots[routine], states, base);
     if (link !== UNKNOWN) {
       this.#hits[routine]++;
       return link === DISABLED ? -1 : this.#trees.words[-link];
     }
     learner.leaveState();
-    const completed = learner.run(routine, states, base, NO_PICKS, this.#visits[routine + 1], this.#hits[routine]);
+    const completed = learner.run(routine, states, base, NO_PICKS, visits, this.#hits[routine]);
     return completed ? learner.leaf[0] : -1;
   }
 

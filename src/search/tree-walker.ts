@@ -1,7 +1,7 @@
 import type { Kernel } from '../state/kernel.js';
 import { buildGates } from './gates.js';
 import type { Successors } from './successors.js';
-import type { Trees } from './trees.js';
+import { type Trees, UNKNOWN } from './trees.js';
 import { MAX_BATCH } from './workspace.js';
 
 /** As in kernel/walks.ts and kernel/transitions.ts. */
@@ -72,11 +72,14 @@ export class TreeWalker {
   /** Lists those of up to a batch of states for which a property's tree may not say `expected`, and gives their number. */
   findDoubtful(routine: number, expected: boolean, states: Int32Array, first: number, count: number): number {
     const { arena, width } = this.trees.layout;
+    const root = this.trees.roots[routine];
     if (!arena.holds(states)) {
-      for (let at = 0; at < count; at++) this.doubtful[at] = at;
+      for (let at = 0; at < count; at++) {
+        this.doubtful[at] = at;
+        this.#walks[at * WALK_WORDS] = root;
+      }
       return count;
     }
-    const root = this.trees.roots[routine];
     return this.#kernel.walkProperty(
       arena.addressOf(states, first * width),
       count,
@@ -86,8 +89,9 @@ export class TreeWalker {
     );
   }
 
-  linkOf(walk: number): number {
-    return this.#walks[walk * WALK_WORDS];
+  /** Whether a walk went where its tree knows nothing. */
+  leftTree(walk: number): boolean {
+    return this.#walks[walk * WALK_WORDS] === UNKNOWN;
   }
 
   actionOf(walk: number): number {

@@ -41,7 +41,7 @@ function editAsTerm(store: TermStore, edit: Edit): Term {
   return store.sequence('array', parts);
 }
 
-const MAX_CACHE_ENTRIES = 1 << 20;
+const MAX_CACHE_ENTRIES = 1 << 22;
 
 /** Neighbouring ids get neighbouring entries, as states near each other in a search have them. */
 const cacheEntry = (derivation: number, id: number, mask: number): number =>
