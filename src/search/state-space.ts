@@ -79,7 +79,7 @@ export class StateSpace {
     this.#auditAt = new Float64Array(routines.count + 1);
     this.#hits = new Float64Array(routines.count);
     this.#bareRuns = new Int32Array(routines.actionCount);
-    this.#walker = new TreeWalker(this.#trees, routines.actionCount, tuning.walksAtOnce);
+    this.#walker = new TreeWalker(this.#trees, this.#derivations, routines.actionCount, tuning.walksAtOnce);
   }
 
   get workspace(): Workspace {

@@ -1,3 +1,4 @@
+import type { Derivations } from '../state/derivations.js';
 import type { Kernel } from '../state/kernel.js';
 import { buildGates } from './gates.js';
 import type { Successors } from './successors.js';
@@ -26,6 +27,7 @@ export class TreeWalker {
 
   constructor(
     readonly trees: Trees,
+    readonly derivations: Derivations,
     readonly actionCount: number,
     walksAtOnce = WALKS_AT_ONCE,
   ) {
@@ -47,7 +49,7 @@ export class TreeWalker {
   start(states: number, first: number, limit: number): number {
     const { trees, actionCount } = this;
     if (this.#gatesAtChange !== trees.rootChanges) {
-      const gates = buildGates(trees, actionCount, trees.layout.width);
+      const gates = buildGates(trees, this.derivations, actionCount);
       if (gates.length > this.#gates.length) this.#gates = trees.layout.arena.grown(this.#gates, gates.length);
       this.#gates.set(gates);
       this.#gatesAtChange = trees.rootChanges;
