@@ -34,12 +34,15 @@ function spinOnTwoCores({ name }: Twin, size: Size, oneCore: Search): Promise<st
 
 async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
   const findings: Findings = { rows: [], errors: [] };
-  const [speeds, gains]: number[][] = [[], []];
+  const [speeds, gains, ceilings]: number[][] = [[], [], []];
   for (const twin of TWINS) {
     const size = quick ? twin.quick : twin.full;
     const { theirs, ours: one } = await race(twin, size, runs);
-    const pairs: Search[] = [];
-    while (pairs.length < runs) pairs.push(await measureTwin(twin, size, 2));
+    const [pairs, apart]: Search[][] = [[], []];
+    while (pairs.length < runs) {
+      pairs.push(await measureTwin(twin, size, 2));
+      apart.push(...(await Promise.all([measureTwin(twin, size, 1), measureTwin(twin, size, 1)])));
+    }
     for (const { states } of [one, ...pairs]) {
       if (states !== theirs.states)
         findings.errors.push(`${twin.name}: ${states} states, but SPIN has ${theirs.states}`);
@@ -48,6 +51,8 @@ async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
     const [speed, gain] = [theirs.seconds / two.seconds, one.seconds / two.seconds];
     speeds.push(speed);
     gains.push(gain);
+    const ceiling = (2 * one.seconds) / median(apart).seconds;
+    ceilings.push(ceiling);
     findings.rows.push({
       model: `${twin.name}, ${twin.parameter}=${size.n}`,
       SPIN: showCost(theirs),
@@ -56,6 +61,7 @@ async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
       'two workers': showCost(two),
       'two against SPIN': showRatio(speed),
       'two against one': showRatio(gain),
+      'two processes': showRatio(ceiling),
     });
   }
   const summary = (ratios: number[], target: number): string => {
@@ -67,6 +73,7 @@ async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
     model: 'geometric mean',
     'two against SPIN': summary(speeds, SPEED_TARGET),
     'two against one': summary(gains, GAIN_TARGET),
+    'two processes': showRatio(geometricMean(ceilings)),
   });
   return findings;
 }
@@ -74,6 +81,7 @@ async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
 export const scale: Suite = {
   method:
     "The whole everypath process with one and two workers, against SPIN's compiled verifier alone. Each ratio is " +
-    "of wall times. SPIN's two-core build (-DNCORE=2, at its default hand-off depth) runs once and is in no ratio.",
+    "of wall times. SPIN's two-core build (-DNCORE=2, at its default hand-off depth) runs once and is in no ratio. " +
+    'The last column is what the machine gives for work that shares nothing: the throughput of two one-worker checks at once.',
   run: compare,
 };
