@@ -1,5 +1,3 @@
-// Nearly every model imports this, and it loads in half the time before the hooks for users' files are there.
-import '../index.js';
 import { UserError } from '../model/errors.js';
 import type { AnyModel } from '../model/spec.js';
 import { unlessAborted } from '../run/interruption.js';

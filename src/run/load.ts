@@ -28,7 +28,7 @@ function urlOf(what: string, file: string): string {
   return pathToFileURL(realpathSync(file)).href;
 }
 
-/** Starts the thread that compiles users' files. Every import after this goes through it, and is slower. */
+/** Starts the thread that compiles users' files. */
 export function prepareLoader(): void {
   if (isHooked) return;
   register('./module-hooks.js', import.meta.url);

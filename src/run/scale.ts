@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { AnyModel } from '../model/spec.js';
 import type { Extras } from '../search/breadth-first.js';
+import { identityOf } from '../search/identity.js';
 import type { Interpreter } from '../state/interpreter.js';
 import { singleThreadedBecause } from './mixes.js';
 import type { CheckOptions } from './options.js';
@@ -28,10 +29,7 @@ export async function scaleFor(
   else if ((options.workers ?? 1) > 1) scale.warnings.push(`the search ran on one thread: ${reason}`);
 
   if (options.checkpoint === undefined && options.resume === undefined) return scale;
-  const [{ Checkpoints }, { identityOf }] = await Promise.all([
-    import('../search/checkpoint/checkpoints.js'),
-    import('../search/identity.js'),
-  ]);
+  const { Checkpoints } = await import('../search/checkpoint/checkpoints.js');
   scale.checkpoints = new Checkpoints(options, identityOf(interpreter, origin?.texts));
   return scale;
 }

@@ -79,7 +79,5 @@ const services = {
 };
 
 adoptKernelCode(workerData);
-// Nearly every model imports the package, which loads faster before the hooks are there.
-await import(new URL('../index.js', import.meta.url).href);
 prepareLoader();
 serve(services, () => callerAttention && Atomics.store(callerAttention, 0, 1));

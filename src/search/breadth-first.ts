@@ -123,7 +123,6 @@ export class BreadthFirstSearch {
     // Another thread might never find the factory of a record, which would end a search that nobody asked to share.
     if (!recruiter.atOnce && hasMetRecords()) return;
     this.#hasRecruited = true;
-    const recruit = await recruiter.prepare();
     shard.attention = new Int32Array(new SharedArrayBuffer(4));
     const invitation = {
       table: this.#visited.table.share(),
@@ -133,7 +132,7 @@ export class BreadthFirstSearch {
       maxMemory: budget.maxBytes / 2 ** 20,
     };
     const arriving = Array.from({ length: recruiter.count }, (_, index) =>
-      recruit({ ...invitation, seat: 1 + index, finder: shard.links.finder + 1 + index }).then(
+      recruiter.recruit({ ...invitation, seat: 1 + index, finder: shard.links.finder + 1 + index }).then(
         (member) => this.#arrivals.push(member),
         (error) => this.#warnings.push(didNotStart(error)),
       ),

@@ -60,7 +60,6 @@ export interface Recruiter {
   readonly count: number;
   /** True if the user asked for them; otherwise they start only once the search is large. */
   readonly atOnce: boolean;
-  /** Loads the function that starts a thread, which would otherwise wait behind one slice after another. */
-  prepare(): Promise<(invitation: Invitation) => Promise<Member>>;
+  recruit(invitation: Invitation): Promise<Member>;
   dismiss(): Promise<void>;
 }

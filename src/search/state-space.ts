@@ -192,7 +192,8 @@ export class StateSpace {
     // An `always` runs on every state, so that none can hide a throw; a `sometimes` is done with at its first witness.
     for (let index = 0; index < count && (expected || found === limit); index++) {
       this.position = first + doubtful[index];
-      const holds = this.#noteOf(routine, states, this.position * this.width, this.#walker.leftTree(doubtful[index])) >= 0;
+      const holds =
+        this.#noteOf(routine, states, this.position * this.width, this.#walker.leftTree(doubtful[index])) >= 0;
       if (holds !== expected) found = Math.min(found, this.position);
     }
     this.#auditAmong(routine + 1, states, first, expected ? limit : Math.min(limit, found + 1));

@@ -59,7 +59,7 @@ export async function checkInTurns(model, { workers, ...given }, dice: Dice) {
   const recruiter = {
     count: workers - 1,
     atOnce: true,
-    prepare: async () => async (invitation) => mockThread(model, options, invitation, dice),
+    recruit: async (invitation) => mockThread(model, options, invitation, dice),
     dismiss: async () => {},
   };
   const isSaved = options.checkpoint ?? options.resume;

@@ -1,6 +1,7 @@
 import { compile, type Program } from '../../model/program.js';
 import type { AnyModel } from '../../model/spec.js';
 import { check } from '../../run/check.js';
+import { startThreadsEarly } from '../../run/early-threads.js';
 import type { CheckOptions } from '../../run/options.js';
 import { printResult } from '../../run/print-result.js';
 import { refuseSourceFiles, saveItf, saveTraces } from '../../run/save.js';
@@ -30,6 +31,7 @@ export const flags = {
 
 export function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
   const { checkpoint, checkpointEvery, resume, cluster, partitions } = args;
+  if (args.workers && cluster === undefined) startThreadsEarly(args.workers);
   const search = () =>
     reportSearch(args, signal, (model, options) =>
       check(model, { ...searchOptions(args), checkpoint, checkpointEvery, resume, cluster, partitions, ...options }),
