@@ -3,4 +3,5 @@ export { buildSuccessors, narrow, widen } from './states';
 export { add, addAll, bindTable, dropKnown, dropRecent, has, settleStrays, spread, warmed } from './table';
 export { bindEmitter, bindKeys, bindSuccessors, emit, fillEnds, sift } from './transitions';
 export { bindDerivations, bindTrees } from './trees';
+// The rounds are exported only so that they stay functions of their own, with the registers to themselves.
 export { bindWalks, roundOfOthers, roundOfProbes, roundOfSlots, walkActions, walkCount, walkProperty } from './walks';

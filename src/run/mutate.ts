@@ -9,6 +9,7 @@ import { refuseCheckpoints } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { originOf } from './origin.js';
 import { defaultThreads } from './scale.js';
+import { ThreadPool } from './thread-pool.js';
 
 export interface MutantResult {
   name: string;
@@ -55,10 +56,7 @@ async function runAll(
   const origin = originOf(model, invariants);
   const isLong = plain.threads !== undefined && plain.seconds >= LONG_SEARCH_SECONDS;
   if (origin && workers > 1 && searches.length > 1 && !isLong) {
-    const [{ SideBySide }, { ThreadPool }] = await Promise.all([
-      import('./side-by-side.js'),
-      import('./thread-pool.js'),
-    ]);
+    const { SideBySide } = await import('./side-by-side.js');
     const pool = new ThreadPool(new Interpreter(compile(model, params, invariants)), origin, params);
     const sideBySide = new SideBySide(model, options, searches, pool, workers - 1);
     const results = await sideBySide.run();

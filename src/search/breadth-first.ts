@@ -14,6 +14,8 @@ import { Shelf } from './shelf.js';
 import { VisitedSet } from './visited.js';
 
 const QUEUED_BEFORE_THREADS = 2000;
+/** A thread of this search must also learn its trees, and compile the engine on a core that others then lack. */
+const SECONDS_BEFORE_SHARDS = 2 * SECONDS_BEFORE_THREADS;
 /** The share of the memory limit that queued states and parent links may take before they go to disk. */
 const SHELF_SHARE = 1 / 16;
 
@@ -118,7 +120,7 @@ export class BreadthFirstSearch {
     if (!recruiter || this.#hasRecruited) return;
     const { budget } = this;
     const { shard, queued } = this.#crew;
-    const isLarge = budget.seconds >= SECONDS_BEFORE_THREADS && queued >= QUEUED_BEFORE_THREADS;
+    const isLarge = budget.seconds >= SECONDS_BEFORE_SHARDS && queued >= QUEUED_BEFORE_THREADS;
     if (!recruiter.atOnce && !(isLarge && budget.canAllocate(recruiter.count * BYTES_PER_THREAD))) return;
     // Another thread might never find the factory of a record, which would end a search that nobody asked to share.
     if (!recruiter.atOnce && hasMetRecords()) return;

@@ -5,7 +5,7 @@ import type { Parcel } from './parcel.js';
 import type { RouteEnd } from './parent-links.js';
 import type { Order, Shard, Share, Status } from './shard.js';
 
-/** A thread takes about this long to load the model and learn its trees. */
+/** A thread takes about this long to load the model and start work. */
 export const SECONDS_BEFORE_THREADS = 0.5;
 export const BYTES_PER_THREAD = 2 ** 27;
 

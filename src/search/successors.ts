@@ -40,12 +40,7 @@ export class Successors {
   /** Makes room for one more transition. */
   reserve(writes: number): void {
     const end = this.writesEnd + 1 + writes * 2;
-    if (this.count < this.owners.length && end <= this.writes.length) return;
-    const larger = (array: Int32Array, needed = 0): Int32Array =>
-      this.arena?.grown(array, needed) ?? grown(array, needed);
-    if (this.count === this.owners.length) [this.owners, this.records] = [larger(this.owners), larger(this.records)];
-    if (end > this.writes.length) this.writes = larger(this.writes, end);
-    this.#bind();
+    if (this.count === this.owners.length || end > this.writes.length) this.#grow(end);
   }
 
   /** Turns a copy of a transition's source state into its successor. */
@@ -55,6 +50,14 @@ export class Successors {
     const start = Math.abs(where) | 0;
     for (let at = start + 1, end = at + (words[start] << 1); at < end; at += 2)
       states[base + words[at]] = words[at + 1];
+  }
+
+  #grow(writesEnd: number): void {
+    const larger = (array: Int32Array, needed = 0): Int32Array =>
+      this.arena?.grown(array, needed) ?? grown(array, needed);
+    if (this.count === this.owners.length) [this.owners, this.records] = [larger(this.owners), larger(this.records)];
+    if (writesEnd > this.writes.length) this.writes = larger(this.writes, writesEnd);
+    this.#bind();
   }
 
   #bind(): void {

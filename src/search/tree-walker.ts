@@ -10,6 +10,9 @@ const WALK_WORDS = 4;
 const MAX_PENDING_BRANCHES = 1024;
 /** So many walks at once still fit in the processor's nearest cache. */
 const WALKS_AT_ONCE = 1024;
+/** Trees that finish less than one walk in so many are not walked for the next few starts. */
+const FUTILE_BELOW = 16;
+const RESTS = 7;
 
 /** Has the kernel walk the trees for many states at once. What they cannot answer is left to `StateSpace`. */
 export class TreeWalker {
@@ -24,6 +27,10 @@ export class TreeWalker {
   readonly #hits: Int32Array;
   #gates: Int32Array;
   #gatesAtChange = -1;
+  readonly #noRoots: Int32Array;
+  /** How many of the latest walks the kernel finished, and how many more starts leave the trees alone. */
+  #finished = 0;
+  #rests = 0;
 
   constructor(
     readonly trees: Trees,
@@ -39,6 +46,7 @@ export class TreeWalker {
     this.#counts = arena.words(2);
     this.#hits = arena.words(actionCount * 2);
     this.#gates = arena.words(0);
+    this.#noRoots = arena.words(actionCount);
     const [active, aside] = [arena.words(capacity), arena.words(capacity)];
     this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce);
     const pending = arena.words(MAX_PENDING_BRANCHES);
@@ -54,7 +62,10 @@ export class TreeWalker {
       this.#gates.set(gates);
       this.#gatesAtChange = trees.rootChanges;
     }
-    const roots = trees.roots.byteOffset;
+    const isFutile = this.#finished * FUTILE_BELOW < this.count;
+    this.#rests = this.#rests > 0 ? this.#rests - 1 : isFutile ? RESTS : 0;
+    this.#finished = 0;
+    const roots = (this.#rests > 0 ? this.#noRoots : trees.roots).byteOffset;
     const reached = this.#kernel.walkActions(states, first, limit, roots, actionCount, this.#gates.byteOffset);
     this.count = this.#kernel.walkCount();
     return reached;
@@ -66,6 +77,7 @@ export class TreeWalker {
     counts[0] = out.count;
     counts[1] = out.writesEnd;
     const stuck = this.#kernel.emit(first, fingerprints, ends.byteOffset);
+    this.#finished += stuck - first;
     out.count = counts[0];
     out.writesEnd = counts[1];
     return stuck;

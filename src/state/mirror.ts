@@ -62,7 +62,7 @@ export class Mirror implements Scene {
   /** By slot. The model's slots come first in a state. */
   readonly #holderOf: Holder[] = [];
   readonly #indexOf: number[] = [];
-  readonly #drafts: (Draft | undefined)[] = [];
+  #drafts: (Draft | undefined)[] = [];
   readonly #ids: Int32Array;
   /** Holds even if user code catches the error. */
   readonly #giveUp = (): never => this.context.fail(GIVE_UP);
@@ -167,7 +167,7 @@ export class Mirror implements Scene {
     this.#stray = this.strayField();
     this.#holders = [];
     this.#records = [];
-    this.#drafts.length = 0;
+    this.#drafts = new Array(this.layout.width).fill(undefined);
     this.#root = this.#build(this.layout.root.children?.[MODEL_OWNER] as Shape);
     this.#compare = comparerOf(this.#holders, this.#changed);
     this.#ids.fill(-1);
@@ -200,12 +200,17 @@ export class Mirror implements Scene {
     const term = this.layout.values[slot][id];
     const { items, expected } = this.#holderOf[slot];
     const index = this.#indexOf[slot];
+    this.#ids[slot] = id;
+    if (term.kind === 'primitive' && this.#drafts[slot] === undefined) {
+      expected[index] = term.value;
+      items[index] = term.value;
+      return;
+    }
     const opened = term.isContainer ? this.context.open(term, undefined) : undefined;
     const draft = opened instanceof Draft ? opened : undefined;
     const value = draft ? draft.facade : this.context.readOnly(term);
     const earlier = this.#drafts[slot];
     if (draft instanceof SetDraft && earlier instanceof SetDraft) draft.adoptMembers(earlier);
-    this.#ids[slot] = id;
     this.#drafts[slot] = draft;
     expected[index] = value;
     items[index] = value;
