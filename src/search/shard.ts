@@ -115,7 +115,8 @@ export class Shard {
   work({ level, parcels = [], aloneBelow = 0, pauseAtLimit = false }: Order): Status {
     this.enter(level);
     for (const parcel of parcels) this.agenda.receive(parcel);
-    const halted = this.budget.exceeded(this.interpreter.store.size);
+    const isFull = this.space.layout.arena.isNearlyFull;
+    const halted = isFull ? 'max-memory' : this.budget.exceeded(this.interpreter.store.size);
     if (halted) return { ...this.status(), halted };
     try {
       const stop = watchingAmbient(() => this.#runSlice(aloneBelow, pauseAtLimit));

@@ -3,7 +3,10 @@ import { growTo, type Kernel, kernelOn, newMemory } from './kernel.js';
 const CACHE_LINE_BYTES = 64;
 /** The kernel copies 16 bytes at a time, and may run over an array's end. */
 const SPARE_BYTES = 16;
-const FIRST_BYTES = 2 ** 20;
+const GROWTH_STEP = 2 ** 22;
+const LARGE_WORDS = 2 ** 24;
+/** Up to here, any one array can still double within the 4 GiB of a WebAssembly memory. */
+const ROOMY_BYTES = 2 ** 32 / 3;
 
 /** Arrays that the kernel can work on. Nothing is freed before the whole, so an old array is never overwritten. */
 export class Arena {
@@ -11,6 +14,10 @@ export class Arena {
   readonly kernel: Kernel = kernelOn(this.#memory);
   readonly #arrays = new WeakSet<Int32Array>();
   #used = CACHE_LINE_BYTES;
+
+  get isNearlyFull(): boolean {
+    return this.#used > ROOMY_BYTES;
+  }
 
   words(length: number): Int32Array {
     const start = this.#allocate(length * 4);
@@ -24,9 +31,9 @@ export class Arena {
     return new Float64Array(this.#memory.buffer, start, length);
   }
 
-  /** A copy with room for at least `needed` words. It grows far, as pages cost nothing until they are used. */
+  /** A copy with room for at least `needed` words. A small one grows far, as pages cost nothing until they are used. */
   grown(array: Int32Array, needed: number): Int32Array {
-    const larger = this.words(Math.max(needed, array.length * 4));
+    const larger = this.words(Math.max(needed, array.length * (array.length < LARGE_WORDS ? 4 : 2)));
     larger.set(array);
     return larger;
   }
@@ -44,7 +51,7 @@ export class Arena {
   #allocate(bytes: number): number {
     const start = this.#used;
     const end = start + Math.ceil((bytes + SPARE_BYTES) / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
-    growTo(this.#memory, Math.ceil(end / FIRST_BYTES) * FIRST_BYTES);
+    growTo(this.#memory, Math.ceil(end / GROWTH_STEP) * GROWTH_STEP);
     this.#used = end;
     return start;
   }

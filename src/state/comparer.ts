@@ -32,7 +32,13 @@ export function comparerOf(lists: readonly Compared[], changed: Int32Array): () 
       (list) => `const { items: items${list}, expected: expected${list} } = lists[${list}];`,
     );
     const body = `${names.join('\n')} return (found = 0) => { ${chunk.map(({ code }) => code).join('\n')} return found; };`;
-    parts.push(new Function('lists', 'changed', body)(lists, changed));
+    try {
+      parts.push(new Function('lists', 'changed', body)(lists, changed));
+    } catch (error) {
+      // Where code may not be generated, every run counts as one that the mirror cannot judge.
+      if (error instanceof EvalError) return () => -1;
+      throw error;
+    }
   }
   if (parts.length === 1) return parts[0];
   return () => {

@@ -46,6 +46,8 @@ declare const WebAssembly: {
 };
 
 const PAGE_BYTES = 2 ** 16;
+/** Enough for a small search: unused pages cost nothing, while growing takes longer the more memories there are. */
+const FIRST_PAGES = 128;
 const MAX_PAGES = 2 ** 16;
 const MOST_BALLAST = 2 ** 26;
 
@@ -56,11 +58,11 @@ const ballast = new WeakMap<KernelMemory, ArrayBuffer>();
 export function newMemory(): KernelMemory {
   if (endianness() !== 'LE') throw new UserError('everypath needs a little-endian processor');
   try {
-    return new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: true });
+    return new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: MAX_PAGES, shared: true });
   } catch (error) {
     throw new UserError(
       `everypath needs WebAssembly, and got no memory for it (${messageOf(error)}). ` +
-        'Under `ulimit -v`, raise the limit or set NODE_OPTIONS=--disable-wasm-trap-handler',
+        'It reserves far more addresses than it uses, so lift any `ulimit -v`; --max-memory bounds a search',
     );
   }
 }
