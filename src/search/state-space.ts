@@ -1,24 +1,18 @@
-import type { Derivations } from '../state/derivations.js';
 import type { Interpreter } from '../state/interpreter.js';
 import { Layout } from '../state/layout.js';
 import { firstCut, type ShapeChanged } from '../state/shape.js';
 import type { Block } from './block.js';
+import { Expander } from './expander.js';
 import { Learner } from './learner.js';
 import { Notes } from './notes.js';
-import { HIGH, LOW, NOTE, RECORD_WORDS, type Successors, WRITES } from './successors.js';
+import type { Successors } from './successors.js';
 import { TreeWalker } from './tree-walker.js';
-import { DISABLED, LEAF_WRITES, type Trees, UNKNOWN } from './trees.js';
+import { DISABLED, type Trees, UNKNOWN } from './trees.js';
 import { DEFAULT_TREE_WORDS, type Tuning } from './tuning.js';
+import { ALL_ACTIONS, Visits } from './visits.js';
 import { Workspace } from './workspace.js';
 
 const NO_PICKS: readonly number[] = [];
-const BARE_RUNS = 64;
-const LONGEST_AUDIT_GAP = 1 << 15;
-
-/** Every early visit is audited, and ever fewer of the later ones. */
-function nextAudit(visits: number): number {
-  return visits + 1 + Math.min(Math.floor(visits / 8), LONGEST_AUDIT_GAP);
-}
 
 /**
  * The transition relation on state vectors, which every search is built on. A state is `width` words of an array,
@@ -33,24 +27,13 @@ export class StateSpace {
   position = 0;
   readonly #walker: TreeWalker;
   readonly #trees: Trees;
-  readonly #derivations: Derivations;
+  readonly #expander: Expander;
+  readonly #visits: Visits;
   readonly #actionCount: number;
   readonly #treeWords: number;
-  /** By routine. All actions are visited together, so the first entry of `#visits` stands for them all, and the others are one up. */
-  readonly #visits: Float64Array;
-  readonly #auditAt: Float64Array;
-  /** By routine, besides those that the walker counts. */
+  /** By routine that is no action. */
   readonly #hits: Float64Array;
-  /** By action: how many more misses go straight to `runBare`. */
-  readonly #bareRuns: Int32Array;
   #workspace: Workspace | undefined = undefined;
-  // The state that is being expanded.
-  #states: Int32Array = new Int32Array(0);
-  #base = 0;
-  #high = 0;
-  #low = 0;
-  #owner = 0;
-  readonly #picks: number[] = [];
 
   static of(
     interpreter: Interpreter,
@@ -72,14 +55,12 @@ export class StateSpace {
     this.width = layout.width;
     this.learner = new Learner(interpreter, layout, notes, tuning);
     this.#trees = this.learner.trees;
-    this.#derivations = this.learner.derivations;
     this.#actionCount = routines.actionCount;
     this.#treeWords = tuning.treeWords ?? DEFAULT_TREE_WORDS;
-    this.#visits = new Float64Array(routines.count + 1);
-    this.#auditAt = new Float64Array(routines.count + 1);
+    this.#visits = new Visits(routines.count);
     this.#hits = new Float64Array(routines.count);
-    this.#bareRuns = new Int32Array(routines.actionCount);
-    this.#walker = new TreeWalker(this.#trees, this.#derivations, routines.actionCount, tuning.walksAtOnce);
+    this.#walker = new TreeWalker(this.#trees, this.learner.derivations, routines.actionCount, tuning.walksAtOnce);
+    this.#expander = new Expander(this.learner, this.#walker, this.#visits);
   }
 
   get workspace(): Workspace {
@@ -105,25 +86,21 @@ export class StateSpace {
     ends.fill(0, 0, limit - first);
     for (let done = 0; done < limit - first; ) {
       done = walker.start(states, done, limit - first);
-      this.#owner = -1;
       for (let walk = walker.emit(0, fingerprints, out, ends); walk < walker.count; ) {
-        walk = walker.emit(this.#finishWalks(walk, block, first, out, ends), fingerprints, out, ends);
+        walk = walker.emit(this.#finishWalks(walk, block, first), fingerprints, out, ends);
       }
     }
     arena.kernel.fillEnds(ends.byteOffset, limit - first);
-    this.#auditAmong(0, block.states, first, limit);
+    this.#visit(ALL_ACTIONS, block.states, first, limit);
     out.leaves = this.#trees.words;
   }
 
   /** Appends the transitions of a state with the given fingerprint, by action and then by choice. */
   expand(states: Int32Array, base: number, high: number, low: number, out: Successors): void {
     this.#trimTrees();
-    this.#enter(states, base, high, low);
-    for (let action = 0; action < this.#actionCount; action++) {
-      const link = this.#descend(this.#trees.roots[action], states, base);
-      if (link !== DISABLED && !(link === UNKNOWN && this.#ranBare(action, out))) this.#follow(action, link, out);
-    }
-    if (this.#isAuditDue(0)) this.#audit(0, states, base);
+    this.#expander.enter(states, base, high, low, 0);
+    for (let action = 0; action < this.#actionCount; action++) this.#expander.expand(action, false, out);
+    this.#visitOne(ALL_ACTIONS, states, base);
   }
 
   #trimTrees(): void {
@@ -131,55 +108,30 @@ export class StateSpace {
   }
 
   /** Finishes a walk that the kernel could not, and those after it that left their trees. Gives the next walk. */
-  #finishWalks(
-    stuck: number,
-    { states, fingerprints }: Block,
-    first: number,
-    out: Successors,
-    ends: Int32Array,
-  ): number {
+  #finishWalks(stuck: number, { states, fingerprints }: Block, first: number): number {
+    const { successors: out, ends } = this.workspace;
     const walker = this.#walker;
+    const expander = this.#expander;
     let walk = stuck;
+    let entered = -1;
     do {
-      const action = walker.actionOf(walk);
       const owner = walker.ownerOf(walk);
-      if (owner !== this.#owner) {
+      if (owner !== entered) {
+        entered = owner;
         const at = first + owner;
         this.position = at;
-        this.#owner = owner;
-        this.#enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1]);
+        expander.enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1], owner);
       }
-      if (!walker.leftTree(walk) || !this.#ranBare(action, out)) {
-        // The tree may have learnt more since the walk.
-        const link = this.#descend(this.#trees.roots[action], states, this.#base);
-        if (link !== DISABLED) this.#follow(action, link, out);
-      }
+      expander.expand(walker.actionOf(walk), walker.leftTree(walk), out);
       ends[owner] = out.count;
     } while (++walk < walker.count && walker.leftTree(walk));
     return walk;
   }
 
-  #ranBare(action: number, out: Successors): boolean {
-    const { learner } = this;
-    // Asking the policy is not free either, so its answer stands for a while.
-    if (--this.#bareRuns[action] < 0) {
-      this.#bareRuns[action] = learner.prefersBare(action, this.#visits[0], this.#hitsOf(action)) ? BARE_RUNS : 0;
-      if (this.#bareRuns[action] === 0) return false;
-    }
-    const completed = learner.runBare(action, this.#states, this.#base);
-    if (completed === undefined) this.#bareRuns[action] = 0;
-    if (completed) this.#append(action, learner.leaf, 1, out);
-    return completed !== undefined;
-  }
-
-  #hitsOf(action: number): number {
-    return this.#hits[action] + this.#walker.hitsOf(action);
-  }
-
   /** Runs a property or `path_end`, and gives its note, or -1 for a property that is false. */
   evaluate(routine: number, states: Int32Array, base: number): number {
     const note = this.#noteOf(routine, states, base, false);
-    if (this.#isAuditDue(routine + 1)) this.#audit(routine + 1, states, base);
+    this.#visitOne(routine, states, base);
     return note;
   }
 
@@ -196,16 +148,16 @@ export class StateSpace {
         this.#noteOf(routine, states, this.position * this.width, this.#walker.leftTree(doubtful[index])) >= 0;
       if (holds !== expected) found = Math.min(found, this.position);
     }
-    this.#auditAmong(routine + 1, states, first, expected ? limit : Math.min(limit, found + 1));
+    this.#visit(routine, states, first, expected ? limit : Math.min(limit, found + 1));
     return found;
   }
 
   #noteOf(routine: number, states: Int32Array, base: number, leftTree: boolean): number {
     const { learner } = this;
-    const visits = this.#visits[routine + 1];
+    const visits = this.#visits.of(routine);
     // Only a tree that is still learning is worth a second walk.
     const skipsTree = leftTree && !learner.wouldRecord(routine, visits, this.#hits[routine]);
-    const link = skipsTree ? UNKNOWN : this.#descend(this.#trees.roots[routine], states, base);
+    const link = skipsTree ? UNKNOWN : this.#expander.descend(this.#trees.roots[routine], states, base);
     if (link !== UNKNOWN) {
       this.#hits[routine]++;
       return link === DISABLED ? -1 : this.#trees.words[-link];
@@ -220,118 +172,25 @@ export class StateSpace {
     return this.#trees.roots[routine] < 0;
   }
 
-  #isAuditDue(counter: number): boolean {
-    const visits = this.#visits[counter]++;
-    if (visits < this.#auditAt[counter]) return false;
-    this.#auditAt[counter] = nextAudit(visits);
-    return true;
-  }
-
   /** Counts a visit to each of these states, and audits those that are due. */
-  #auditAmong(counter: number, states: Int32Array, first: number, limit: number): void {
-    for (let at = first; at < limit; at++) {
-      const skipped = Math.min(limit - at, this.#auditAt[counter] - this.#visits[counter]);
-      this.#visits[counter] += skipped;
-      at += skipped;
-      if (at === limit || !this.#isAuditDue(counter)) break;
+  #visit(routine: number, states: Int32Array, first: number, limit: number): void {
+    const visits = this.#visits;
+    for (
+      let at = visits.countToAudit(routine, first, limit);
+      at < limit;
+      at = visits.countToAudit(routine, at + 1, limit)
+    ) {
       this.position = at;
-      this.#audit(counter, states, at * this.width);
+      this.#audit(routine, states, at * this.width);
     }
   }
 
-  #audit(counter: number, states: Int32Array, base: number): void {
-    if (counter > 0) this.learner.audit(counter - 1, states, base);
+  #visitOne(routine: number, states: Int32Array, base: number): void {
+    if (this.#visits.countToAudit(routine, 0, 1) === 0) this.#audit(routine, states, base);
+  }
+
+  #audit(routine: number, states: Int32Array, base: number): void {
+    if (routine !== ALL_ACTIONS) this.learner.audit(routine, states, base);
     else for (let action = 0; action < this.#actionCount; action++) this.learner.audit(action, states, base);
-  }
-
-  #enter(states: Int32Array, base: number, high: number, low: number): void {
-    this.learner.leaveState();
-    this.#states = states;
-    this.#base = base;
-    this.#high = high;
-    this.#low = low;
-    if (this.#picks.length > 0) this.#picks.length = 0;
-  }
-
-  /** Walks down to a leaf, a `choose` or the end of what is known. */
-  #descend(from: number, states: Int32Array, base: number): number {
-    const { words } = this.#trees;
-    const { width } = this;
-    let link = from;
-    while (link > 0) {
-      const test = words[link];
-      if (test < 0) break;
-      const result = test < width ? states[base + test] : this.#probe(test - width, states, base);
-      link = result < words[link + 1] ? words[link + 2 + result] : this.#trees.sparseChild(link, result);
-    }
-    return link;
-  }
-
-  #probe(derivation: number, states: Int32Array, base: number): number {
-    return this.#derivations.apply(derivation, states[base + this.#derivations.slots[derivation]]);
-  }
-
-  #follow(action: number, link: number, out: Successors): void {
-    if (link < 0) {
-      this.#hits[action]++;
-      this.#append(this.#trees.words[-link], this.#trees.words, LEAF_WRITES - link, out);
-    } else if (link === UNKNOWN) this.#runBranches(action, out);
-    else this.#fork(action, link, out);
-  }
-
-  #fork(action: number, node: number, out: Successors): void {
-    const options = this.#trees.words[node + 1];
-    for (let pick = 0; pick < options; pick++) {
-      const link = this.#descend(this.#trees.words[node + 2 + pick], this.#states, this.#base);
-      if (link === DISABLED) continue;
-      this.#picks.push(pick);
-      this.#follow(action, link, out);
-      this.#picks.pop();
-    }
-  }
-
-  /** Runs user code for every branch that starts with the current picks. */
-  #runBranches(action: number, out: Successors): void {
-    const { learner } = this;
-    const fixed = this.#picks.length;
-    for (let picks: number[] | undefined = this.#picks; picks; picks = learner.runner.nextPicks(fixed)) {
-      if (learner.run(action, this.#states, this.#base, picks, this.#visits[0], this.#hitsOf(action))) {
-        this.#append(learner.leaf[0], learner.leaf, 1, out);
-      }
-    }
-  }
-
-  #append(note: number, words: Int32Array, start: number, out: Successors): void {
-    const count = words[start];
-    out.reserve(count);
-    const { records, writes } = out;
-    const states = this.#states;
-    const base = this.#base;
-    let high = this.#high;
-    let low = this.#low;
-    const first = out.writesEnd;
-    let end = first + 1;
-    for (let at = start + 1, stop = at + count * 2; at < stop; at += 2) {
-      const slot = words[at];
-      const old = states[base + slot];
-      const written = words[at + 1];
-      const id = written >= 0 ? written : this.#derivations.apply(~written, old);
-      if (id === old) continue;
-      const { keys } = this.layout;
-      const oldKey = keys[slot] + old * 2;
-      const newKey = keys[slot] + id * 2;
-      high ^= keys[oldKey] ^ keys[newKey];
-      low ^= keys[oldKey + 1] ^ keys[newKey + 1];
-      writes[end++] = slot;
-      writes[end++] = id;
-    }
-    out.owners[out.count] = this.#owner;
-    const record = out.count++ * RECORD_WORDS;
-    records[record + NOTE] = note;
-    records[record + HIGH] = high;
-    records[record + LOW] = low;
-    records[record + WRITES] = end > first + 1 ? first : 0;
-    writes[first] = (end - first) >> 1;
-    out.writesEnd = end;
   }
 }
