@@ -6,7 +6,7 @@ const waiting: Channel[] = [];
 
 const launch = (): Channel => new Channel(new URL('./thread.js', import.meta.url), kernelCode());
 
-/** Gives idle cores a head start: these threads load the engine while this one loads the model, and touch no file of the user's. */
+/** These threads load the engine while this one loads the model. They touch no file of the user's. */
 export function startThreadsEarly(workers: number): void {
   while (waiting.length < Math.min(workers, availableParallelism()) - 1) waiting.push(launch().holdProcess(false));
 }

@@ -83,7 +83,7 @@ export class Frontier implements Source {
     this.size -= count;
   }
 
-  /** A reader that starts at the front and takes nothing off. Each call copies that many more states. It uses the spare block. */
+  /** A reader that takes nothing off the front. Each call copies that many more states, by way of the spare block. */
   reader(): (count: number) => Block {
     const { width } = this;
     const unpacked = this.workspace.spare;

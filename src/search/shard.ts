@@ -20,6 +20,8 @@ import type { VisitedSet } from './visited.js';
 import { MAX_BATCH } from './workspace.js';
 
 const MAX_BATCH_MS = 4;
+/** A shared table keeps room for many times each thread's batch. */
+const MAX_BATCH_TRANSITIONS = 1 << 13;
 
 export interface SearchOptions {
   /** Go on after a violation, to find one trace for each invariant that has one. */
@@ -185,7 +187,8 @@ export class Shard {
       }
       const before = now;
       now = performance.now();
-      this.#batch = now - before > MAX_BATCH_MS ? Math.ceil(this.#batch / 2) : Math.min(this.#batch * 2, MAX_BATCH);
+      const wasLarge = now - before > MAX_BATCH_MS || this.space.workspace.successors.count > MAX_BATCH_TRANSITIONS;
+      this.#batch = wasLarge ? Math.ceil(this.#batch / 2) : Math.min(this.#batch * 2, MAX_BATCH);
       if (now > started) this.statesPerMs = done / (now - started);
       this.#growth.sample(ledger.counts.states);
       if (Atomics.load(this.attention, 0) !== 0) break;

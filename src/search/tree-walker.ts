@@ -14,7 +14,7 @@ const WALKS_AT_ONCE = 1024;
 const FUTILE_BELOW = 16;
 const RESTS = 7;
 
-/** Has the kernel walk the trees for many states at once. What they cannot answer is left to `StateSpace`. */
+/** Has the kernel walk the trees for many states at once. What they cannot answer is left to `Expander`. */
 export class TreeWalker {
   /** How many walks the latest `start` made. Each is one action in one state. */
   count = 0;
