@@ -24,6 +24,8 @@ export class Crew {
   readonly members: Member[];
   level: number;
   readonly #local: Member;
+  /** Once one member has failed the others are dismissed, perhaps inside the table's lock, so no more work may start. */
+  #hasFailed = false;
 
   constructor(readonly shard: Shard) {
     this.#local = localMember(shard);
@@ -66,14 +68,12 @@ export class Crew {
       await this.#order(local, { level: this.level, parcels, pauseAtLimit, aloneBelow: isAlone ? threshold : 0 });
       this.level = local.status.level;
     } else {
-      let isOver = false;
+      const mustStop = (): boolean => this.#hasFailed || mustPause();
       try {
-        await Promise.all(
-          this.members.map((member) => this.#keepBusy(member, pauseAtLimit, () => isOver || mustPause())),
-        );
-      } finally {
-        // If one member has failed, the others must not work on through the level.
-        isOver = true;
+        await Promise.all(this.members.map((member) => this.#keepBusy(member, pauseAtLimit, mustStop)));
+      } catch (error) {
+        this.#hasFailed = true;
+        throw error;
       }
     }
     if (this.members.some(({ status }) => status.remaining > 0) || this.queued === 0) return;
@@ -108,7 +108,7 @@ export class Crew {
       Atomics.store(this.shard.attention, 0, 0);
       await setImmediate();
     }
-    member.status = await member.call('work', order);
+    if (!this.#hasFailed) member.status = await member.call('work', order);
   }
 
   async #steal(): Promise<Parcel[]> {

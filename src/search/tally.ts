@@ -5,14 +5,14 @@ import type { Coverage } from './result.js';
 
 /** Counts how often each note was met, which is all that coverage needs. */
 export class Tally {
-  counts: Float64Array = new Float64Array(0);
+  #counts: Float64Array = new Float64Array(0);
 
   constructor(readonly notes: Notes) {}
 
-  /** Call this before adding to `counts` directly, as any run of user code can make a new note. */
+  /** The counts, with room for every note, as any run of user code can make a new one. */
   cover(): Float64Array {
-    if (this.counts.length < this.notes.list.length) this.counts = grown(this.counts, this.notes.list.length);
-    return this.counts;
+    if (this.#counts.length < this.notes.list.length) this.#counts = grown(this.#counts, this.notes.list.length);
+    return this.#counts;
   }
 
   add(note: number, times = 1): void {

@@ -14,7 +14,7 @@ export interface Tuning {
   blockWords?: number;
   /** How many walks of actions the kernel makes side by side, besides those of one more state. */
   walksAtOnce?: number;
-  /** A segment of the visited table has at most two to this power of entries. */
+  /** A segment of the visited table has at most two to this power of entries, from 11 to 28. A batch must fit in one. */
   segmentBits?: number;
   /** Records only what user code really read, as a reduction needs. */
   exactFootprints?: boolean;

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { describe, expect, it, vi } from 'vitest';
+import { Crew } from '../../dist/src/search/crew.js';
 import { COUNTER, folder, NEVER_TWO } from '../cli/support.js';
 import { EAGER, essenceOf, everypath, loaded, TWO_PHASE } from './support.js';
 
@@ -62,6 +64,22 @@ describe('check on threads', () => {
     const model = await loaded(grid(40, 'if (onThread) process.exit(0);'));
     const { error } = await check(model, { workers: 2, tuning: EAGER });
     expect(error.message).toContain('a worker thread ended');
+  });
+
+  it("starts no more work once a thread has failed, as the others may end inside the table's lock", async () => {
+    const status = { level: 0, remaining: 9, queued: 9 };
+    const shard = {
+      links: { finder: 0 },
+      ledger: { level: 0 },
+      options: { tuning: EAGER },
+      attention: Int32Array.of(0),
+    };
+    const work = vi.fn(() => status);
+    const crew = new Crew({ ...shard, status: () => status, work });
+    crew.members.push({ finder: 1, status, call: () => Promise.reject(new Error('it ended')) });
+    await expect(crew.work(false, () => false)).rejects.toThrow('it ended');
+    await setImmediate();
+    expect(work).not.toHaveBeenCalled();
   });
 
   it('goes on alone if an imported file was edited since it was loaded', async () => {
