@@ -5,7 +5,7 @@ import type { Counts, SearchName } from './xstate/search.js';
 
 const RACES: { model: string; ours: SearchName; peer: SearchName; peerName: string; target: number }[] = [
   { model: 'one machine', ours: 'machine', peer: 'graph', peerName: 'xstate/graph', target: 10 },
-  { model: 'an actor per manager', ours: 'actors', peer: 'uncached', peerName: 'no transition cache', target: 1 },
+  { model: 'an actor per manager', ours: 'actors', peer: 'uncached', peerName: 'no transition cache', target: 2 },
 ];
 
 async function search(name: SearchName, managers: number, runs: number): Promise<Measurement & Counts> {
