@@ -89,7 +89,8 @@ function takeMessage(unread: Buffer, socket: Socket, path: Path): number {
     const body = unread.subarray(start, start + length);
     record(body, path, reply);
     socket.write(`HTTP/1.1 200 OK\r\nContent-Length: ${length}\r\nConnection: close\r\n\r\n`);
-    socket.end(body);
+    // The client closes. A proxy that sees this end close may drop what it has yet to pass on.
+    socket.write(body);
     return start + length;
   }
   const end = unread.indexOf('\n') + 1;
