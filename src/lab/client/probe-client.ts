@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../model/errors.js';
 import { Channel } from '../channel.js';
 import type { LabNode } from '../node.js';
+import { onSharedCore } from '../one-core.js';
 import { askOperation } from '../operations.js';
 import type { LabProcess } from '../process.js';
 import { TargetError } from '../target/errors.js';
@@ -125,7 +126,7 @@ export class ProbeClient implements Client {
   #start(): { child: LabProcess; channel: Channel } {
     const { node, path, userId, log } = this.setup;
     const main = fileURLToPath(new URL('main.js', import.meta.url));
-    const child = node.spawn([path, main, log.inside, String(userId)], { env: { NODE_OPTIONS: '' } });
+    const child = node.spawn(onSharedCore([path, main, log.inside, String(userId)]), { env: { NODE_OPTIONS: '' } });
     return { child, channel: new Channel('it', child) };
   }
 }

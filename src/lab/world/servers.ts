@@ -5,6 +5,7 @@ import type { SshAccess } from '../endpoint/over-ssh.js';
 import type { EndpointSettings } from '../endpoint/server.js';
 import type { Lab } from '../lab.js';
 import type { LabNode } from '../node.js';
+import { onSharedCore } from '../one-core.js';
 import { Daemon } from './daemon.js';
 import { withOwnPorts } from './own-ports.js';
 import { FOLDER, NETWORK, PROXY } from './plan.js';
@@ -23,7 +24,7 @@ export function v2ray(lab: Lab, node: LabNode, routes: object, onOutput?: (text:
   // When one side of a connection ends, the other is closed at once.
   const policy = { levels: { 0: { uplinkOnly: 0, downlinkOnly: 0, handshake: 60 } } };
   writeFileSync(lab.outside(file), JSON.stringify({ log: { loglevel: 'warning' }, policy, ...routes }));
-  return new Daemon(node, withOwnPorts([V2RAY, '-config', file]), ' started', onOutput);
+  return new Daemon(node, onSharedCore(withOwnPorts([V2RAY, '-config', file])), ' started', onOutput);
 }
 
 export function socksServer(lab: Lab, node: LabNode): Daemon {
