@@ -81,7 +81,7 @@ export class StateSpace {
     const { arena } = this.layout;
     const states = arena.addressOf(block.states, first * this.width);
     const fingerprints = arena.addressOf(block.fingerprints, first * 2);
-    this.#trimTrees();
+    this.trimTrees();
     out.clear();
     ends.fill(0, 0, limit - first);
     for (let done = 0; done < limit - first; ) {
@@ -97,13 +97,14 @@ export class StateSpace {
 
   /** Appends the transitions of a state with the given fingerprint, by action and then by choice. */
   expand(states: Int32Array, base: number, high: number, low: number, out: Successors): void {
-    this.#trimTrees();
+    this.trimTrees();
     this.#expander.enter(states, base, high, low, 0);
     for (let action = 0; action < this.#actionCount; action++) this.#expander.expand(action, false, out);
     this.#visitOne(ALL_ACTIONS, states, base);
   }
 
-  #trimTrees(): void {
+  /** Drops the trees if they are too large, so call it only while nothing points into them. */
+  trimTrees(): void {
     if (this.#trees.wordsInUse > this.#treeWords) this.#trees.clear();
   }
 

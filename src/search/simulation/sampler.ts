@@ -1,6 +1,5 @@
 import type { StateSpace } from '../state-space.js';
 import { DISABLED, LEAF_WRITES, UNKNOWN } from '../trees.js';
-import { DEFAULT_TREE_WORDS } from '../tuning.js';
 import { Deck, type Dice } from './dice.js';
 
 const NO_PICKS: readonly number[] = [];
@@ -92,9 +91,8 @@ export class Sampler {
   }
 
   #enter(dice: Dice): void {
-    const { learner, tuning } = this.space;
-    if (learner.trees.wordsInUse > (tuning.treeWords ?? DEFAULT_TREE_WORDS)) learner.trees.clear();
-    learner.leaveState();
+    this.space.trimTrees();
+    this.space.learner.leaveState();
     this.#dice = dice;
   }
 
