@@ -5,8 +5,10 @@ import { join, posix, sep } from 'node:path';
 /** A folder of src/ imports only those before it. */
 const LAYERS = [
   'kernel',
+  'support',
+  'values',
   'model',
-  'state',
+  'execute',
   'trace',
   'search',
   'xstate',

@@ -1,6 +1,6 @@
-import { UserError } from '../model/errors.js';
 import type { Params } from '../model/spec.js';
 import type { CheckOptions } from '../run/options.js';
+import { UserError } from '../support/errors.js';
 import type { Arguments, Flags } from './command.js';
 
 /** A flag that takes one value. Giving it twice is refused, since either one would be ignored. */

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf, UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../support/errors.js';
 import { makeFolder } from '../trace/folders.js';
 
 /** Refuses, before any search, an output path that is a slip for one of the user's programs. */

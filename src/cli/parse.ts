@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import yargs from 'yargs';
-import { messageOf, UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../support/errors.js';
 import { type Invocation, positionalsOf } from './command.js';
 import { COMMANDS } from './commands/index.js';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { messageOf, UserError } from '../model/errors.js';
 import { errorReport } from '../run/error-report.js';
 import { Interrupted } from '../run/interruption.js';
+import { messageOf, UserError } from '../support/errors.js';
 import type { Summary } from '../viewer/report/summary.js';
 import type { Arguments, Flags, Report } from './command.js';
 import { fileFlag } from './flags.js';

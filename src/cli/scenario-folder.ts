@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { messageOf, UserError } from '../model/errors.js';
 import { MODEL_TAG, type ScenarioFile } from '../suite/path-scenario.js';
+import { messageOf, UserError } from '../support/errors.js';
 import { makeFolder } from '../trace/folders.js';
 
 interface Written {

@@ -1,8 +1,8 @@
-import { UserError } from '../model/errors.js';
 import type { AnyModel } from '../model/spec.js';
 import { unlessAborted } from '../run/interruption.js';
 import { loadModel, loadPlugins } from '../run/load.js';
 import type { Plugin } from '../run/options.js';
+import { UserError } from '../support/errors.js';
 
 const LOADING_SECONDS = 60;
 

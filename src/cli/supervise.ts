@@ -1,11 +1,11 @@
 // Users' code runs in this process. Whatever it does, the process ends with one report and that report's exit code.
 import { writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { ModelError, messageOf, UserError } from '../model/errors.js';
 import { Interrupted } from '../run/interruption.js';
 import { printResult } from '../run/print-result.js';
 import { emptyResult, errorResult } from '../run/results.js';
 import type { CheckResult, Verdict } from '../search/result.js';
+import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { COLOURED, PLAIN } from '../trace/text.js';
 import type { Report } from './command.js';
 

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
-import { messageOf, UserError } from '../model/errors.js';
 import type { Params } from '../model/spec.js';
 import type { Identity } from '../search/identity.js';
+import { messageOf, UserError } from '../support/errors.js';
 import type { Bundle } from './protocol.js';
 
 /** A model's entry files, and what to load them with. */

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { Redis, RedisOptions } from 'ioredis';
-import { messageOf, UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../support/errors.js';
 
 const CONNECT_SECONDS = 10;
 const ANSWER_SECONDS = 30;

@@ -1,4 +1,4 @@
-import { UserError } from '../model/errors.js';
+import { ShapeChanged } from '../execute/slots/shape.js';
 import { Budget } from '../search/limits.js';
 import { fingerprintsIn, type Parcel, pack, unpack } from '../search/parcel.js';
 import { meetRecordType } from '../search/record-types.js';
@@ -7,8 +7,8 @@ import { Shelf } from '../search/shelf.js';
 import type { StateSpace } from '../search/state-space.js';
 import { portable } from '../search/threads/channel.js';
 import { VisitedSet } from '../search/visited.js';
-import { UnknownRecordType } from '../state/intern.js';
-import { ShapeChanged } from '../state/shape.js';
+import { UserError } from '../support/errors.js';
+import { UnknownRecordType } from '../values/intern.js';
 import { messagesFrom, openMessage, pagesOf, placeOf, wordsOf } from './messages.js';
 import { type Commit, type LevelReport, type LevelTask, LOST_DATA } from './protocol.js';
 

@@ -3,9 +3,10 @@
  * A link is two words: the parent's index among the new states of its level and partition; then the ordinal of the
  * transition, above the parent's partition. An initial state has its own index there instead.
  */
-import { UserError } from '../model/errors.js';
+
 import { PARCEL_STATES, pack } from '../search/parcel.js';
 import type { Shard } from '../search/shard.js';
+import { UserError } from '../support/errors.js';
 
 export const MAX_PARTITIONS = 1024;
 const MAX_ORDINAL = 2 ** 32 / MAX_PARTITIONS;

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
-import { messageOf, UserError } from '../model/errors.js';
 import type { WalkReport } from '../search/simulation/report.js';
 import { Channel } from '../search/threads/channel.js';
+import { messageOf, UserError } from '../support/errors.js';
 import { newFolder, unbundle, withOwnPaths } from './bundle.js';
 import { type Commit, type LevelReport, type LevelTask, type Plan, type Task, VERSION } from './protocol.js';
 import type { Store } from './store.js';

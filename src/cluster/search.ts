@@ -1,4 +1,4 @@
-import type { ModelError } from '../model/errors.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import { findingOf } from '../search/findings.js';
 import { Ledger } from '../search/ledger.js';
 import type { Budget } from '../search/limits.js';
@@ -9,7 +9,7 @@ import { type SearchOptions, Shard } from '../search/shard.js';
 import { Shelf } from '../search/shelf.js';
 import { revived } from '../search/threads/channel.js';
 import { VisitedSet } from '../search/visited.js';
-import type { Interpreter } from '../state/interpreter.js';
+import type { ModelError } from '../support/errors.js';
 import { locate, messagesFrom, readLink } from './messages.js';
 import type { LevelReport, LevelTask } from './protocol.js';
 import type { Run } from './run.js';

@@ -1,4 +1,4 @@
-import { UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
 import { differenceFrom, identityOf } from '../search/identity.js';
 import { Budget } from '../search/limits.js';
@@ -6,7 +6,7 @@ import type { SearchOptions } from '../search/shard.js';
 import type { WalkReport } from '../search/simulation/report.js';
 import { Walker } from '../search/simulation/walks.js';
 import { StateSpace } from '../search/state-space.js';
-import { Interpreter } from '../state/interpreter.js';
+import { UserError } from '../support/errors.js';
 import type { Subject } from './bundle.js';
 import { LevelJob } from './level-job.js';
 import type { Commit, LevelReport, LevelTask, Plan, WalksTask } from './protocol.js';

@@ -1,8 +1,8 @@
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Budget } from '../search/limits.js';
 import type { Cut } from '../search/result.js';
 import { type WalkOutcome, type WalkReport, WalkTotals } from '../search/simulation/report.js';
 import type { WalkOptions } from '../search/simulation/walks.js';
-import type { Interpreter } from '../state/interpreter.js';
 import type { WalksTask } from './protocol.js';
 import type { Run } from './run.js';
 

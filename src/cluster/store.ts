@@ -7,7 +7,7 @@
  *   inbox:<parity>:<partition>   hash: the messages for an odd or an even level
  */
 import type { Redis } from 'ioredis';
-import { UserError } from '../model/errors.js';
+import { UserError } from '../support/errors.js';
 import { type Commit, type LevelTask, LOST_DATA, type Plan } from './protocol.js';
 
 /** KEYS: the run, then the key of each write. ARGV: the job, its report, then each write's command, field and value. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import type { Redis } from 'ioredis';
-import { messageOf, UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../support/errors.js';
 import { addressOf, answered, connect, loadLibraries } from './connection.js';
 import { ModelThread } from './model-thread.js';
 import { HEARTBEAT, type JobData, QUEUE } from './protocol.js';

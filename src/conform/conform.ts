@@ -1,4 +1,4 @@
-import { ModelError, messageOf, UserError } from '../model/errors.js';
+import type { Report } from '../execute/runner.js';
 import { compile } from '../model/program.js';
 import type { Model } from '../model/spec.js';
 import { ANYTHING, COUNT, checkFields, type Rule } from '../model/validate.js';
@@ -6,9 +6,9 @@ import { errorReport } from '../run/error-report.js';
 import { Interrupted } from '../run/interruption.js';
 import { emptyResult } from '../run/results.js';
 import type { CheckResult } from '../search/result.js';
-import type { Report } from '../state/runner.js';
-import type { Term } from '../state/term.js';
+import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { PLAIN } from '../trace/text.js';
+import type { Term } from '../values/term.js';
 import type { Adapter } from './adapter.js';
 import { Campaign } from './campaign.js';
 import type { Divergence } from './divergence.js';

@@ -1,14 +1,14 @@
 import { clearTimeout, setTimeout } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
-import { ModelError, messageOf, UserError } from '../model/errors.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Params } from '../model/spec.js';
 import { Interrupted, unlessAborted } from '../run/interruption.js';
-import { showValue } from '../state/field-names.js';
-import { equals } from '../state/intern.js';
-import type { Interpreter } from '../state/interpreter.js';
-import { type Json, valueToJson } from '../state/json.js';
-import { UnsupportedValue } from '../state/store.js';
+import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { stateOf, type Walk } from '../trace/narrate.js';
+import { showValue } from '../values/field-names.js';
+import { equals } from '../values/intern.js';
+import { type Json, valueToJson } from '../values/json.js';
+import { UnsupportedValue } from '../values/store.js';
 import type { Adapter, AdapterPath, AdapterStep } from './adapter.js';
 
 /** What the real system did at one step, beside what the model says. */

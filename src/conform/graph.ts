@@ -1,7 +1,7 @@
-import { ModelError } from '../model/errors.js';
-import type { Interpreter, Transition } from '../state/interpreter.js';
-import type { Term } from '../state/term.js';
+import type { Interpreter, Transition } from '../execute/interpreter.js';
+import { ModelError } from '../support/errors.js';
 import type { Walk } from '../trace/narrate.js';
+import type { Term } from '../values/term.js';
 
 /** The `from` and `action` of an edge that only enters an initial state. Its one pick is that state's index. */
 export const START = -1;

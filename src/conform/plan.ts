@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import { ModelError, UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
 import { AMOUNT, COUNT, FUNCTION, LIST, OBJECT, oneOf, type Rule } from '../model/validate.js';
 import { errorReport } from '../run/error-report.js';
 import type { CheckOptions } from '../run/options.js';
 import { Budget, type Limits, SLICE_MS } from '../search/limits.js';
 import type { Counts, CutReason, ErrorReport } from '../search/result.js';
-import { Interpreter } from '../state/interpreter.js';
+import { ModelError, UserError } from '../support/errors.js';
 import { narrate } from '../trace/narrate.js';
 import { counted, grouped } from '../trace/text.js';
 import type { Adapter } from './adapter.js';

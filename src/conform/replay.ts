@@ -1,4 +1,4 @@
-import { UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import { compile, type Program } from '../model/program.js';
 import type { Model } from '../model/spec.js';
 import { ANYTHING, COUNT, checkFields, isObject, LIST, OBJECT } from '../model/validate.js';
@@ -7,7 +7,7 @@ import { Interrupted } from '../run/interruption.js';
 import type { CheckOptions } from '../run/options.js';
 import { emptyResult } from '../run/results.js';
 import type { CheckResult } from '../search/result.js';
-import { Interpreter } from '../state/interpreter.js';
+import { UserError } from '../support/errors.js';
 import { stepsWithPicks } from '../trace/file.js';
 import { loopProblem, violationsOfLoop } from '../trace/lasso.js';
 import { narrate, stateOf, type Walk } from '../trace/narrate.js';

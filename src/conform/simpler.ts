@@ -1,4 +1,4 @@
-import { valueToJson } from '../state/json.js';
+import { valueToJson } from '../values/json.js';
 import { type Edge, lastOf, type ModelGraph, type Route, RouteTree, START } from './graph.js';
 
 const EDGES_FROM_THE_START = 10_000;

@@ -1,4 +1,4 @@
-import { ModelError } from './errors.js';
+import { ModelError } from '../support/errors.js';
 
 /** What the engine lends an invariant while one of its callbacks runs. */
 export interface CallbackHost {

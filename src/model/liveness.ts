@@ -1,4 +1,4 @@
-import { ModelError } from './errors.js';
+import { ModelError } from '../support/errors.js';
 import type { Program } from './program.js';
 import type { Action, Fairness, Spec } from './spec.js';
 import { didYouMean } from './spelling.js';

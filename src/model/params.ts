@@ -1,4 +1,4 @@
-import { UserError } from './errors.js';
+import { UserError } from '../support/errors.js';
 import type { Params } from './spec.js';
 import { didYouMean } from './spelling.js';
 

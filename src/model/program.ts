@@ -1,4 +1,4 @@
-import { ModelError, messageOf, UserError } from './errors.js';
+import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { type Invariant, isInvariant } from './invariant.js';
 import { checkFairness, FAIRNESS } from './liveness.js';
 import { resolveParams } from './params.js';

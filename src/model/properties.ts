@@ -1,4 +1,4 @@
-import { ModelError } from './errors.js';
+import { ModelError } from '../support/errors.js';
 
 export type PropertyKind =
   'always' | 'sometimes' | 'noDeadlock' | 'eventually' | 'alwaysEventually' | 'leadsTo' | 'premise';

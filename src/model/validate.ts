@@ -1,4 +1,4 @@
-import { ModelError } from './errors.js';
+import { ModelError } from '../support/errors.js';
 import { didYouMean } from './spelling.js';
 
 // Written by hand because every run passes through here, and loading a schema library would double start-up.

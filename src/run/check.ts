@@ -1,11 +1,11 @@
-import { UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import { compile, type Program } from '../model/program.js';
 import type { Model } from '../model/spec.js';
 import { BreadthFirstSearch } from '../search/breadth-first.js';
 import { Budget } from '../search/limits.js';
 import { isLateRecord } from '../search/record-types.js';
 import type { CheckResult } from '../search/result.js';
-import { Interpreter } from '../state/interpreter.js';
+import { UserError } from '../support/errors.js';
 import { refuseUnsoundMixes } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { searchWithReduction } from './reduction.js';

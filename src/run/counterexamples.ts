@@ -1,11 +1,11 @@
-import { ModelError } from '../model/errors.js';
+import type { Interpreter, Transition } from '../execute/interpreter.js';
 import type { Finding } from '../search/outcome.js';
 import type { Route } from '../search/parent-links.js';
-import type { Interpreter, Transition } from '../state/interpreter.js';
-import type { Term } from '../state/term.js';
+import { ModelError } from '../support/errors.js';
 import { narrate, stateOf, type Walk } from '../trace/narrate.js';
 import { shrink } from '../trace/shrink.js';
 import type { Counterexample } from '../trace/types.js';
+import type { Term } from '../values/term.js';
 import { reportOf, violating } from './symptoms.js';
 
 function transitionAt(interpreter: Interpreter, state: Term, ordinal: number): Transition | undefined {

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
+import { kernelCode } from '../execute/kernel.js';
 import { Channel } from '../search/threads/channel.js';
-import { kernelCode } from '../state/kernel.js';
 
 const waiting: Channel[] = [];
 

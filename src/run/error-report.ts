@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { ModelError, messageOf } from '../model/errors.js';
 import type { ErrorReport } from '../search/result.js';
+import { ModelError, messageOf } from '../support/errors.js';
 
 const ENGINE_ROOT = fileURLToPath(new URL('..', import.meta.url));
 

@@ -1,7 +1,7 @@
-import { UserError } from '../model/errors.js';
 import type { Model } from '../model/spec.js';
 import { checkFields, isObject, type Rule, TEXT } from '../model/validate.js';
 import type { CheckResult } from '../search/result.js';
+import { UserError } from '../support/errors.js';
 import { check as search } from './check.js';
 import { loadPlugins } from './load.js';
 import { type CheckOptions, OPTION_RULES } from './options.js';

@@ -1,11 +1,11 @@
 import { realpathSync, statSync } from 'node:fs';
 import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { ModelError, messageOf, UserError } from '../model/errors.js';
 import { isInvariant } from '../model/invariant.js';
 import { isProperty } from '../model/properties.js';
 import { type AnyModel, isModel } from '../model/spec.js';
-import { showValue } from '../state/field-names.js';
+import { ModelError, messageOf, UserError } from '../support/errors.js';
+import { showValue } from '../values/field-names.js';
 import { isMachine } from '../xstate/machine.js';
 import type { Plugin } from './options.js';
 import { noteOrigin } from './origin.js';

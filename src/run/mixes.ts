@@ -1,6 +1,6 @@
-import { UserError } from '../model/errors.js';
 import { livenessOf } from '../model/liveness.js';
 import type { Program } from '../model/program.js';
+import { UserError } from '../support/errors.js';
 
 /** The options that decide what kind of search runs. */
 interface SearchKind {

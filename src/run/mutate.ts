@@ -1,8 +1,8 @@
-import { UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Model, Mutant } from '../model/spec.js';
 import type { CheckResult, ErrorReport, Verdict } from '../search/result.js';
-import { Interpreter } from '../state/interpreter.js';
+import { UserError } from '../support/errors.js';
 import { check } from './check.js';
 import { errorReport } from './error-report.js';
 import { refuseCheckpoints } from './mixes.js';

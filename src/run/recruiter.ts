@@ -1,7 +1,7 @@
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Recruiter } from '../search/member.js';
 import type { Status } from '../search/shard.js';
 import { threadMember } from '../search/threads/thread-member.js';
-import type { Interpreter } from '../state/interpreter.js';
 import type { CheckOptions } from './options.js';
 import type { Origin } from './origin.js';
 import { ThreadPool } from './thread-pool.js';

@@ -1,8 +1,8 @@
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
 import type { PlainSearch } from '../search/dpor/index.js';
 import type { Budget } from '../search/limits.js';
 import type { Outcome } from '../search/outcome.js';
-import type { Interpreter } from '../state/interpreter.js';
 import type { CheckOptions } from './options.js';
 
 type Options = Pick<CheckOptions, 'all' | 'reduction' | 'cache' | 'maxDepth' | 'tuning'>;

@@ -1,13 +1,13 @@
-import { ModelError } from '../model/errors.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
 import type { Outcome } from '../search/outcome.js';
 import type { CheckResult, ErrorReport, Verdict } from '../search/result.js';
 import { collisionChance } from '../search/visited.js';
-import type { Interpreter } from '../state/interpreter.js';
-import { valueToJson } from '../state/json.js';
+import { ModelError } from '../support/errors.js';
 import { narrate } from '../trace/narrate.js';
 import { shrink } from '../trace/shrink.js';
 import type { Counterexample } from '../trace/types.js';
+import { valueToJson } from '../values/json.js';
 import { confirm, follow } from './counterexamples.js';
 import { errorReport } from './error-report.js';
 import { missedFloors } from './floors.js';

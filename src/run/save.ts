@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
-import { messageOf, UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
 import { isObject } from '../model/validate.js';
 import type { CheckResult } from '../search/result.js';
-import { Interpreter } from '../state/interpreter.js';
+import { messageOf, UserError } from '../support/errors.js';
 import { type KnownSource, looksLikeTrace, readJsonFile, stepsWithPicks, traceFileText } from '../trace/file.js';
 import { makeFolder } from '../trace/folders.js';
 import { itfText } from '../trace/itf.js';

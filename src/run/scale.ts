@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
+import type { Interpreter } from '../execute/interpreter.js';
 import type { AnyModel } from '../model/spec.js';
 import type { Extras } from '../search/breadth-first.js';
 import { identityOf } from '../search/identity.js';
-import type { Interpreter } from '../state/interpreter.js';
 import { singleThreadedBecause } from './mixes.js';
 import type { CheckOptions } from './options.js';
 import { originOf } from './origin.js';

@@ -1,7 +1,7 @@
+import type { Interpreter } from '../execute/interpreter.js';
 import { livenessOf } from '../model/liveness.js';
 import type { SearchHook } from '../search/hooks.js';
 import type { Budget } from '../search/limits.js';
-import type { Interpreter } from '../state/interpreter.js';
 import type { CheckOptions } from './options.js';
 
 /** What a model and its options add to the breadth-first search: nothing, for a plain safety search. */

@@ -1,4 +1,4 @@
-import type { ModelError } from '../model/errors.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Params } from '../model/spec.js';
 import { type Budget, SLICE_MS } from '../search/limits.js';
 import { BYTES_PER_THREAD, didNotStart, SECONDS_BEFORE_THREADS } from '../search/member.js';
@@ -6,7 +6,7 @@ import type { Counts } from '../search/result.js';
 import { endsTheRun, type WalkOutcome, type WalkReport, WalkTotals } from '../search/simulation/report.js';
 import { Walker, type WalkOptions } from '../search/simulation/walks.js';
 import { type Channel, type PortableError, revived } from '../search/threads/channel.js';
-import type { Interpreter } from '../state/interpreter.js';
+import type { ModelError } from '../support/errors.js';
 import type { Origin } from './origin.js';
 import { ThreadPool } from './thread-pool.js';
 

@@ -1,4 +1,4 @@
-import { UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
 import { livenessOf } from '../model/liveness.js';
 import { compile, type Program } from '../model/program.js';
 import type { Model, Params } from '../model/spec.js';
@@ -7,7 +7,7 @@ import { Budget } from '../search/limits.js';
 import type { Outcome } from '../search/outcome.js';
 import type { CheckResult } from '../search/result.js';
 import type { WalkOutcome } from '../search/simulation/report.js';
-import { Interpreter } from '../state/interpreter.js';
+import { UserError } from '../support/errors.js';
 import { counted } from '../trace/text.js';
 import { type CheckOptions, OPTION_RULES, POSITIVE_COUNT } from './options.js';
 import { originOf } from './origin.js';

@@ -1,6 +1,6 @@
-import { ModelError } from '../model/errors.js';
-import type { Interpreter } from '../state/interpreter.js';
-import type { Report } from '../state/runner.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import type { Report } from '../execute/runner.js';
+import { ModelError } from '../support/errors.js';
 import { loopProblem, violationsOfLoop } from '../trace/lasso.js';
 import { stateOf, violationsAtEnd, type Walk } from '../trace/narrate.js';
 import type { Symptom } from '../trace/shrink.js';

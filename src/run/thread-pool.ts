@@ -1,7 +1,7 @@
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Params } from '../model/spec.js';
 import { identityOf } from '../search/identity.js';
 import type { Channel } from '../search/threads/channel.js';
-import type { Interpreter } from '../state/interpreter.js';
 import { newThread } from './early-threads.js';
 import type { Origin } from './origin.js';
 import type { Assignment, Job } from './thread.js';

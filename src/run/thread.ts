@@ -1,6 +1,7 @@
 // The entry of a worker thread. It loads the model from its files, as nothing else can carry code to a thread.
 import { workerData } from 'node:worker_threads';
-import { UserError } from '../model/errors.js';
+import { Interpreter } from '../execute/interpreter.js';
+import { adoptKernelCode } from '../execute/kernel.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Params } from '../model/spec.js';
 import { differenceFrom, type Identity, identityOf } from '../search/identity.js';
@@ -11,8 +12,7 @@ import type { SearchOptions } from '../search/shard.js';
 import type { WalkOptions } from '../search/simulation/walks.js';
 import { serve } from '../search/threads/channel.js';
 import { type Inbox, joinSearch } from '../search/threads/thread-member.js';
-import { Interpreter } from '../state/interpreter.js';
-import { adoptKernelCode } from '../state/kernel.js';
+import { UserError } from '../support/errors.js';
 import { loadModel, loadPlugins, prepareLoader } from './load.js';
 import type { CheckOptions, Plugin } from './options.js';
 import { type Origin, originOf } from './origin.js';

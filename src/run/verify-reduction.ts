@@ -1,5 +1,5 @@
-import { UserError } from '../model/errors.js';
 import type { CheckResult } from '../search/result.js';
+import { UserError } from '../support/errors.js';
 import { refuseCheckpoints } from './mixes.js';
 import type { CheckOptions } from './options.js';
 

@@ -1,9 +1,9 @@
+import { hookedPoints } from '../execute/callbacks.js';
 import { ENGINE_TEST_POINTS } from '../model/invariant.js';
 import type { Program } from '../model/program.js';
 import { nearestName } from '../model/spelling.js';
 import type { Outcome } from '../search/outcome.js';
 import type { Coverage } from '../search/result.js';
-import { hookedPoints } from '../state/callbacks.js';
 
 /** Signs that a model checks less than its author thinks. */
 export function warningsFor(program: Program, coverage: Coverage, { counts, complete, untaken }: Outcome): string[] {

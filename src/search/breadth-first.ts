@@ -1,5 +1,5 @@
-import { hasMetRecords } from '../state/intern.js';
-import type { Interpreter } from '../state/interpreter.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import { hasMetRecords } from '../values/intern.js';
 import type { Checkpoints } from './checkpoint/checkpoints.js';
 import { Crew } from './crew.js';
 import { findingOf, noCounts } from './findings.js';

@@ -1,4 +1,4 @@
-import type { Derivations } from '../state/derivations.js';
+import type { Derivations } from '../execute/slots/derivations.js';
 import type { Learner } from './learner.js';
 import { HIGH, LOW, NOTE, RECORD_WORDS, type Successors, WRITES } from './successors.js';
 import type { TreeWalker } from './tree-walker.js';

@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { type KernelMemory, newMemory } from '../state/kernel.js';
+import { type KernelMemory, newMemory } from '../execute/kernel.js';
 import { LOCK_WORDS, TableLock } from './table-lock.js';
 import { firstOfNextRound, piecesOf, TableSegment } from './table-segment.js';
 

@@ -1,4 +1,4 @@
-import type { Layout } from '../state/layout.js';
+import type { Layout } from '../execute/slots/layout.js';
 import { type Block, newBlock, wordsFor } from './block.js';
 import type { Shelf, Shelved } from './shelf.js';
 import type { Workspace } from './workspace.js';

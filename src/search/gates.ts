@@ -1,4 +1,4 @@
-import type { Derivations } from '../state/derivations.js';
+import type { Derivations } from '../execute/slots/derivations.js';
 import { DISABLED, type Trees } from './trees.js';
 
 const GROUP = 64;

@@ -1,4 +1,4 @@
-import type { Layout } from '../state/layout.js';
+import type { Layout } from '../execute/slots/layout.js';
 import type { Block } from './block.js';
 import type { Outcome } from './outcome.js';
 import type { StateSpace } from './state-space.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { hookedPoints } from '../state/callbacks.js';
-import type { Interpreter } from '../state/interpreter.js';
-import { valueToJson } from '../state/json.js';
+import { hookedPoints } from '../execute/callbacks.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import { valueToJson } from '../values/json.js';
 
 /** What two searches must share for the states of one to mean the same in the other. Each part is text. */
 export interface Identity {

@@ -1,4 +1,4 @@
-import type { Interpreter } from '../state/interpreter.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import { addCounts, type Findings, noCounts, type Sighting } from './findings.js';
 import type { Notes } from './notes.js';
 import type { Counts } from './result.js';

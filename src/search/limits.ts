@@ -1,8 +1,8 @@
 import { freemem } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
-import { fieldName } from '../state/field-names.js';
-import type { Layout } from '../state/layout.js';
+import type { Layout } from '../execute/slots/layout.js';
+import { fieldName } from '../values/field-names.js';
 import type { Counts, Cut, CutReason, Progress, SoFar } from './result.js';
 
 export interface Limits {

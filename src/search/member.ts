@@ -1,4 +1,4 @@
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../support/errors.js';
 import type { Findings } from './findings.js';
 import type { TableHandle } from './fingerprint-table.js';
 import type { Parcel } from './parcel.js';

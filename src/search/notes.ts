@@ -1,4 +1,4 @@
-import type { Runner } from '../state/runner.js';
+import type { Runner } from '../execute/runner.js';
 
 /** What a completed run did, besides writing. */
 export interface Note {

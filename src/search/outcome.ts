@@ -1,4 +1,4 @@
-import type { ModelError } from '../model/errors.js';
+import type { ModelError } from '../support/errors.js';
 import type { Route } from './parent-links.js';
 import type { Counts, Cut, Reduction } from './result.js';
 import type { Tally } from './tally.js';

@@ -1,7 +1,7 @@
-import type { Json } from '../state/json.js';
-import { Layout } from '../state/layout.js';
-import { type Cutting, cutAs, cuttingOf } from '../state/shape.js';
-import { readTerms, TermWriter } from '../state/term-codec.js';
+import { Layout } from '../execute/slots/layout.js';
+import { type Cutting, cutAs, cuttingOf } from '../execute/slots/shape.js';
+import type { Json } from '../values/json.js';
+import { readTerms, TermWriter } from '../values/term-codec.js';
 import { type Block, newBlock, wordsFor } from './block.js';
 
 /*

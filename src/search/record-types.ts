@@ -1,6 +1,6 @@
-import { UserError } from '../model/errors.js';
-import type { UnknownRecordType } from '../state/intern.js';
-import type { Interpreter } from '../state/interpreter.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import { UserError } from '../support/errors.js';
+import type { UnknownRecordType } from '../values/intern.js';
 
 const MOST_STATES = 20_000;
 const TOO_LATE = 'which the model first makes too late for another thread or run to find its factory';

@@ -1,6 +1,6 @@
-import type { Interpreter } from '../state/interpreter.js';
-import type { Json } from '../state/json.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import type { Counterexample, Trace } from '../trace/types.js';
+import type { Json } from '../values/json.js';
 import type { Finding } from './outcome.js';
 
 export type Verdict = 'pass' | 'violation' | 'error' | 'incomplete';

@@ -1,8 +1,8 @@
-import { ModelError } from '../model/errors.js';
-import { watchingAmbient } from '../state/ambient.js';
-import { UnknownRecordType } from '../state/intern.js';
-import type { Interpreter } from '../state/interpreter.js';
-import { ShapeChanged } from '../state/shape.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import { watchingAmbient } from '../execute/outside/ambient.js';
+import { ShapeChanged } from '../execute/slots/shape.js';
+import { ModelError } from '../support/errors.js';
+import { UnknownRecordType } from '../values/intern.js';
 import { Agenda } from './agenda.js';
 import { BatchRunner } from './batch-runner.js';
 import type { Findings } from './findings.js';

@@ -1,4 +1,4 @@
-import type { Interpreter } from '../state/interpreter.js';
+import type { Interpreter } from '../execute/interpreter.js';
 import type { StateSpace } from './state-space.js';
 import type { Tally } from './tally.js';
 

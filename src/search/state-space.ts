@@ -1,6 +1,6 @@
-import type { Interpreter } from '../state/interpreter.js';
-import { Layout } from '../state/layout.js';
-import { firstCut, type ShapeChanged } from '../state/shape.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import { Layout } from '../execute/slots/layout.js';
+import { firstCut, type ShapeChanged } from '../execute/slots/shape.js';
 import type { Block } from './block.js';
 import { Expander } from './expander.js';
 import { Learner } from './learner.js';

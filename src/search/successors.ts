@@ -1,5 +1,5 @@
-import type { Arena } from '../state/arena.js';
-import { grown } from '../state/growth.js';
+import type { Arena } from '../execute/slots/arena.js';
+import { grown } from '../support/growth.js';
 
 export const RECORD_WORDS = 4;
 export const NOTE = 0;

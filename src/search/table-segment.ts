@@ -1,4 +1,4 @@
-import { growTo, type Kernel, type KernelMemory, kernelOn } from '../state/kernel.js';
+import { growTo, type Kernel, type KernelMemory, kernelOn } from '../execute/kernel.js';
 
 /** How many fingerprints a thread hands to the kernel at once. */
 export const LIST_LENGTH = 1 << 12;

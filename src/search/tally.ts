@@ -1,5 +1,5 @@
-import { grown } from '../state/growth.js';
-import type { Interpreter } from '../state/interpreter.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import { grown } from '../support/growth.js';
 import type { Note, Notes } from './notes.js';
 import type { Coverage } from './result.js';
 

@@ -1,5 +1,5 @@
-import type { Derivations } from '../state/derivations.js';
-import type { Kernel } from '../state/kernel.js';
+import type { Kernel } from '../execute/kernel.js';
+import type { Derivations } from '../execute/slots/derivations.js';
 import { buildGates } from './gates.js';
 import type { Successors } from './successors.js';
 import { type Trees, UNKNOWN } from './trees.js';

@@ -1,4 +1,4 @@
-import type { Layout } from '../state/layout.js';
+import type { Layout } from '../execute/slots/layout.js';
 
 /*
  * One decision tree per routine, all in one array of words. A link is UNKNOWN, DISABLED, the position of an inner

@@ -1,4 +1,4 @@
-import type { Layout } from '../state/layout.js';
+import type { Layout } from '../execute/slots/layout.js';
 import type { Block } from './block.js';
 import { Successors } from './successors.js';
 import type { Tally } from './tally.js';

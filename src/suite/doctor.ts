@@ -2,7 +2,7 @@ import { probeLab } from '../lab/probe.js';
 import { LabError, missingPrograms, PACKAGES } from '../lab/programs.js';
 import { createLabTarget } from '../lab/router/lab-target.js';
 import { WORLD_PACKAGES } from '../lab/world/world.js';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../support/errors.js';
 
 export interface Diagnosis {
   checks: { name: string; ok: boolean; reason?: string }[];

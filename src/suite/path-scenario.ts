@@ -1,9 +1,10 @@
 // A path of a model as a scenario. The model says what each step does, through the test point `scenario_step`.
-import { ModelError } from '../model/errors.js';
+
 import { isObject } from '../model/validate.js';
-import type { Json } from '../state/json.js';
+import { ModelError } from '../support/errors.js';
 import { jsonByLines } from '../trace/file.js';
 import type { Trace } from '../trace/types.js';
+import type { Json } from '../values/json.js';
 import { SCHEMA_VERSION } from './files/fields.js';
 import { fullSchema } from './files/scenario.js';
 

@@ -1,6 +1,6 @@
 import type { Variables } from '../lab/target/env.js';
 import type { Target, TargetOptions } from '../lab/target/target.js';
-import { messageOf, UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../support/errors.js';
 import type { Execution, RunMode } from './files/config.js';
 import { loadEnv, loadProject, type Sources } from './files/project.js';
 import { select } from './plan/selection.js';

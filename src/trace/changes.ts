@@ -1,7 +1,7 @@
-import { fieldName, fieldSuffix } from '../state/field-names.js';
-import { termToJson } from '../state/json.js';
-import type { Term } from '../state/term.js';
-import { thaw } from '../state/thaw.js';
+import { fieldName, fieldSuffix } from '../values/field-names.js';
+import { termToJson } from '../values/json.js';
+import type { Term } from '../values/term.js';
+import { thaw } from '../values/thaw.js';
 import type { Change } from './types.js';
 
 const KEYED = new Set<Term['kind']>(['record', 'map', 'Map', 'Record']);

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { messageOf, UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../support/errors.js';
 
 /** Text as editors save it: UTF-8, or UTF-16 with a byte-order mark, which is dropped. */
 export function decodeText(bytes: Buffer): string {

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { messageOf, UserError } from '../model/errors.js';
 import { isObject } from '../model/validate.js';
-import type { Json } from '../state/json.js';
+import { messageOf, UserError } from '../support/errors.js';
+import type { Json } from '../values/json.js';
 import { readText } from './decode.js';
 import type { PathStep } from './retrace.js';
 import type { Counterexample, Trace } from './types.js';

@@ -1,8 +1,9 @@
 // Liveness on one path, judged on the user's own code. It shares nothing with the search that it confirms.
+
+import type { Interpreter } from '../execute/interpreter.js';
+import type { Report } from '../execute/runner.js';
 import { fairGroupsOf, type Liveness, livenessOf } from '../model/liveness.js';
-import type { Interpreter } from '../state/interpreter.js';
-import type { Report } from '../state/runner.js';
-import type { Term } from '../state/term.js';
+import type { Term } from '../values/term.js';
 import { stateOf, type Walk } from './narrate.js';
 
 /** Why a fair path cannot repeat the walk's steps from `loop` on for ever; nothing if it can. */

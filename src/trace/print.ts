@@ -1,4 +1,4 @@
-import type { Json } from '../state/json.js';
+import type { Json } from '../values/json.js';
 import { counted, grouped, type Paint, printable, shellWord, showJson, tagOf } from './text.js';
 import type { Change, Counterexample, Trace, TraceStep } from './types.js';
 

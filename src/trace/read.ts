@@ -1,6 +1,6 @@
-import { UserError } from '../model/errors.js';
 import { isObject } from '../model/validate.js';
-import { showValue } from '../state/field-names.js';
+import { UserError } from '../support/errors.js';
+import { showValue } from '../values/field-names.js';
 import { readJsonFile, TRACE_VERSION, type TraceFile } from './file.js';
 import { traceSchema } from './schema.js';
 

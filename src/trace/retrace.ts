@@ -1,8 +1,8 @@
-import { ModelError } from '../model/errors.js';
+import type { Interpreter, Transition } from '../execute/interpreter.js';
 import { didYouMean } from '../model/spelling.js';
-import type { Interpreter, Transition } from '../state/interpreter.js';
-import { type Json, valueToJson } from '../state/json.js';
-import type { Term } from '../state/term.js';
+import { ModelError } from '../support/errors.js';
+import { type Json, valueToJson } from '../values/json.js';
+import type { Term } from '../values/term.js';
 import { stateOf, violationsAtEnd, type Walk } from './narrate.js';
 import { counted, showJson, tagOf } from './text.js';
 

@@ -1,6 +1,6 @@
-import { UserError } from '../model/errors.js';
 import type { Params } from '../model/spec.js';
-import { type Json, valueToJson } from '../state/json.js';
+import { UserError } from '../support/errors.js';
+import { type Json, valueToJson } from '../values/json.js';
 import { showJson, tagOf } from './text.js';
 
 function fieldsFromJson(fields: object): object {

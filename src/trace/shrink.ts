@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ModelError } from '../model/errors.js';
-import type { Interpreter, Transition } from '../state/interpreter.js';
-import type { Term } from '../state/term.js';
+import type { Interpreter, Transition } from '../execute/interpreter.js';
+import { ModelError } from '../support/errors.js';
+import type { Term } from '../values/term.js';
 import { stateOf, type Walk } from './narrate.js';
 
 // Effort is counted in runs of user code, never in time, so the same trace always shrinks to the same result.

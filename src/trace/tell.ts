@@ -1,6 +1,6 @@
-import { ModelError, messageOf } from '../model/errors.js';
+import type { Transition } from '../execute/interpreter.js';
 import type { Spec } from '../model/spec.js';
-import type { Transition } from '../state/interpreter.js';
+import { ModelError, messageOf } from '../support/errors.js';
 
 /** The sentences that the model's `narrate` has for the test points of one step, if it has any. */
 export function tell({ narrate = {} }: Spec<unknown>, events: Transition['events']): { told?: string[] } {

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { Json } from '../state/json.js';
+import type { Json } from '../values/json.js';
 
 export type Style = 'red' | 'green' | 'yellow' | 'cyan' | 'bold' | 'dim';
 export type Paint = (style: Style, text: string) => string;

@@ -1,4 +1,4 @@
-import type { Json } from '../state/json.js';
+import type { Json } from '../values/json.js';
 
 export interface TraceStep {
   action: string;

@@ -1,6 +1,6 @@
-import type { Interpreter } from '../state/interpreter.js';
-import type { Report } from '../state/runner.js';
-import type { Term } from '../state/term.js';
+import type { Interpreter } from '../execute/interpreter.js';
+import type { Report } from '../execute/runner.js';
+import type { Term } from '../values/term.js';
 
 export const stateId = ({ high, low }: Term): string => `${(high >>> 0).toString(36)}-${(low >>> 0).toString(36)}`;
 

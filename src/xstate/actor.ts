@@ -1,9 +1,9 @@
 import type { AnyActorScope, AnyMachineSnapshot } from 'xstate';
-import { ModelError, messageOf } from '../model/errors.js';
-import type { Context } from '../state/drafts/context.js';
-import { draftOf } from '../state/drafts/draft.js';
-import { showValue } from '../state/field-names.js';
-import { isView } from '../state/intern.js';
+import type { Context } from '../execute/drafts/context.js';
+import { draftOf } from '../execute/drafts/draft.js';
+import { ModelError, messageOf } from '../support/errors.js';
+import { showValue } from '../values/field-names.js';
+import { isView } from '../values/intern.js';
 import type { Chart } from './chart.js';
 import { Refusal } from './errors.js';
 import { type ActorRecord, recordAt, vacantRecord } from './records.js';

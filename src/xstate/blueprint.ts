@@ -1,7 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { didYouMean } from '../model/spelling.js';
 import { isObject } from '../model/validate.js';
-import { showValue } from '../state/field-names.js';
+import { showValue } from '../values/field-names.js';
 import { Chart } from './chart.js';
 import { Codec } from './codec.js';
 import { Refusal } from './errors.js';

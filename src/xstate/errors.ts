@@ -1,4 +1,4 @@
-import { ModelError } from '../model/errors.js';
+import { ModelError } from '../support/errors.js';
 
 /** The checker cannot model this. Unlike a throw from the machine's own code, no `onError` may catch it. */
 export class Refusal extends ModelError {}

@@ -1,5 +1,5 @@
 import type { AnyMachineSnapshot } from 'xstate';
-import { showValue } from '../state/field-names.js';
+import { showValue } from '../values/field-names.js';
 import { Actor } from './actor.js';
 import { Livelock, Refusal } from './errors.js';
 import { isMachine } from './machine.js';

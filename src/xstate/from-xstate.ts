@@ -1,9 +1,9 @@
 import type { AnyStateMachine } from 'xstate';
-import { ModelError, messageOf, UserError } from '../model/errors.js';
 import { always } from '../model/properties.js';
 import { type Action, defineModel, type Model, type Spec, type Step } from '../model/spec.js';
 import { ANYTHING, BOOLEAN, checkFields, LIST, OBJECT, type Rule, TEXT } from '../model/validate.js';
-import { showValue } from '../state/field-names.js';
+import { ModelError, messageOf, UserError } from '../support/errors.js';
+import { showValue } from '../values/field-names.js';
 import { Blueprint, checkedEvent } from './blueprint.js';
 import { isMachine } from './machine.js';
 import { addressOf, type SystemState } from './records.js';

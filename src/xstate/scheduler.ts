@@ -1,6 +1,6 @@
-import { intern } from '../state/intern.js';
-import { TermStore } from '../state/store.js';
-import { compareTerms } from '../state/term.js';
+import { intern } from '../values/intern.js';
+import { TermStore } from '../values/store.js';
+import { compareTerms } from '../values/term.js';
 import type { ActorRecord, Timer } from './records.js';
 
 // Time is not modelled, so an actor's timers are a bag, kept in canonical order.

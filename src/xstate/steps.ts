@@ -1,6 +1,6 @@
 import type { Action, Step } from '../model/spec.js';
-import { intern } from '../state/intern.js';
-import { TermStore } from '../state/store.js';
+import { intern } from '../values/intern.js';
+import { TermStore } from '../values/store.js';
 import { Actor } from './actor.js';
 import { type Blueprint, checkedEvent, checkedOutcomes } from './blueprint.js';
 import { Livelock } from './errors.js';

@@ -1,5 +1,5 @@
 import type { AnyMachineSnapshot, StateValue } from 'xstate';
-import { isView } from '../state/intern.js';
+import { isView } from '../values/intern.js';
 import type { Actor } from './actor.js';
 import type { Chart } from './chart.js';
 import { changesOf, lazyContext } from './lazy-context.js';

@@ -12,8 +12,8 @@ test("the project's imports run one way", async () => {
 
 test('each wrong direction is named, and no right one', async () => {
   const wrong = {
-    'src/model/a.ts': `import type { A } from '../state/a.js';`,
-    'src/state/deep/b.ts': `await import('../../cli/main.js');`,
+    'src/model/a.ts': `import type { A } from '../execute/a.js';`,
+    'src/execute/deep/b.ts': `await import('../../cli/main.js');`,
     'src/xstate/c.ts': `export {\n  c,\n} from '../cluster/c.js';`,
     'src/run/d.ts': `import 'everypath';`,
     'src/lab/e.ts': `import '../index.js';`,

@@ -1,8 +1,8 @@
 import { check, defineModel, Invariant } from 'everypath';
 import { expect, test } from 'vitest';
-import { intern } from '../../dist/src/state/intern.js';
-import { TermStore } from '../../dist/src/state/store.js';
-import { View } from '../../dist/src/state/view.js';
+import { View } from '../../dist/src/execute/view.js';
+import { intern } from '../../dist/src/values/intern.js';
+import { TermStore } from '../../dist/src/values/store.js';
 
 class Listener extends Invariant {
   bumped_cb() {}

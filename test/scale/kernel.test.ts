@@ -6,7 +6,7 @@ import { explore } from '../oracle/search.js';
 import { essenceOf, everypath, loaded } from './support.js';
 
 const { always, check, defineModel, sometimes } = everypath;
-const { Arena } = createRequire(import.meta.url)('../../dist/src/state/arena.js');
+const { Arena } = createRequire(import.meta.url)('../../dist/src/execute/slots/arena.js');
 const range = (length) => Array.from({ length }, (_, index) => index);
 // The engine's own re-runs are off, so that a wrong result is not mended before it is seen.
 const TREES = { fallback: 'never', audit: false };

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { Interpreter } from '../../dist/src/execute/interpreter.js';
 import { compile } from '../../dist/src/model/program.js';
 import { resultOf } from '../../dist/src/run/results.js';
 import { BreadthFirstSearch } from '../../dist/src/search/breadth-first.js';
@@ -8,7 +9,6 @@ import { Checkpoints } from '../../dist/src/search/checkpoint/checkpoints.js';
 import { identityOf } from '../../dist/src/search/identity.js';
 import { Budget } from '../../dist/src/search/limits.js';
 import { joinSearch, threadMember } from '../../dist/src/search/threads/thread-member.js';
-import { Interpreter } from '../../dist/src/state/interpreter.js';
 import { folder, ROOT } from '../cli/support.js';
 import { type Blueprint, render } from '../differential/blueprint.js';
 import type { Dice } from '../differential/generate-dice.js';

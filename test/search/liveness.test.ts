@@ -1,9 +1,9 @@
 import { always, alwaysEventually, check, defineModel, eventually, leadsTo, mutate, replay } from 'everypath';
 import { describe, expect, it } from 'vitest';
 import odometer from '../../bench/models/odometer.js';
+import { Interpreter } from '../../dist/src/execute/interpreter.js';
 import { compile } from '../../dist/src/model/program.js';
 import { confirm } from '../../dist/src/run/counterexamples.js';
-import { Interpreter } from '../../dist/src/state/interpreter.js';
 import { detected } from '../../models/classic/ewd840.js';
 import ewd840 from '../../models/classic/ewd840-liveness.js';
 import { folder, ROOT } from '../cli/support.js';

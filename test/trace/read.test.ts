@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { valueToJson } from '../../dist/src/state/json.js';
 import { readTraceFile } from '../../dist/src/trace/read.js';
 import { restoreParams } from '../../dist/src/trace/saved-params.js';
+import { valueToJson } from '../../dist/src/values/json.js';
 import { folder } from '../cli/support.js';
 
 const read = (content: string | Buffer) => readTraceFile(join(folder({ 't.json': content }).path, 't.json'));

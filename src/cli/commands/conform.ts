@@ -1,7 +1,7 @@
 import { type ConformResult, conform } from '../../conform/conform.js';
 import { printConformance } from '../../conform/print.js';
-import { UserError } from '../../model/errors.js';
 import { refuseSourceFiles, saveTraces } from '../../run/save.js';
+import { UserError } from '../../support/errors.js';
 import { loadAdapter } from '../adapter.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { COVER_FLAGS, coverOptions } from '../cover-flags.js';

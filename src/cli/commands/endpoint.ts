@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { deployEndpoint } from '../../lab/endpoint/deploy.js';
 import { readEnvFile } from '../../lab/target/env.js';
 import { TargetError } from '../../lab/target/errors.js';
-import { UserError } from '../../model/errors.js';
+import { UserError } from '../../support/errors.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { fileFlag, MODEL_FLAGS } from '../flags.js';
 

@@ -1,8 +1,8 @@
-import { UserError } from '../../model/errors.js';
 import { unlessAborted } from '../../run/interruption.js';
 import { printError, printResult } from '../../run/print-result.js';
 import { emptyResult } from '../../run/results.js';
 import type { CheckResult } from '../../search/result.js';
+import { UserError } from '../../support/errors.js';
 import { PLAIN, printable } from '../../trace/text.js';
 import { serve } from '../../viewer/explorer/server.js';
 import { Session } from '../../viewer/explorer/session.js';

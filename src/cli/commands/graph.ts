@@ -1,6 +1,6 @@
-import { UserError } from '../../model/errors.js';
 import { compile } from '../../model/program.js';
 import { printWarnings } from '../../run/print-result.js';
+import { UserError } from '../../support/errors.js';
 import { counted, PLAIN, printable } from '../../trace/text.js';
 import { buildGraph } from '../../viewer/graph/build.js';
 import { splitFields } from '../../viewer/graph/fields.js';

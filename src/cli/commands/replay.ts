@@ -1,10 +1,10 @@
 import { printObservation } from '../../conform/print.js';
 import { type ReplayResult, replay } from '../../conform/replay.js';
-import { UserError } from '../../model/errors.js';
 import { compile } from '../../model/program.js';
 import { didYouMean } from '../../model/spelling.js';
 import { paragraphs, printError, printWarnings } from '../../run/print-result.js';
 import { refuseSourceFiles, saveItf } from '../../run/save.js';
+import { UserError } from '../../support/errors.js';
 import { locate } from '../../trace/file.js';
 import { printHeadline, printSteps } from '../../trace/print.js';
 import { readTraceFile } from '../../trace/read.js';

@@ -1,9 +1,9 @@
 import { createTarget } from '../../lab/index.js';
-import { UserError } from '../../model/errors.js';
 import { RUN_MODES } from '../../suite/files/config.js';
 import { printSuiteResult } from '../../suite/reports/print.js';
 import type { SuiteResult } from '../../suite/result.js';
 import { runSuite } from '../../suite/run-suite.js';
+import { UserError } from '../../support/errors.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { fileFlag, MODEL_FLAGS, textFlag, wordFlag } from '../flags.js';
 import { REPORT_FILE_FLAGS, withReportFiles } from '../report-files.js';

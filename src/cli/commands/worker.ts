@@ -1,6 +1,6 @@
 import { serveCluster } from '../../cluster/worker.js';
-import { UserError } from '../../model/errors.js';
 import { defaultThreads } from '../../run/scale.js';
+import { UserError } from '../../support/errors.js';
 import { counted } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { countFlag, MODEL_FLAGS, textFlag } from '../flags.js';

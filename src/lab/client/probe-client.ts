@@ -1,6 +1,6 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../support/errors.js';
 import { Channel } from '../channel.js';
 import type { LabNode } from '../node.js';
 import { onSharedCore } from '../one-core.js';

@@ -3,7 +3,7 @@ import { connect, type NetConnectOpts } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import ssh2 from 'ssh2';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../support/errors.js';
 import { PATIENCE_MS } from '../process.js';
 import { TargetError } from '../target/errors.js';
 import type { Answer, Question } from './server.js';

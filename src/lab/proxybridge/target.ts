@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../support/errors.js';
 import type { ProbeClient } from '../client/probe-client.js';
 import { type Capability, capabilitiesWithout } from '../target/capabilities.js';
 import { TargetError } from '../target/errors.js';

@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../support/errors.js';
 import { ProbeClient } from '../client/probe-client.js';
 import { deployEndpoint, endpointPorts } from '../endpoint/deploy.js';
 import { type Exit, LabProcess, type SpawnOptions } from '../process.js';

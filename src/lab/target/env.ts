@@ -1,5 +1,5 @@
 import { parse } from 'dotenv';
-import { UserError } from '../../model/errors.js';
+import { UserError } from '../../support/errors.js';
 import { readText } from '../../trace/decode.js';
 
 export type Variables = Readonly<Record<string, string>>;

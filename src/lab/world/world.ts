@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { basename } from 'node:path';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../support/errors.js';
 import { type ClosedSocket, ProbeClient } from '../client/probe-client.js';
 import { EndpointOverSsh, type SshAccess } from '../endpoint/over-ssh.js';
 import { Lab } from '../lab.js';

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { messageOf, UserError } from '../../model/errors.js';
+import { messageOf, UserError } from '../../support/errors.js';
 import { makeFolder } from '../../trace/folders.js';
 import type { Crew } from '../crew.js';
 import { differenceFrom, digestOf, type Identity } from '../identity.js';

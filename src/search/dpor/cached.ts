@@ -1,4 +1,4 @@
-import { grown } from '../../state/growth.js';
+import { grown } from '../../support/growth.js';
 import type { Route } from '../parent-links.js';
 import { NO_PARENT, StateTable } from './state-table.js';
 import { StubbornSets } from './stubborn-sets.js';

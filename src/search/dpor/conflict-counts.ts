@@ -1,5 +1,5 @@
-import { fieldName } from '../../state/field-names.js';
-import type { Layout } from '../../state/layout.js';
+import type { Layout } from '../../execute/slots/layout.js';
+import { fieldName } from '../../values/field-names.js';
 import type { Reduction } from '../result.js';
 import type { Expansion } from './expansion.js';
 import type { Footprint } from './footprint.js';

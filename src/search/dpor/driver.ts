@@ -1,6 +1,6 @@
-import { ModelError } from '../../model/errors.js';
-import { watchingAmbient } from '../../state/ambient.js';
-import { ShapeChanged } from '../../state/shape.js';
+import { watchingAmbient } from '../../execute/outside/ambient.js';
+import { ShapeChanged } from '../../execute/slots/shape.js';
+import { ModelError } from '../../support/errors.js';
 import { SLICE_MS } from '../limits.js';
 import type { Outcome } from '../outcome.js';
 import type { Route } from '../parent-links.js';

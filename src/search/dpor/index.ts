@@ -1,4 +1,4 @@
-import type { Interpreter } from '../../state/interpreter.js';
+import type { Interpreter } from '../../execute/interpreter.js';
 import { Budget } from '../limits.js';
 import type { Outcome } from '../outcome.js';
 import type { Reduction } from '../result.js';

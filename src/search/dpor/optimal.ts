@@ -1,4 +1,4 @@
-import { ModelError } from '../../model/errors.js';
+import { ModelError } from '../../support/errors.js';
 import type { Route } from '../parent-links.js';
 import { DepthFirstRound } from './depth-first.js';
 import type { Run } from './footprint.js';

@@ -1,4 +1,4 @@
-import { grown } from '../../state/growth.js';
+import { grown } from '../../support/growth.js';
 import type { Route } from '../parent-links.js';
 
 const [HIGH, LOW, PARENT, ORDINAL, LINK, STATE_WORDS] = [0, 1, 2, 3, 4, 5];

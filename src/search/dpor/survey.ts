@@ -1,5 +1,5 @@
-import type { Interpreter } from '../../state/interpreter.js';
-import type { ShapeChanged } from '../../state/shape.js';
+import type { Interpreter } from '../../execute/interpreter.js';
+import type { ShapeChanged } from '../../execute/slots/shape.js';
 import { type Budget, GrowthWatch } from '../limits.js';
 import type { Finding } from '../outcome.js';
 import type { Route } from '../parent-links.js';

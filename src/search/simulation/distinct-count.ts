@@ -1,4 +1,4 @@
-import { grown } from '../../state/growth.js';
+import { grown } from '../../support/growth.js';
 import { VisitedSet } from '../visited.js';
 
 export const MOST_COUNTED_EXACTLY = 750_000;

@@ -1,4 +1,4 @@
-import type { ModelError } from '../../model/errors.js';
+import type { ModelError } from '../../support/errors.js';
 import { type Note, Notes } from '../notes.js';
 import type { Finding, Outcome } from '../outcome.js';
 import type { Route } from '../parent-links.js';

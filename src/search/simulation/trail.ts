@@ -1,5 +1,5 @@
-import { ModelError } from '../../model/errors.js';
-import type { Interpreter } from '../../state/interpreter.js';
+import type { Interpreter } from '../../execute/interpreter.js';
+import { ModelError } from '../../support/errors.js';
 import type { Route } from '../parent-links.js';
 
 /** No state has this transition, so a route that ends in it is found not to repeat. */

@@ -1,8 +1,8 @@
-import { ModelError } from '../../model/errors.js';
+import { Interpreter } from '../../execute/interpreter.js';
+import { watchingAmbient } from '../../execute/outside/ambient.js';
+import { ShapeChanged } from '../../execute/slots/shape.js';
 import type { Program } from '../../model/program.js';
-import { watchingAmbient } from '../../state/ambient.js';
-import { Interpreter } from '../../state/interpreter.js';
-import { ShapeChanged } from '../../state/shape.js';
+import { ModelError } from '../../support/errors.js';
 import { type Budget, SLICE_MS } from '../limits.js';
 import type { Counts, CutReason } from '../result.js';
 import { StateJudge } from '../state-judge.js';

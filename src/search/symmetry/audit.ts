@@ -1,5 +1,5 @@
-import { ModelError } from '../../model/errors.js';
-import { Hasher } from '../../state/hash.js';
+import { ModelError } from '../../support/errors.js';
+import { Hasher } from '../../values/hash.js';
 import type { StateSpace } from '../state-space.js';
 import { NOTE, RECORD_WORDS, Successors } from '../successors.js';
 import type { OrbitPrints } from './orbit-prints.js';

@@ -1,5 +1,5 @@
-import type { Interpreter } from '../../state/interpreter.js';
-import type { Layout } from '../../state/layout.js';
+import type { Interpreter } from '../../execute/interpreter.js';
+import type { Layout } from '../../execute/slots/layout.js';
 import type { Batch, SearchHook } from '../hooks.js';
 import type { Outcome } from '../outcome.js';
 import { HIGH, LOW, NOTE, RECORD_WORDS, WRITES } from '../successors.js';

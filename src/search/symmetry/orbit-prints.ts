@@ -1,8 +1,8 @@
-import { grown } from '../../state/growth.js';
-import { Hasher } from '../../state/hash.js';
-import type { Layout } from '../../state/layout.js';
-import type { Shape } from '../../state/shape.js';
-import { KIND_RANK, type Term } from '../../state/term.js';
+import type { Layout } from '../../execute/slots/layout.js';
+import type { Shape } from '../../execute/slots/shape.js';
+import { grown } from '../../support/growth.js';
+import { Hasher } from '../../values/hash.js';
+import { KIND_RANK, type Term } from '../../values/term.js';
 import type { Successors } from '../successors.js';
 import { hasFields, isSequence, type Place, stepName } from './places.js';
 

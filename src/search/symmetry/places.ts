@@ -1,7 +1,7 @@
-import { ModelError, UserError } from '../../model/errors.js';
+import type { Interpreter } from '../../execute/interpreter.js';
 import { didYouMean } from '../../model/spelling.js';
-import type { Interpreter } from '../../state/interpreter.js';
-import type { Term } from '../../state/term.js';
+import { ModelError, UserError } from '../../support/errors.js';
+import type { Term } from '../../values/term.js';
 
 /** The ways from the root of a state to its symmetric arrays, as a tree. */
 export interface Place {

@@ -1,5 +1,5 @@
 import { parentPort, Worker } from 'node:worker_threads';
-import { ModelError, messageOf, UserError } from '../../model/errors.js';
+import { ModelError, messageOf, UserError } from '../../support/errors.js';
 
 /** An error as JSON. Cloning one would lose its class and its own fields. */
 export interface PortableError {

@@ -1,5 +1,5 @@
-import type { ModelError } from '../../model/errors.js';
-import type { Interpreter } from '../../state/interpreter.js';
+import type { Interpreter } from '../../execute/interpreter.js';
+import type { ModelError } from '../../support/errors.js';
 import { FingerprintTable } from '../fingerprint-table.js';
 import { Budget } from '../limits.js';
 import { type Invitation, type Member, type Services, servicesOf } from '../member.js';

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { messageOf, UserError } from '../../model/errors.js';
+import { messageOf, UserError } from '../../support/errors.js';
 import { expandEntry } from './compact.js';
 import { describePlace, mistakeAt, type Place, validated, within } from './document.js';
 import { expandCases } from './expansion.js';

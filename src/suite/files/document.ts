@@ -1,8 +1,8 @@
 // The one place where the suite's files are read, so that every mistake names its file, its JSON path and its cause.
 import type { z } from 'zod';
-import { messageOf, UserError } from '../../model/errors.js';
 import { didYouMean } from '../../model/spelling.js';
 import { isObject } from '../../model/validate.js';
+import { messageOf, UserError } from '../../support/errors.js';
 import { readText } from '../../trace/decode.js';
 
 const MAX_MIB = 8;

@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFile
 import { join, resolve } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
-import { messageOf, UserError } from '../../model/errors.js';
+import { messageOf, UserError } from '../../support/errors.js';
 import { decodeText } from '../../trace/decode.js';
 import { makeFolder } from '../../trace/folders.js';
 import { printable } from '../../trace/text.js';

@@ -3,7 +3,7 @@ import { match } from 'ts-pattern';
 import type { ClientRecord } from '../../lab/client/types.js';
 import { TargetError } from '../../lab/target/errors.js';
 import type { Target } from '../../lab/target/target.js';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../support/errors.js';
 import { counted } from '../../trace/text.js';
 import type { Execution } from '../files/config.js';
 import type { Plan } from '../plan/plan.js';

@@ -1,10 +1,10 @@
-import type { Interpreter, Transition } from '../../state/interpreter.js';
-import { valueToJson } from '../../state/json.js';
-import type { Term } from '../../state/term.js';
+import type { Interpreter, Transition } from '../../execute/interpreter.js';
 import { changesBetween } from '../../trace/changes.js';
 import { showChange } from '../../trace/print.js';
 import { tell } from '../../trace/tell.js';
 import { showJson } from '../../trace/text.js';
+import { valueToJson } from '../../values/json.js';
+import type { Term } from '../../values/term.js';
 
 export const showChoices = ({ choices }: Transition): string => choices.map(valueToJson).map(showJson).join(', ');
 

@@ -1,4 +1,4 @@
-import type { Transition } from '../../state/interpreter.js';
+import type { Transition } from '../../execute/interpreter.js';
 import { formatMoves } from '../browser/place.js';
 import { violatedBy } from '../marks.js';
 import { classes, type Markup, markup } from '../markup.js';

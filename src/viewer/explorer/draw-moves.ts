@@ -1,7 +1,7 @@
 // The buttons that go somewhere: the enabled actions with their choices, and along the path.
-import type { Transition } from '../../state/interpreter.js';
-import { termToJson } from '../../state/json.js';
+import type { Transition } from '../../execute/interpreter.js';
 import { counted, showJson } from '../../trace/text.js';
+import { termToJson } from '../../values/json.js';
 import { formatMoves, formatPlace } from '../browser/place.js';
 import { violatedBy } from '../marks.js';
 import { classes, type Markup, markup } from '../markup.js';

@@ -1,7 +1,8 @@
 // A state as a tree, with what the last step changed marked.
-import { termToJson } from '../../state/json.js';
-import type { Term } from '../../state/term.js';
+
 import { counted, showJson } from '../../trace/text.js';
+import { termToJson } from '../../values/json.js';
+import type { Term } from '../../values/term.js';
 import { type Content, classes, type Markup, markup } from '../markup.js';
 
 const MOST_ITEMS = 100;

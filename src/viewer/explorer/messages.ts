@@ -2,8 +2,8 @@
 import type { Params } from '../../model/spec.js';
 import type { Limits } from '../../search/limits.js';
 import type { CheckResult, Coverage, ErrorReport, Progress } from '../../search/result.js';
-import type { Json } from '../../state/json.js';
 import type { Counterexample } from '../../trace/types.js';
+import type { Json } from '../../values/json.js';
 import type { ViewRequest } from '../browser/protocol.js';
 import type { Divergence } from '../parts/sequence.js';
 

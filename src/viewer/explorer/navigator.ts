@@ -1,11 +1,11 @@
-import { ModelError } from '../../model/errors.js';
+import type { Interpreter, Transition } from '../../execute/interpreter.js';
+import type { Report } from '../../execute/runner.js';
 import { didYouMean } from '../../model/spelling.js';
 import { errorReport } from '../../run/error-report.js';
 import type { ErrorReport } from '../../search/result.js';
-import type { Interpreter, Transition } from '../../state/interpreter.js';
-import type { Report } from '../../state/runner.js';
-import type { Term } from '../../state/term.js';
+import { ModelError } from '../../support/errors.js';
 import { stateOf, type Walk } from '../../trace/narrate.js';
+import type { Term } from '../../values/term.js';
 import type { Move, Place } from '../browser/place.js';
 
 /** How far back the step that enabled another is looked for. */

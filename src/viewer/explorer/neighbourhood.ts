@@ -1,7 +1,7 @@
 // The part of the graph that is drawn: the path near the current state, what follows that, and what the user opened.
 // Its size is bounded, so the size of the model does not matter.
-import type { Transition } from '../../state/interpreter.js';
-import type { Term } from '../../state/term.js';
+import type { Transition } from '../../execute/interpreter.js';
+import type { Term } from '../../values/term.js';
 import type { ViewRequest } from '../browser/protocol.js';
 import { stateId } from '../marks.js';
 import type { Journey, Navigator } from './navigator.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf, UserError } from '../../model/errors.js';
+import { messageOf, UserError } from '../../support/errors.js';
 import type { ViewRequest } from '../browser/protocol.js';
 import { drawStatus } from './draw-status.js';
 import { pageText } from './page.js';

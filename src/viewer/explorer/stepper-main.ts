@@ -1,12 +1,12 @@
 // The child process that answers the page's questions about paths.
 import { register } from 'node:module';
 import { MessageChannel } from 'node:worker_threads';
-import { ModelError, messageOf, UserError } from '../../model/errors.js';
+import { Interpreter } from '../../execute/interpreter.js';
 import { compile } from '../../model/program.js';
 import { isProperty } from '../../model/properties.js';
 import { errorReport } from '../../run/error-report.js';
 import { emptyResult } from '../../run/results.js';
-import { Interpreter } from '../../state/interpreter.js';
+import { ModelError, messageOf, UserError } from '../../support/errors.js';
 import type { TraceFile } from '../../trace/file.js';
 import { narrate, type Walk } from '../../trace/narrate.js';
 import { retrace } from '../../trace/retrace.js';

@@ -1,5 +1,5 @@
-import { UserError } from '../../model/errors.js';
 import type { ErrorReport } from '../../search/result.js';
+import { UserError } from '../../support/errors.js';
 import { type Child, startChild } from './child.js';
 import type { Outline, Question, StepperMessage, Subject } from './messages.js';
 

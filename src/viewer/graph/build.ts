@@ -1,10 +1,10 @@
+import { Interpreter } from '../../execute/interpreter.js';
+import { watchingAmbient } from '../../execute/outside/ambient.js';
 import type { Program } from '../../model/program.js';
 import { emptyResult } from '../../run/results.js';
 import { Budget, type Limits, SLICE_MS } from '../../search/limits.js';
 import type { Counts, CutReason } from '../../search/result.js';
-import { watchingAmbient } from '../../state/ambient.js';
-import { Interpreter } from '../../state/interpreter.js';
-import type { Term } from '../../state/term.js';
+import type { Term } from '../../values/term.js';
 import { violatedBy } from '../marks.js';
 import { addNames, Collector } from './collector.js';
 import { GRAPH_VERSION, type Graph, type GraphNode } from './types.js';

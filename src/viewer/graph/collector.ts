@@ -1,8 +1,8 @@
-import { UserError } from '../../model/errors.js';
-import type { Interpreter, Transition } from '../../state/interpreter.js';
-import { termToJson, valueToJson } from '../../state/json.js';
-import type { Term } from '../../state/term.js';
+import type { Interpreter, Transition } from '../../execute/interpreter.js';
+import { UserError } from '../../support/errors.js';
 import { grouped } from '../../trace/text.js';
+import { termToJson, valueToJson } from '../../values/json.js';
+import type { Term } from '../../values/term.js';
 import { violatedBy } from '../marks.js';
 import { Field } from './fields.js';
 import type { GraphEdge, GraphNode } from './types.js';

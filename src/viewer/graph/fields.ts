@@ -1,8 +1,9 @@
 // The fields that `graph --group-by` names: `tm`, `flows[0].route`, `flows[*].route`, `inbox.length`.
-import { UserError } from '../../model/errors.js';
+
 import { didYouMean } from '../../model/spelling.js';
-import type { TermStore } from '../../state/store.js';
-import type { Term } from '../../state/term.js';
+import { UserError } from '../../support/errors.js';
+import type { TermStore } from '../../values/store.js';
+import type { Term } from '../../values/term.js';
 
 const EVERY = Symbol('every item');
 const SEGMENT = /\[\s*(?:'([^']*)'|"([^"]*)"|([^\]]*?))\s*\]|(?:^|\.)([^.[\]]+)/gy;

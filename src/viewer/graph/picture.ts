@@ -1,9 +1,10 @@
 // What every picture format shows: boxes and arrows with their lines of text.
-import { UserError } from '../../model/errors.js';
+
 import { isObject } from '../../model/validate.js';
-import type { Json } from '../../state/json.js';
+import { UserError } from '../../support/errors.js';
 import { showStep } from '../../trace/print.js';
 import { counted, grouped, showJson, tagOf } from '../../trace/text.js';
+import type { Json } from '../../values/json.js';
 import { visible } from '../markup.js';
 import type { Graph, GraphEdge, GraphNode } from './types.js';
 

@@ -1,5 +1,5 @@
 import type { Counts, Cut } from '../../search/result.js';
-import type { Json } from '../../state/json.js';
+import type { Json } from '../../values/json.js';
 
 export const GRAPH_VERSION = 1;
 

@@ -1,7 +1,7 @@
 // Small pieces that the explorer and the reports share.
 import type { Counts, ErrorReport } from '../../search/result.js';
-import type { Json } from '../../state/json.js';
 import { grouped, showJson } from '../../trace/text.js';
+import type { Json } from '../../values/json.js';
 import { lines, type Markup, markup } from '../markup.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'quiet';

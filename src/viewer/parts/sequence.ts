@@ -1,8 +1,9 @@
 // A trace as a sequence diagram: a table with a lane for each process and a row for each step.
-import type { Json } from '../../state/json.js';
+
 import { showChange } from '../../trace/print.js';
 import { counted, showJson } from '../../trace/text.js';
 import type { Trace } from '../../trace/types.js';
+import type { Json } from '../../values/json.js';
 import { type Content, classes, lines, type Markup, markup } from '../markup.js';
 
 const MOST_ROWS = 200;

@@ -1,5 +1,5 @@
 import type { Verdict } from '../../search/result.js';
-import type { Json } from '../../state/json.js';
+import type { Json } from '../../values/json.js';
 import type { Markup } from '../markup.js';
 
 /** One invariant or scenario. */

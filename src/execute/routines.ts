@@ -1,6 +1,6 @@
-import { ModelError } from '../model/errors.js';
 import type { Program } from '../model/program.js';
-import { UnsupportedValue } from './store.js';
+import { ModelError } from '../support/errors.js';
+import { UnsupportedValue } from '../values/store.js';
 
 /** Numbers every piece of user code that runs on a state: the actions, the properties, then the engine's calls. */
 export class Routines {

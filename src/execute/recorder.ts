@@ -1,10 +1,10 @@
-import type { Derivations, Probe } from './derivations.js';
+import type { Term } from '../values/term.js';
 import { LastingContext } from './drafts/context.js';
 import { type Cell, Draft, type SlotReader } from './drafts/draft.js';
-import type { Layout } from './layout.js';
 import type { Observer, Runner } from './runner.js';
-import { type Shape, ShapeChanged } from './shape.js';
-import type { Term } from './term.js';
+import type { Derivations, Probe } from './slots/derivations.js';
+import type { Layout } from './slots/layout.js';
+import { type Shape, ShapeChanged } from './slots/shape.js';
 import { View } from './view.js';
 
 /** Past this many probes of one slot, testing the slot itself makes the smaller tree. */

@@ -1,11 +1,11 @@
 import type { Program } from '../model/program.js';
+import { unsupportedValueError } from '../values/field-names.js';
+import { intern } from '../values/intern.js';
+import { type TermStore, UnsupportedValue } from '../values/store.js';
+import { Term } from '../values/term.js';
 import { Context } from './drafts/context.js';
 import { type Cell, Draft, type SlotReader } from './drafts/draft.js';
-import { unsupportedValueError } from './field-names.js';
-import { intern } from './intern.js';
-import type { Shape } from './shape.js';
-import { type TermStore, UnsupportedValue } from './store.js';
-import { Term } from './term.js';
+import type { Shape } from './slots/shape.js';
 
 /** A whole state is an array of parts: the model's state, then each invariant's. These are their paths. */
 export function partPaths(program: Program): string[] {

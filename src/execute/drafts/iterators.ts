@@ -1,4 +1,4 @@
-import { findKey } from '../term.js';
+import { findKey } from '../../values/term.js';
 import type { ArrayDraft } from './array.js';
 import type { CollectionDraft, Listing } from './collection.js';
 import { Draft } from './draft.js';

@@ -1,8 +1,8 @@
+import { Hasher } from '../../values/hash.js';
+import type { TermStore } from '../../values/store.js';
+import type { Term } from '../../values/term.js';
 import { Arena } from './arena.js';
-import { Hasher } from './hash.js';
 import { type Shape, ShapeChanged, widen } from './shape.js';
-import type { TermStore } from './store.js';
-import type { Term } from './term.js';
 
 const SMALL_NUMBERS = 64;
 const hasher = new Hasher();

@@ -1,6 +1,6 @@
-import type { Edit } from '../derivations.js';
-import { type ContainerKind, findKey, positionFor, sameTerms, type Term } from '../term.js';
-import { thaw } from '../thaw.js';
+import { type ContainerKind, findKey, positionFor, sameTerms, type Term } from '../../values/term.js';
+import { thaw } from '../../values/thaw.js';
+import type { Edit } from '../slots/derivations.js';
 import { Draft, NO_KEY, wasWritten } from './draft.js';
 import { insertAt, removeAt } from './lists.js';
 

@@ -1,6 +1,6 @@
-import type { Edit } from '../derivations.js';
-import { DRAFT } from '../intern.js';
-import { indexOfName, type Term } from '../term.js';
+import { DRAFT } from '../../values/intern.js';
+import { indexOfName, type Term } from '../../values/term.js';
+import type { Edit } from '../slots/derivations.js';
 import { ARRAY_METHODS } from './array-methods.js';
 import { type Cell, Draft, inspectable, wasWritten } from './draft.js';
 import { removeAt } from './lists.js';

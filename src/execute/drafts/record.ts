@@ -1,4 +1,4 @@
-import { DRAFT } from '../intern.js';
+import { DRAFT } from '../../values/intern.js';
 import { inspectable } from './draft.js';
 import { KeyedDraft } from './keyed.js';
 import { contentHashOf, dataProperty, SHARED_TRAPS } from './proxy-traps.js';

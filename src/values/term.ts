@@ -58,6 +58,12 @@ export function primitiveRank(value: unknown): number {
   return value === null ? 1 : 0;
 }
 
+/** For two that differ. */
+export function comparePrimitives(left: unknown, right: unknown): number {
+  const isLess = (left as number) < (right as number) || (right === 0 && Object.is(left, -0));
+  return primitiveRank(left) - primitiveRank(right) || (isLess ? -1 : 1);
+}
+
 function compareLists(left: readonly Term[], right: readonly Term[]): number {
   const shared = Math.min(left.length, right.length);
   for (let index = 0; index < shared; index++) {
@@ -70,10 +76,7 @@ function compareLists(left: readonly Term[], right: readonly Term[]): number {
 export function compareTerms(left: Term, right: Term): number {
   if (left === right) return 0;
   if (left.kind !== right.kind) return KIND_RANK[left.kind] - KIND_RANK[right.kind];
-  if (left.kind === 'primitive') {
-    const byType = primitiveRank(left.value) - primitiveRank(right.value);
-    return byType || ((left.value as number) < (right.value as number) ? -1 : 1);
-  }
+  if (left.kind === 'primitive') return comparePrimitives(left.value, right.value);
   const byContent = compareLists(left.keys, right.keys) || compareLists(left.items, right.items);
   return byContent || ((left.type?.tag ?? '') < (right.type?.tag ?? '') ? -1 : 1);
 }
@@ -88,12 +91,13 @@ export function indexOfName(name: string): number {
 }
 
 /** JavaScript lists index-like keys first whatever we do, so the canonical order does too. */
-export function compareFieldNames(left: Term, right: Term): number {
+export function compareNames(left: string, right: string): number {
   if (left === right) return 0;
-  const leftIndex = indexOfName(left.value as string) >>> 0;
-  const rightIndex = indexOfName(right.value as string) >>> 0;
-  return leftIndex - rightIndex || ((left.value as string) < (right.value as string) ? -1 : 1);
+  return (indexOfName(left) >>> 0) - (indexOfName(right) >>> 0) || (left < right ? -1 : 1);
 }
+
+export const compareFieldNames = (left: Term, right: Term): number =>
+  compareNames(left.value as string, right.value as string);
 
 const LINEAR_SEARCH_LIMIT = 48;
 

@@ -1,4 +1,4 @@
-import { compareTerms, findKey, sameTerms, type Term } from '../term.js';
+import { compareTerms, findKey, sameTerms, type Term } from '../../values/term.js';
 import { type CollectionFacade, MapFacade, SetFacade } from './collection-facades.js';
 import { type Cell, Draft, NO_KEY, wasWritten } from './draft.js';
 import { KeyedDraft } from './keyed.js';

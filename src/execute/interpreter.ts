@@ -1,12 +1,12 @@
-import { ModelError } from '../model/errors.js';
 import type { Program } from '../model/program.js';
+import { ModelError } from '../support/errors.js';
+import { unsupportedValueError } from '../values/field-names.js';
+import { intern } from '../values/intern.js';
+import { TermStore, UnsupportedValue } from '../values/store.js';
+import type { Term } from '../values/term.js';
+import { thaw } from '../values/thaw.js';
 import { NO_SLOTS } from './drafts/context.js';
-import { unsupportedValueError } from './field-names.js';
-import { intern } from './intern.js';
 import { type Observer, type Report, Runner } from './runner.js';
-import { TermStore, UnsupportedValue } from './store.js';
-import type { Term } from './term.js';
-import { thaw } from './thaw.js';
 import { partPaths, View } from './view.js';
 
 /** What a run left behind besides the state. */

@@ -1,13 +1,13 @@
 import type { Action, Step } from '../model/spec.js';
+import { fieldName, fieldSuffix } from '../values/field-names.js';
+import { indexOfName } from '../values/term.js';
 import { type Compared, comparerOf } from './comparer.js';
 import { SetDraft } from './drafts/collection.js';
 import { Context, MODEL_OWNER, NO_SLOTS, NOBODY } from './drafts/context.js';
 import { Draft } from './drafts/draft.js';
-import { fieldName, fieldSuffix } from './field-names.js';
-import type { Layout } from './layout.js';
 import type { Runner } from './runner.js';
-import type { Shape } from './shape.js';
-import { indexOfName } from './term.js';
+import type { Layout } from './slots/layout.js';
+import type { Shape } from './slots/shape.js';
 import type { Scene } from './view.js';
 
 /** One branch of the layout as an ordinary array, or as the values behind an object's fields. */

@@ -1,6 +1,6 @@
+import type { TermStore } from '../../values/store.js';
+import { findKey, positionFor, type Term } from '../../values/term.js';
 import type { Layout } from './layout.js';
-import type { TermStore } from './store.js';
-import { findKey, positionFor, type Term } from './term.js';
 
 /** A question about a container: its size, the item at an index, or the value under a key. */
 export type Probe = 'size' | number | Term;

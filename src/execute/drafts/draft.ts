@@ -1,12 +1,12 @@
 import { inspect } from 'node:util';
-import { ModelError } from '../../model/errors.js';
-import type { Edit, Probe } from '../derivations.js';
-import { fieldName, fieldSuffix, unsupportedValueError } from '../field-names.js';
-import { DRAFT, intern } from '../intern.js';
-import type { Shape } from '../shape.js';
-import { type TermStore, UnsupportedValue } from '../store.js';
-import { Term } from '../term.js';
-import { thaw } from '../thaw.js';
+import { ModelError } from '../../support/errors.js';
+import { fieldName, fieldSuffix, unsupportedValueError } from '../../values/field-names.js';
+import { DRAFT, intern } from '../../values/intern.js';
+import { type TermStore, UnsupportedValue } from '../../values/store.js';
+import { Term } from '../../values/term.js';
+import { thaw } from '../../values/thaw.js';
+import type { Edit, Probe } from '../slots/derivations.js';
+import type { Shape } from '../slots/shape.js';
 
 /** One item of a container: a known value, slots that nothing has read yet, or a container that was opened. */
 export type Cell = Term | Shape | Draft;

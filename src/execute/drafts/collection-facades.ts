@@ -1,4 +1,4 @@
-import { DRAFT } from '../intern.js';
+import { DRAFT } from '../../values/intern.js';
 import type { CollectionDraft, MapDraft, SetDraft } from './collection.js';
 import { inspectable } from './draft.js';
 import { EntryIterator, MemberIterator, type Reader } from './iterators.js';

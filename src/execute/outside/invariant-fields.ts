@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
-import { ModelError } from '../model/errors.js';
-import { HOST, type Invariant } from '../model/invariant.js';
+import { HOST, type Invariant } from '../../model/invariant.js';
+import { ModelError } from '../../support/errors.js';
+import { fieldSuffix } from '../../values/field-names.js';
+import { immutableKindOf } from '../../values/immutables.js';
 import { isWatchingAmbient } from './ambient.js';
-import { fieldSuffix } from './field-names.js';
-import { immutableKindOf } from './immutables.js';
 
 type Stateful = Invariant & { state?: unknown };
 

@@ -1,10 +1,10 @@
-import { ModelError } from '../../model/errors.js';
-import { fieldName } from '../field-names.js';
-import { buildImmutable, withoutNewProperties, withStructuralKeys } from '../immutables.js';
-import { intern } from '../intern.js';
-import type { Shape } from '../shape.js';
-import type { TermStore } from '../store.js';
-import { type Kind, Term } from '../term.js';
+import { ModelError } from '../../support/errors.js';
+import { fieldName } from '../../values/field-names.js';
+import { buildImmutable, withoutNewProperties, withStructuralKeys } from '../../values/immutables.js';
+import { intern } from '../../values/intern.js';
+import type { TermStore } from '../../values/store.js';
+import { type Kind, Term } from '../../values/term.js';
+import type { Shape } from '../slots/shape.js';
 import { ArrayDraft } from './array.js';
 import { MapDraft, SetDraft } from './collection.js';
 import { type Draft, type DraftContext, draftOf, type SlotReader } from './draft.js';

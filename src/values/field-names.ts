@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { ModelError } from '../model/errors.js';
+import { ModelError } from '../support/errors.js';
 import type { UnsupportedValue } from './store.js';
 
 const LONGEST_FIELD = 200;

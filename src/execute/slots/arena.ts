@@ -1,4 +1,4 @@
-import { growTo, type Kernel, kernelOn, newMemory } from './kernel.js';
+import { growTo, type Kernel, kernelOn, newMemory } from '../kernel.js';
 
 const CACHE_LINE_BYTES = 64;
 /** The kernel copies 16 bytes at a time, and may run over an array's end. */

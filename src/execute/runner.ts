@@ -1,12 +1,12 @@
-import { ModelError, messageOf } from '../model/errors.js';
 import { type CallbackHost, ENGINE_TEST_POINTS, Violation } from '../model/invariant.js';
 import type { Program } from '../model/program.js';
 import type { Action, Step } from '../model/spec.js';
-import { isWatchingAmbient, watchingAmbient } from './ambient.js';
+import { ModelError, messageOf } from '../support/errors.js';
+import { showValue } from '../values/field-names.js';
+import { isView } from '../values/intern.js';
 import { Callbacks, type Listener } from './callbacks.js';
 import { MODEL_OWNER, NOBODY } from './drafts/context.js';
-import { showValue } from './field-names.js';
-import { isView } from './intern.js';
+import { isWatchingAmbient, watchingAmbient } from './outside/ambient.js';
 import { Routines } from './routines.js';
 import type { Scene } from './view.js';
 

@@ -1,4 +1,4 @@
-import { isView } from './intern.js';
+import { isView } from '../../values/intern.js';
 
 // While user code runs, the globals that could make it unrepeatable are watched, and can be skewed.
 

@@ -1,6 +1,6 @@
-import { fieldSuffix } from './field-names.js';
-import { Hasher } from './hash.js';
-import { type ContainerKind, sameTerms, type Term } from './term.js';
+import { fieldSuffix } from '../../values/field-names.js';
+import { Hasher } from '../../values/hash.js';
+import { type ContainerKind, sameTerms, type Term } from '../../values/term.js';
 
 /**
  * How one place in the state is cut into slots. A branch is an array or record whose keys never change, and has

@@ -1,6 +1,6 @@
 import { type CallbackHost, HOST, type Invariant } from '../model/invariant.js';
 import type { Program } from '../model/program.js';
-import { bindState, FieldWatch, refusePrivateWrites } from './invariant-fields.js';
+import { bindState, FieldWatch, refusePrivateWrites } from './outside/invariant-fields.js';
 
 export interface Listener {
   readonly invariant: Invariant;

@@ -1,4 +1,4 @@
-import type { Shape } from './shape.js';
+import type { Shape } from './slots/shape.js';
 
 /** An array that user code may write to, what it held before, and the part of the layout that each item stands for. */
 export interface Compared {
