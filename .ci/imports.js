@@ -12,6 +12,7 @@ const LAYERS = [
   'trace',
   'search',
   'xstate',
+  'load',
   'cluster',
   'run',
   'conform',

@@ -4,6 +4,7 @@ export type { Divergence } from './conform/divergence.js';
 export type { Observation } from './conform/drive.js';
 export { type CoveringPaths, coveringPaths, type PathsOptions } from './conform/paths.js';
 export { type Path, type ReplayOptions, type ReplayResult, replay } from './conform/replay.js';
+export { loadModel, loadPlugins } from './load/load.js';
 export { type Callbacks, type EngineTestPoints, Invariant, Violation } from './model/invariant.js';
 export {
   always,
@@ -26,7 +27,6 @@ export {
 } from './model/spec.js';
 export { assertModel } from './run/assert.js';
 export { check } from './run/library-check.js';
-export { loadModel, loadPlugins } from './run/load.js';
 export { type MutantResult, type MutateResult, mutate } from './run/mutate.js';
 export type { CheckOptions } from './run/options.js';
 export { type SimulateOptions, type SimulateResult, simulate } from './run/simulate.js';

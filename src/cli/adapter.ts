@@ -1,6 +1,6 @@
 import type { Adapter } from '../conform/adapter.js';
 import { checkAdapter } from '../conform/drive.js';
-import { loadDefault } from '../run/load.js';
+import { loadDefault } from '../load/load.js';
 import { whileLoading } from './subject.js';
 
 const interrupt = (): unknown => process.emit('SIGINT', 'SIGINT');

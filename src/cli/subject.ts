@@ -1,6 +1,6 @@
+import { loadModel, loadPlugins } from '../load/load.js';
 import type { AnyModel } from '../model/spec.js';
 import { unlessAborted } from '../run/interruption.js';
-import { loadModel, loadPlugins } from '../run/load.js';
 import type { Plugin } from '../run/options.js';
 import { UserError } from '../support/errors.js';
 

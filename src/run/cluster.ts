@@ -5,6 +5,8 @@ import { Run } from '../cluster/run.js';
 import { ClusterSearch } from '../cluster/search.js';
 import { walkOnCluster } from '../cluster/simulation.js';
 import type { Interpreter } from '../execute/interpreter.js';
+import { originOf } from '../load/origin.js';
+import { sourcesOf } from '../load/sources.js';
 import type { AnyModel } from '../model/spec.js';
 import { identityOf } from '../search/identity.js';
 import type { Budget } from '../search/limits.js';
@@ -13,8 +15,6 @@ import type { WalkOutcome } from '../search/simulation/report.js';
 import type { WalkOptions } from '../search/simulation/walks.js';
 import { UserError } from '../support/errors.js';
 import type { CheckOptions } from './options.js';
-import { originOf } from './origin.js';
-import { sourcesOf } from './sources.js';
 
 const DEFAULT_PARTITIONS = 16;
 

@@ -1,11 +1,11 @@
+import { loadPlugins } from '../load/load.js';
+import { originOf } from '../load/origin.js';
 import type { Model } from '../model/spec.js';
 import { checkFields, isObject, type Rule, TEXT } from '../model/validate.js';
 import type { CheckResult } from '../search/result.js';
 import { UserError } from '../support/errors.js';
 import { check as search } from './check.js';
-import { loadPlugins } from './load.js';
 import { type CheckOptions, OPTION_RULES } from './options.js';
-import { originOf } from './origin.js';
 import { errorResult } from './results.js';
 
 /** The flags of `everypath check` that name files. */

@@ -1,4 +1,5 @@
 import { Interpreter } from '../execute/interpreter.js';
+import { originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Model, Mutant } from '../model/spec.js';
 import type { CheckResult, ErrorReport, Verdict } from '../search/result.js';
@@ -7,7 +8,6 @@ import { check } from './check.js';
 import { errorReport } from './error-report.js';
 import { refuseCheckpoints } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
-import { originOf } from './origin.js';
 import { defaultThreads } from './scale.js';
 import { ThreadPool } from './thread-pool.js';
 

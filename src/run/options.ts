@@ -1,5 +1,4 @@
-import type { Invariant } from '../model/invariant.js';
-import type { Property } from '../model/properties.js';
+import type { Plugin } from '../load/load.js';
 import type { Nested, Params } from '../model/spec.js';
 import {
   AMOUNT,
@@ -17,8 +16,7 @@ import type { CheckpointOptions } from '../search/checkpoint/checkpoints.js';
 import type { Limits } from '../search/limits.js';
 import type { Tuning } from '../search/tuning.js';
 
-/** An invariant, or its class. */
-export type Plugin<State = never> = Invariant | Property<State> | (new () => Invariant);
+export type { Plugin };
 
 export interface CheckOptions<State = never, Parameters = Params> extends Limits, CheckpointOptions {
   /** Text is parsed as the type of the parameter's default. */

@@ -1,9 +1,9 @@
 import type { Interpreter } from '../execute/interpreter.js';
+import type { Origin } from '../load/origin.js';
 import type { Recruiter } from '../search/member.js';
 import type { Status } from '../search/shard.js';
 import { threadMember } from '../search/threads/thread-member.js';
 import type { CheckOptions } from './options.js';
-import type { Origin } from './origin.js';
 import { ThreadPool } from './thread-pool.js';
 
 export function recruiterFor(

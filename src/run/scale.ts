@@ -1,11 +1,11 @@
 import { availableParallelism } from 'node:os';
 import type { Interpreter } from '../execute/interpreter.js';
+import { originOf } from '../load/origin.js';
 import type { AnyModel } from '../model/spec.js';
 import type { Extras } from '../search/breadth-first.js';
 import { identityOf } from '../search/identity.js';
 import { singleThreadedBecause } from './mixes.js';
 import type { CheckOptions } from './options.js';
-import { originOf } from './origin.js';
 import { recruiterFor } from './recruiter.js';
 
 /** Each thread learns the trees anew and keeps its own, so by default a large machine does not use all its cores. */

@@ -1,4 +1,5 @@
 import type { Interpreter } from '../execute/interpreter.js';
+import type { Origin } from '../load/origin.js';
 import type { Params } from '../model/spec.js';
 import { type Budget, SLICE_MS } from '../search/limits.js';
 import { BYTES_PER_THREAD, didNotStart, SECONDS_BEFORE_THREADS } from '../search/member.js';
@@ -7,7 +8,6 @@ import { endsTheRun, type WalkOutcome, type WalkReport, WalkTotals } from '../se
 import { Walker, type WalkOptions } from '../search/simulation/walks.js';
 import { type Channel, type PortableError, revived } from '../search/threads/channel.js';
 import type { ModelError } from '../support/errors.js';
-import type { Origin } from './origin.js';
 import { ThreadPool } from './thread-pool.js';
 
 /** A range is sized to take about this long. */

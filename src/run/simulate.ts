@@ -1,4 +1,5 @@
 import { Interpreter } from '../execute/interpreter.js';
+import { originOf } from '../load/origin.js';
 import { livenessOf } from '../model/liveness.js';
 import { compile, type Program } from '../model/program.js';
 import type { Model, Params } from '../model/spec.js';
@@ -10,7 +11,6 @@ import type { WalkOutcome } from '../search/simulation/report.js';
 import { UserError } from '../support/errors.js';
 import { counted } from '../trace/text.js';
 import { type CheckOptions, OPTION_RULES, POSITIVE_COUNT } from './options.js';
-import { originOf } from './origin.js';
 import { errorResult, resultOf } from './results.js';
 import { defaultThreads, NOT_FROM_FILES } from './scale.js';
 

@@ -1,9 +1,9 @@
 import type { Interpreter } from '../execute/interpreter.js';
+import type { Origin } from '../load/origin.js';
 import type { Params } from '../model/spec.js';
 import { identityOf } from '../search/identity.js';
 import type { Channel } from '../search/threads/channel.js';
 import { newThread } from './early-threads.js';
-import type { Origin } from './origin.js';
 import type { Assignment, Job } from './thread.js';
 
 /** Threads that each load the model again and take on one job. */

@@ -2,6 +2,8 @@
 import { workerData } from 'node:worker_threads';
 import { Interpreter } from '../execute/interpreter.js';
 import { adoptKernelCode } from '../execute/kernel.js';
+import { loadModel, loadPlugins, prepareLoader } from '../load/load.js';
+import { type Origin, originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Params } from '../model/spec.js';
 import { differenceFrom, type Identity, identityOf } from '../search/identity.js';
@@ -13,9 +15,7 @@ import type { WalkOptions } from '../search/simulation/walks.js';
 import { serve } from '../search/threads/channel.js';
 import { type Inbox, joinSearch } from '../search/threads/thread-member.js';
 import { UserError } from '../support/errors.js';
-import { loadModel, loadPlugins, prepareLoader } from './load.js';
 import type { CheckOptions, Plugin } from './options.js';
-import { type Origin, originOf } from './origin.js';
 
 export interface Assignment {
   origin: Origin;

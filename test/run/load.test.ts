@@ -83,7 +83,7 @@ test('a new generation reads imports again', async () => {
     'm.ts': `export { default } from './value';`,
     'value.ts': 'export default 1;',
     'main.mjs': `import { writeFileSync } from 'node:fs';
-      import { loadDefault } from '${pathToFileURL(join(ROOT, 'dist/src/run/load.js'))}';
+      import { loadDefault } from '${pathToFileURL(join(ROOT, 'dist/src/load/load.js'))}';
       const first = await loadDefault('model', 'm.ts');
       writeFileSync('value.ts', 'export default 2;');
       console.log([first, await loadDefault('model', 'm.ts'), await loadDefault('model', 'm.ts', 1)].join());`,

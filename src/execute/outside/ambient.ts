@@ -1,4 +1,7 @@
 import { isView } from '../../values/intern.js';
+import { patchDuringRuns } from './patches.js';
+
+export { arePatchesOn as isWatchingAmbient, withPatches as watchingAmbient } from './patches.js';
 
 // While user code runs, the globals that could make it unrepeatable are watched, and can be skewed.
 
@@ -6,8 +9,7 @@ const SKEWED_DRAWS = 4;
 /** Large and odd in every unit, so that any use of the clock shows. */
 const CLOCK_SKEW_MS = 34_304_461_111;
 
-let real = { random: Math.random, Date, structuredClone };
-let watching = false;
+const real = { random: Math.random, Date };
 let uses = 0;
 let skew = 0;
 let skewedDraws = 0;
@@ -28,7 +30,15 @@ const clockTraps: ProxyHandler<DateConstructor> = {
   get: (target, key) => (key === 'now' ? now : Reflect.get(target, key)),
   construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),
 };
-let watchedDate = new Proxy(Date, clockTraps);
+
+patchDuringRuns(Math, 'random', (original) => {
+  real.random = original;
+  return random;
+});
+patchDuringRuns(globalThis, 'Date', (original) => {
+  real.Date = original;
+  return new Proxy(original, clockTraps);
+});
 
 function withoutViews(value: unknown, seen: Map<unknown, unknown>): unknown {
   if (typeof value !== 'object' || value === null) return value;
@@ -46,34 +56,12 @@ function withoutViews(value: unknown, seen: Map<unknown, unknown>): unknown {
   return plain;
 }
 
-/** The built-in cannot see through a view of the state. */
-function cloneThroughViews<Value>(value: Value): Value {
-  const clone = real.structuredClone;
-  return clone(withoutViews(value, new Map()) as Value);
-}
-
-/** Runs `body` with the globals watched. Nested calls cost nothing, so a search wraps many runs in one. */
-export function watchingAmbient<Result>(body: () => Result): Result {
-  if (watching) return body();
-  if (real.Date !== Date) watchedDate = new Proxy(Date, clockTraps);
-  real = { random: Math.random, Date, structuredClone };
-  watching = true;
-  Math.random = random;
-  globalThis.Date = watchedDate;
-  globalThis.structuredClone = cloneThroughViews;
-  try {
-    return body();
-  } finally {
-    watching = false;
-    Math.random = real.random;
-    globalThis.Date = real.Date;
-    globalThis.structuredClone = real.structuredClone;
-  }
-}
-
-export function isWatchingAmbient(): boolean {
-  return watching;
-}
+// The built-in cannot see through a view of the state.
+patchDuringRuns(
+  globalThis,
+  'structuredClone',
+  (clone) => (value) => clone(withoutViews(value, new Map()) as typeof value),
+);
 
 /** Goes up whenever watched code draws a random number or reads the clock. */
 export function ambientUses(): number {

@@ -1,4 +1,4 @@
-import { loadModel, loadPlugins } from '../../run/load.js';
+import { loadModel, loadPlugins } from '../../load/load.js';
 import { locate } from '../../trace/file.js';
 import { restoreParams } from '../../trace/saved-params.js';
 import type { Subject } from './messages.js';

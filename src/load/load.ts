@@ -1,14 +1,16 @@
 import { realpathSync, statSync } from 'node:fs';
 import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { isInvariant } from '../model/invariant.js';
-import { isProperty } from '../model/properties.js';
+import { type Invariant, isInvariant } from '../model/invariant.js';
+import { isProperty, type Property } from '../model/properties.js';
 import { type AnyModel, isModel } from '../model/spec.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { showValue } from '../values/field-names.js';
 import { isMachine } from '../xstate/machine.js';
-import type { Plugin } from './options.js';
 import { noteOrigin } from './origin.js';
+
+/** An invariant, or its class. */
+export type Plugin<State = never> = Invariant | Property<State> | (new () => Invariant);
 
 let isHooked = false;
 
@@ -31,7 +33,7 @@ function urlOf(what: string, file: string): string {
 /** Starts the thread that compiles users' files. */
 export function prepareLoader(): void {
   if (isHooked) return;
-  register('./module-hooks.js', import.meta.url);
+  register('../load/module-hooks.js', import.meta.url);
   process.setSourceMapsEnabled(true);
   isHooked = true;
 }

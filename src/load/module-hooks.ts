@@ -1,8 +1,9 @@
 // Node's module hooks for users' files, which run on a thread of their own.
 // A user's file is one that `loadDefault` was given, or that such a file imports by path. Its URL carries a tag.
 import { readFileSync } from 'node:fs';
-import { createRequire, type LoadHook, type ResolveHook } from 'node:module';
+import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import { transformSync } from 'oxc-transform';
 import { decodeText } from '../trace/decode.js';
 import { findFile, TYPESCRIPT } from './find-file.js';
 
@@ -37,7 +38,6 @@ function positionOf(source: string, byteOffset: number): string {
 }
 
 function toJavaScript(path: string, url: string, source: string): string {
-  const { transformSync }: typeof import('oxc-transform') = createRequire(import.meta.url)('oxc-transform');
   const lang = TYPESCRIPT.test(path.toLowerCase()) ? 'ts' : 'js';
   const { code, map, errors } = transformSync(path, source, { lang, sourceType: 'module', sourcemap: true });
   // Warnings count too: they mark syntax whose meaning the transform would change.
