@@ -1,6 +1,6 @@
 import { type CallbackHost, HOST, type Invariant } from '../model/invariant.js';
 import type { Program } from '../model/program.js';
-import { bindState, FieldWatch, refusePrivateWrites } from './outside/invariant-fields.js';
+import { bindState, refusePrivateWrites } from './outside/invariant-fields.js';
 
 export interface Listener {
   readonly invariant: Invariant;
@@ -24,7 +24,6 @@ export function hookedPoints(invariant: Invariant): string[] {
 /** The invariant classes of a program, by the test points that they hook. */
 export class Callbacks {
   readonly #listeners = new Map<string, Listener[]>();
-  readonly #watches: FieldWatch[];
 
   constructor({ invariants, checks }: Program) {
     invariants.forEach((invariant, index) => {
@@ -35,27 +34,18 @@ export class Callbacks {
         this.#listeners.set(point, [...(this.#listeners.get(point) ?? []), listener]);
       }
     });
-    this.#watches = invariants.map((invariant) => new FieldWatch(invariant));
   }
 
   listenersOf(point: string): readonly Listener[] | undefined {
     return this.#listeners.get(point);
   }
 
-  call({ invariant, method, owner }: Listener, host: CallbackHost, args: readonly unknown[]): unknown {
-    let result: unknown;
+  call({ invariant, method }: Listener, host: CallbackHost, args: readonly unknown[]): unknown {
     invariant[HOST] = host;
     try {
-      result = Reflect.get(invariant, method).apply(invariant, args);
+      return Reflect.get(invariant, method).apply(invariant, args);
     } finally {
       invariant[HOST] = undefined;
     }
-    this.#watches[owner - 1].check(false);
-    return result;
-  }
-
-  /** Compares even the large fields that are passed over after each callback. */
-  checkAllFields(): void {
-    for (const watch of this.#watches) watch.check(true);
   }
 }

@@ -7,6 +7,7 @@ import { isView } from '../values/intern.js';
 import { Callbacks, type Listener } from './callbacks.js';
 import { MODEL_OWNER, NOBODY } from './drafts/context.js';
 import { isWatchingAmbient, watchingAmbient } from './outside/ambient.js';
+import { Outside } from './outside/outside.js';
 import { Routines } from './routines.js';
 import type { Scene } from './view.js';
 
@@ -32,6 +33,7 @@ const MAX_CHOICES = 10_000;
 export class Runner {
   readonly routines: Routines;
   readonly callbacks: Callbacks;
+  readonly outside: Outside;
   points: string[] = [];
   labels: string[] = [];
   reports: Report[] = [];
@@ -69,6 +71,7 @@ export class Runner {
   constructor(readonly program: Program) {
     this.routines = new Routines(program);
     this.callbacks = new Callbacks(program);
+    this.outside = Outside.of(program);
     this.hooksTransitions = ['transition_start', 'transition_end'].some((point) => this.callbacks.listenersOf(point));
   }
 
@@ -88,7 +91,16 @@ export class Runner {
       scene.context.writer = NOBODY;
     }
     if (scene.context.fault) throw this.#explain(scene.context.fault);
+    this.#checkOutside();
     return completed && !this.#discarded;
+  }
+
+  #checkOutside(): void {
+    try {
+      this.outside.check();
+    } catch (thrown) {
+      throw this.#explain(thrown);
+    }
   }
 
   /** The picks of the branch after the latest one, among those that share its first `fixed` picks. */

@@ -132,7 +132,7 @@ export class Learner {
     this.#witnesses.forEach((states, routine) => {
       for (const state of states) this.audit(routine, state, 0);
     });
-    this.runner.callbacks.checkAllFields();
+    this.runner.outside.checkAll();
     this.refuseStrayWrites();
   }
 

@@ -77,7 +77,7 @@ export class Sampler {
   /** Repeats the first runs, when any variable outside the state has had time to change. */
   finalAudit(): void {
     const { learner, interpreter } = this.space;
-    const { routines, callbacks } = interpreter.runner;
+    const { routines, outside } = interpreter.runner;
     const invariants = interpreter.program.properties.flatMap(({ kind }, index) => (kind === 'always' ? index : []));
     this.#witnesses.forEach((witnesses, action) => {
       for (const { vector, picks } of witnesses) {
@@ -86,7 +86,7 @@ export class Sampler {
         if (action === 0) for (const property of invariants) learner.audit(routines.ofProperty(property), vector, 0);
       }
     });
-    callbacks.checkAllFields();
+    outside.checkAll();
     learner.refuseStrayWrites();
   }
 
