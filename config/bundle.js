@@ -8,7 +8,7 @@ const compiled = (path) => join(import.meta.dirname, '..', 'dist', 'src', path);
 
 const ROOTS = ['index.js', 'cli/commands/check.js', 'cli/quick-parse.js', 'cli/supervise.js'].map(compiled);
 /** The thread of the module hooks loads these, and should load no more. */
-const APART = ['support/errors.js', 'load/find-file.js', 'trace/decode.js'].map(compiled);
+const APART = ['support/errors.js', 'load/find-file.js', 'load/private-members.js', 'trace/decode.js'].map(compiled);
 /** It lies in run/, so that paths from `import.meta.url` lead where they did. */
 const BUNDLE = compiled('run/bundle.js');
 

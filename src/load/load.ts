@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
-import { register } from 'node:module';
+import Module from 'node:module';
 import { pathToFileURL } from 'node:url';
+import { MessageChannel } from 'node:worker_threads';
 import { type Invariant, isInvariant } from '../model/invariant.js';
 import { isProperty, type Property } from '../model/properties.js';
 import { type AnyModel, isModel } from '../model/spec.js';
@@ -8,11 +9,12 @@ import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { showValue } from '../values/field-names.js';
 import { isMachine } from '../xstate/machine.js';
 import { noteOrigin } from './origin.js';
+import { PrivateScope, SCOPE_KEY } from './private-members.js';
 
 /** An invariant, or its class. */
 export type Plugin<State = never> = Invariant | Property<State> | (new () => Invariant);
 
-let isHooked = false;
+let hooked: Promise<void> | undefined;
 
 function urlOf(what: string, file: string): string {
   let isFile: boolean;
@@ -30,12 +32,29 @@ function urlOf(what: string, file: string): string {
   return pathToFileURL(realpathSync(file)).href;
 }
 
-/** Starts the thread that compiles users' files. */
-export function prepareLoader(): void {
-  if (isHooked) return;
-  register('../load/module-hooks.js', import.meta.url);
+async function installHooks(onImport: ((path: string) => void) | undefined): Promise<void> {
   process.setSourceMapsEnabled(true);
-  isHooked = true;
+  Object.defineProperty(globalThis, Symbol.for(SCOPE_KEY), { value: PrivateScope, configurable: true });
+  const { registerHooks } = Module as { registerHooks?(hooks: object): void };
+  if (registerHooks) {
+    const { initialize, resolve, load } = await import('./module-hooks.js');
+    initialize(onImport && { postMessage: onImport });
+    registerHooks({ resolve, load });
+    return;
+  }
+  const channel = onImport && new MessageChannel();
+  if (onImport) channel?.port1.on('message', onImport);
+  // The path holds from the bundle too.
+  Module.register('../load/module-hooks.js', import.meta.url, {
+    data: channel?.port2,
+    transferList: channel && [channel.port2],
+  });
+}
+
+/** Has Node compile users' files from now on. The first call may ask to be told the path of each. */
+export function prepareLoader(onImport?: (path: string) => void): Promise<void> {
+  hooked ??= installHooks(onImport);
+  return hooked;
 }
 
 /**
@@ -44,7 +63,7 @@ export function prepareLoader(): void {
  */
 export async function loadDefault(what: string, file: string, generation = 0): Promise<unknown> {
   const url = urlOf(what, file);
-  prepareLoader();
+  await prepareLoader();
   let exported: Record<string | symbol, unknown>;
   try {
     exported = await import(`${url}?everypath=${generation}`);

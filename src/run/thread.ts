@@ -79,5 +79,5 @@ const services = {
 };
 
 adoptKernelCode(workerData);
-prepareLoader();
+void prepareLoader();
 serve(services, () => callerAttention && Atomics.store(callerAttention, 0, 1));

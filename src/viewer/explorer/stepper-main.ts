@@ -1,7 +1,7 @@
 // The child process that answers the page's questions about paths.
-import { register } from 'node:module';
-import { MessageChannel } from 'node:worker_threads';
+
 import { Interpreter } from '../../execute/interpreter.js';
+import { prepareLoader } from '../../load/load.js';
 import { compile } from '../../model/program.js';
 import { isProperty } from '../../model/properties.js';
 import { errorReport } from '../../run/error-report.js';
@@ -35,9 +35,7 @@ function openTrace(interpreter: Interpreter, saved: TraceFile): Lead {
 }
 
 async function serve(subject: Subject): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  port1.on('message', (imported) => send({ imported }));
-  register('./import-hooks.js', import.meta.url, { data: port2, transferList: [port2] });
+  await prepareLoader((imported) => send({ imported }));
   const { model, params, plugins, invariants, saved } = await loadChildSubject(subject);
   const program = compile(model, params, invariants);
   const navigator = new Navigator(new Interpreter(program));
