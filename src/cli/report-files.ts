@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../support/errors.js';
 import type { Summary } from '../viewer/report/summary.js';
 import type { Arguments, Flags, Report } from './command.js';
 import { fileFlag } from './flags.js';
-import { refuseSourceOutput, writeOutput } from './output-file.js';
+import { refuseSourceOutput, withUnwritten, writeOutput } from './output-file.js';
 
 export const REPORT_FILE_FLAGS = {
   'html-out': fileFlag('html-out', 'Also write a self-contained HTML report here'),
@@ -15,12 +15,13 @@ export const REPORT_FILE_FLAGS = {
 type Paths = Arguments<typeof REPORT_FILE_FLAGS>;
 type Summaries = typeof import('../viewer/report/summaries.js');
 
-/** A file that cannot be written does not cost the result, nor the other file. */
-async function write({ htmlOut, junitOut }: Paths, summary: Summary): Promise<void> {
+/** Gives what went wrong. A file that cannot be written does not cost the other. */
+async function write({ htmlOut, junitOut }: Paths, summary: Summary): Promise<string[]> {
   const [{ htmlText }, { junitText }] = await Promise.all([
     import('../viewer/report/html.js'),
     import('../viewer/report/junit.js'),
   ]);
+  const problems: string[] = [];
   for (const [path, textOf] of [
     [htmlOut, htmlText],
     [junitOut, junitText],
@@ -28,9 +29,10 @@ async function write({ htmlOut, junitOut }: Paths, summary: Summary): Promise<vo
     try {
       if (path !== undefined) writeOutput(path, textOf(summary));
     } catch (error) {
-      console.error(`warning: ${messageOf(error)}`);
+      problems.push(messageOf(error));
     }
   }
+  return problems;
 }
 
 /** Runs a command and writes the reports asked for. A failure is written too, so that no earlier pass stays behind. */
@@ -39,7 +41,7 @@ export async function withReportFiles<Made extends Report>(
   args: Paths & { model?: string },
   run: () => Promise<Made>,
   summarize: (summaries: Summaries, report: Made) => Summary | Promise<Summary>,
-): Promise<Made> {
+): Promise<Report> {
   const { htmlOut, junitOut } = args;
   if (htmlOut === undefined && junitOut === undefined) return run();
   refuseSourceOutput('html-out', htmlOut);
@@ -50,11 +52,11 @@ export async function withReportFiles<Made extends Report>(
   const summaries = await import('../viewer/report/summaries.js');
   try {
     const report = await run();
-    await write(args, await summarize(summaries, report));
-    return report;
+    return withUnwritten(report, await write(args, await summarize(summaries, report)));
   } catch (error) {
     const ending = error instanceof Interrupted ? { incomplete: error } : { error: errorReport(error) };
-    await write(args, summaries.failureSummary(command, args.model ?? command, ending));
+    const problems = await write(args, summaries.failureSummary(command, args.model ?? command, ending));
+    for (const problem of problems) console.error(`warning: ${problem}`);
     throw error;
   }
 }

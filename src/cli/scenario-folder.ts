@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MODEL_TAG, type ScenarioFile } from '../suite/path-scenario.js';
 import { messageOf, UserError } from '../support/errors.js';
 import { makeFolder } from '../trace/folders.js';
+import { writeWhole } from '../trace/write.js';
 
 interface Written {
   tags?: string[];
@@ -30,7 +31,7 @@ export function writeScenarios(root: string, model: string, scenarios: ScenarioF
     const earlier = readdirSync(folder).map((name) => join(folder, name));
     const foreign = earlier.find((file) => files.includes(file) && !tagsIfWrittenFrom(model, file));
     if (foreign) throw new Error(`${foreign} was not written from this model; move it away`);
-    for (const [index, file] of files.entries()) writeFileSync(file, scenarios[index].text);
+    for (const [index, file] of files.entries()) writeWhole(file, scenarios[index].text);
     const stale = covers ? earlier.filter((file) => !files.includes(file) && /-path-\d+\.json$/.test(file)) : [];
     for (const file of stale) if (tagsIfWrittenFrom(model, file)?.includes('cover')) rmSync(file);
   } catch (error) {

@@ -1,5 +1,5 @@
 // Users' code runs in this process. Whatever it does, the process ends with one report and that report's exit code.
-import { writeSync } from 'node:fs';
+import { fstatSync, writeFileSync, writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { Interrupted } from '../run/interruption.js';
 import { printResult } from '../run/print-result.js';
@@ -27,6 +27,19 @@ function wantsColour({ isTTY }: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   if (NO_COLOR) return false;
   return FORCE_COLOR ? !['0', 'false'].includes(FORCE_COLOR) : isTTY && TERM !== 'dumb';
+}
+
+/** Gives the error that lost some of the text, unless the reader has only gone away. */
+async function printOut(text: string, write: typeof process.stdout.write): Promise<Error | undefined> {
+  try {
+    // Node's stream for a file takes a short write, as on a full disk, for a whole one.
+    if (fstatSync(1).isFile()) writeFileSync(1, text);
+    else await new Promise((drained, failed) => write(text, (error) => (error ? failed(error) : drained(undefined))));
+    return undefined;
+  } catch (error) {
+    const { code = '' } = error as NodeJS.ErrnoException;
+    return ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'].includes(code) ? undefined : (error as Error);
+  }
 }
 
 /** Runs the command, prints its report and exits. */
@@ -88,7 +101,11 @@ export async function supervise(json: boolean, command: (signal: AbortSignal) =>
   exitCode = EXIT_CODES[report.result.verdict];
   // Exiting before a pipe has drained would cut the text off; not exiting would wait for users' timers.
   await new Promise((drained) => stderr.write(toStdout(report) ? '' : text, drained));
-  await new Promise((drained) => writeOut(toStdout(report) ? text : '', drained));
+  const lost = toStdout(report) ? await printOut(text, writeOut) : undefined;
+  if (lost) {
+    exitCode = EXIT_CODES.error;
+    await new Promise((drained) => stderr.write(`error: could not write standard output: ${lost.message}\n`, drained));
+  }
   // Added last, so that it has the last word among the listeners.
   process.on('exit', settle);
   exit(exitCode);

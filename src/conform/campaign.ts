@@ -1,6 +1,5 @@
 import type { Coverage } from '../search/result.js';
 import type { Walk } from '../trace/narrate.js';
-import { tagOf } from '../trace/text.js';
 import { allFinished, type Driver, type Observation } from './drive.js';
 import type { Route } from './graph.js';
 import type { Plan } from './plan.js';
@@ -15,8 +14,6 @@ export class Campaign {
   shrinker: Shrinker | undefined;
   /** The steps up to the one at which an adapter threw. */
   brokenRoute: Route | undefined;
-  /** Whether any observation was more than `undefined`. */
-  sawSomething = false;
   readonly #counts = {
     actions: new Map<string, number>(),
     testPoints: new Map<string, number>(),
@@ -84,7 +81,6 @@ export class Campaign {
     this.paths++;
     this.steps += observations.length;
     this.plan.covered.addRoute(route.slice(0, followed.length + 1));
-    this.sawSomething ||= observations.some(({ observed }) => tagOf(observed)?.[0] !== 'undefined');
     followed.forEach(({ action }, index) => {
       count(this.#counts.actions, action);
       for (const { name } of transitions[index].events) count(this.#counts.testPoints, name);

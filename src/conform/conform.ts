@@ -1,19 +1,19 @@
-import type { Report } from '../execute/runner.js';
 import { compile } from '../model/program.js';
-import type { Model } from '../model/spec.js';
+import type { AnyModel, Model } from '../model/spec.js';
 import { ANYTHING, COUNT, checkFields, type Rule } from '../model/validate.js';
+import { warnOf } from '../run/assert.js';
 import { errorReport } from '../run/error-report.js';
 import { Interrupted } from '../run/interruption.js';
 import { emptyResult } from '../run/results.js';
 import type { CheckResult } from '../search/result.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { PLAIN } from '../trace/text.js';
-import type { Term } from '../values/term.js';
+import type { Counterexample } from '../trace/types.js';
 import type { Adapter } from './adapter.js';
 import { Campaign } from './campaign.js';
 import type { Divergence } from './divergence.js';
 import { checkAdapter, Driver } from './drive.js';
-import type { ModelGraph } from './graph.js';
+import { checkWhole, violationsMet } from './own-violations.js';
 import { COVER_RULES, type CoverOptions, type CoverSummary, Plan, POSITIVE } from './plan.js';
 import { printConformance } from './print.js';
 
@@ -31,7 +31,8 @@ export interface ConformOptions<State = never, Parameters = object> extends Cove
 export interface ConformResult
   extends CoverSummary,
     Pick<CheckResult, 'verdict' | 'model' | 'params' | 'coverage' | 'warnings' | 'seconds' | 'error'> {
-  violations: Divergence[];
+  /** The divergence, if there is one. Otherwise, what the model itself violates. */
+  violations: (Counterexample & Partial<Divergence>)[];
   /** What was run on the real system, apart from shrinking. */
   paths: number;
   steps: number;
@@ -67,26 +68,6 @@ async function adaptersOf({ adapter, workers = 1 }: ConformOptions<unknown>): Pr
   return adapters;
 }
 
-/** A real system that conforms to such a model has the model's bug. */
-function ownViolations({ interpreter, states, violated }: ModelGraph): string[] {
-  const reportsIn = (state: Term): Report[] => {
-    try {
-      return interpreter.violationsIn(state);
-    } catch (error) {
-      if (error instanceof ModelError) return [];
-      throw error;
-    }
-  };
-  const reports = [...interpreter.starts.flatMap((start) => start.reports), ...states.flatMap(reportsIn)];
-  const failed = new Set([...violated, ...reports.map(({ check }) => check)]);
-  return interpreter.program.checks
-    .filter((_, check) => failed.has(check))
-    .map(
-      ({ name }) =>
-        `the model itself violates "${name}", and so does a system that conforms to it; see everypath check`,
-    );
-}
-
 function resultOf(campaign: Campaign, error: UserError | undefined): ConformResult {
   const { plan, paths, steps, coverage, shrinker, brokenRoute } = campaign;
   const result: ConformResult = {
@@ -105,10 +86,17 @@ function resultOf(campaign: Campaign, error: UserError | undefined): ConformResu
     if (result.incomplete?.reason !== 'interrupted') delete result.incomplete;
     return { ...result, verdict: 'violation' };
   }
-  if (result.incomplete?.reason !== 'interrupted') result.warnings = ownViolations(plan.graph);
   if (steps === 0) result.incomplete ??= { reason: 'no-steps', message: 'there was no step to compare' };
-  else if (!campaign.sawSomething) result.warnings.push("the adapter's observe never returned anything");
   return result.incomplete ? { ...result, verdict: 'incomplete' } : result;
+}
+
+async function withOwnViolations(result: ConformResult, model: AnyModel, plan: Plan): Promise<ConformResult> {
+  if (result.violations.length > 0 || result.incomplete?.reason === 'interrupted') return result;
+  const checked = plan.isWhole ? await checkWhole(model, plan.options) : undefined;
+  const { violations = violationsMet(plan.graph), warnings = [], error, incomplete } = checked ?? {};
+  if (error) return { ...result, verdict: 'error', error };
+  if (violations.length > 0) return { ...result, verdict: 'violation', violations, warnings };
+  return { ...result, warnings, ...(incomplete && { verdict: 'incomplete', incomplete }) };
 }
 
 /**
@@ -130,7 +118,7 @@ export async function conform<State, Parameters extends object>(
     await running.plan.explore();
     if (signal?.aborted) throw new Interrupted();
     await Driver.useAll(adapters, { params: program.params, signal, stepTimeout }, (drivers) => running.run(drivers));
-    return resultOf(running, undefined);
+    return await withOwnViolations(resultOf(running, undefined), model, running.plan);
   } catch (error) {
     if (campaign && error instanceof Interrupted) {
       campaign.plan.stop('interrupted');
@@ -144,7 +132,7 @@ export async function conform<State, Parameters extends object>(
 }
 
 /**
- * Returns the result of a pass, or of a sample that was asked for and did not diverge.
+ * Returns the result of a pass, or of a sample that was asked for and did not diverge, and prints its warnings.
  * Anything else throws an error that carries it as `result`.
  */
 export async function assertConforms<State, Parameters extends object>(
@@ -153,7 +141,10 @@ export async function assertConforms<State, Parameters extends object>(
 ): Promise<ConformResult> {
   const result = await conform(model, options);
   const isCleanSample = result.verdict === 'incomplete' && result.incomplete?.reason === 'sample' && result.steps > 0;
-  if (result.verdict === 'pass' || isCleanSample) return result;
+  if (result.verdict === 'pass' || isCleanSample) {
+    warnOf(result);
+    return result;
+  }
   // Not enumerable, or test runners would print the trace a second time, as an object.
   throw Object.defineProperty(new Error(printConformance(result, PLAIN)), 'result', { value: result });
 }

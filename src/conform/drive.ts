@@ -1,15 +1,13 @@
 import { clearTimeout, setTimeout } from 'node:timers';
-import { isDeepStrictEqual } from 'node:util';
 import type { Interpreter } from '../execute/interpreter.js';
 import type { Params } from '../model/spec.js';
 import { Interrupted, unlessAborted } from '../run/interruption.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { stateOf, type Walk } from '../trace/narrate.js';
 import { showValue } from '../values/field-names.js';
-import { equals } from '../values/intern.js';
 import { type Json, valueToJson } from '../values/json.js';
-import { UnsupportedValue } from '../values/store.js';
 import type { Adapter, AdapterPath, AdapterStep } from './adapter.js';
+import { compare } from './compare.js';
 
 /** What the real system did at one step, beside what the model says. */
 export interface Observation {
@@ -42,14 +40,23 @@ export function checkAdapter(what: string, adapter: unknown): asserts adapter is
   }
 }
 
-/** Observations need not be fit to be state: a Buffer or a Date compares as in Node's assertions. */
-function areEqual(observed: unknown, expected: unknown): boolean {
+function areEqual(
+  observed: unknown,
+  expected: unknown,
+  { step, action }: Pick<Observation, 'step' | 'action'>,
+): boolean {
+  let verdict: boolean | string;
   try {
-    return equals(observed, expected);
-  } catch (error) {
-    if (error instanceof UnsupportedValue) return isDeepStrictEqual(observed, expected);
-    throw error;
+    verdict = compare(observed, expected);
+  } catch (cause) {
+    verdict = `reading them threw: ${messageOf(cause)}`;
   }
+  if (typeof verdict === 'boolean') return verdict;
+  throw new ModelError(
+    `at step ${step}, "${action}", the observation cannot be compared with what is expected: ${verdict}. ` +
+      'Let observe and expect return plain data, or give the adapter a matches',
+    { action },
+  );
 }
 
 /** The reason for which `refuse` turns a path down, if it does. */
@@ -97,6 +104,10 @@ export async function allFinished(running: Promise<unknown>[]): Promise<void> {
 
 /** Runs paths of a model on a real system. Throws `ModelError` if the adapter does, or `Interrupted`. */
 export class Driver {
+  /** How many steps were compared, and whether `observe` or `expect` returned anything at one of them. */
+  #steps = 0;
+  #sawSomething = false;
+
   private constructor(
     readonly adapter: Adapter,
     readonly options: DriveOptions,
@@ -125,6 +136,10 @@ export class Driver {
       throw new ModelError(`${messageOf(outcome.reason)}; then ${messageOf(error)}`, details);
     }
     if (outcome.status === 'rejected') throw outcome.reason;
+    const used = drivers.filter((driver) => driver.#steps > 0);
+    if (used.length > 0 && !used.some((driver) => driver.#sawSomething) && !options.signal?.aborted) {
+      throw new ModelError("the adapter's observe and expect returned nothing at every step, so nothing was compared");
+    }
     return outcome.value;
   }
 
@@ -144,8 +159,11 @@ export class Driver {
       const result = await this.#call('apply', () => adapter.apply(forApply), at);
       const observed = await this.#call('observe', () => adapter.observe(result), at);
       const expected = await this.#call('expect', () => adapter.expect(interpreter.modelOf(state), forExpect), at);
-      const compare = () => (adapter.matches ? adapter.matches(observed, expected) : areEqual(observed, expected));
-      const matches = await this.#call('matches', compare, at);
+      this.#steps++;
+      this.#sawSomething ||= observed !== undefined || expected !== undefined;
+      const matches = adapter.matches
+        ? await this.#call('matches', () => adapter.matches?.(observed, expected), at)
+        : areEqual(observed, expected, at);
       // One that forgets to return would otherwise clear every bug.
       if (typeof matches !== 'boolean') {
         throw new ModelError(`the adapter's matches returned ${showValue(matches)}, not true or false`, { action });

@@ -1,4 +1,5 @@
 import type { Interpreter, Transition } from '../execute/interpreter.js';
+import type { Report } from '../execute/runner.js';
 import { ModelError } from '../support/errors.js';
 import type { Walk } from '../trace/narrate.js';
 import type { Term } from '../values/term.js';
@@ -24,16 +25,18 @@ const NO_PICKS: readonly number[] = [];
 /** A model's graph, on the user's own code. States are numbered as they are met, and expanded when asked for. */
 export class ModelGraph {
   readonly states: Term[] = [];
-  /** The invariants that some transition met so far violates, as indices into the program's checks. */
-  readonly violated = new Set<number>();
+  /** For each state, the edge by which it was first met. */
+  readonly entries: Edge[] = [];
+  /** The first edge met that violates each invariant, by its index in the program's checks. */
+  readonly violated = new Map<number, { edge: Edge; message: string }>();
   readonly #numbers = new Map<Term, number>();
   readonly #edges = new Map<number, Edge[]>();
   #edgeCount = 0;
 
   constructor(readonly interpreter: Interpreter) {
     const starts: Edge[] = [];
-    interpreter.starts.forEach(({ state }, initial) => {
-      if (!this.#numbers.has(state)) starts.push(this.#edge(START, state, START, [initial]));
+    interpreter.starts.forEach(({ state, reports }, initial) => {
+      if (!this.#numbers.has(state)) starts.push(this.#edge(START, state, START, [initial], reports));
     });
     this.#edges.set(START, starts);
   }
@@ -42,10 +45,11 @@ export class ModelGraph {
   edgesFrom(state: number): readonly Edge[] {
     let edges = this.#edges.get(state);
     if (!edges) {
-      edges = this.interpreter.successors(this.states[state]).map(({ state: next, action, picks, reports }) => {
-        for (const { check } of reports) this.violated.add(check);
-        return this.#edge(state, next, action, picks.length > 0 ? picks : NO_PICKS);
-      });
+      edges = this.interpreter
+        .successors(this.states[state])
+        .map(({ state: next, action, picks, reports }) =>
+          this.#edge(state, next, action, picks.length > 0 ? picks : NO_PICKS, reports),
+        );
       this.#edges.set(state, edges);
     }
     return edges;
@@ -67,13 +71,24 @@ export class ModelGraph {
     return { initial: start.picks[0], transitions: steps.map((edge) => this.transition(edge)) };
   }
 
-  #edge(from: number, state: Term, action: number, picks: readonly number[]): Edge {
-    let to = this.#numbers.get(state);
-    if (to === undefined) {
-      to = this.states.push(state) - 1;
+  /** A route that ends with this edge. */
+  routeThrough(last: Edge): Route {
+    const route = [last];
+    while (lastOf(route).from !== START) route.push(this.entries[lastOf(route).from]);
+    return route.reverse();
+  }
+
+  #edge(from: number, state: Term, action: number, picks: readonly number[], reports: readonly Report[]): Edge {
+    const to = this.#numbers.get(state) ?? this.states.length;
+    const edge = { id: this.#edgeCount++, from, to, action, picks };
+    if (to === this.states.length) {
+      this.states.push(state);
+      this.entries.push(edge);
       this.#numbers.set(state, to);
     }
-    return { id: this.#edgeCount++, from, to, action, picks };
+    for (const { check, message } of reports)
+      if (!this.violated.has(check)) this.violated.set(check, { edge, message });
+    return edge;
   }
 }
 

@@ -90,6 +90,11 @@ export class Plan {
     this.#region = new Region(this.graph);
   }
 
+  /** Whether every state of the model has been met. */
+  get isWhole(): boolean {
+    return this.cover !== 'sample' && !this.#cut;
+  }
+
   async explore(): Promise<void> {
     if (this.cover === 'sample') return;
     const { maxStates = DEFAULT_STATES, maxTime } = this.options;

@@ -1,5 +1,5 @@
 import { paragraphs, printError, printWarnings } from '../run/print-result.js';
-import { printHeadline, printSteps } from '../trace/print.js';
+import { printCounterexample, printHeadline, printSteps } from '../trace/print.js';
 import { counted, grouped, type Paint, printable, shellWord } from '../trace/text.js';
 import type { ConformResult } from './conform.js';
 import { type Divergence, showComparison } from './divergence.js';
@@ -34,9 +34,10 @@ function printDivergence(divergence: Divergence, paint: Paint, adapterFile?: str
 function printSummary(result: ConformResult, paint: Paint): string[] {
   const { verdict, cover, covered, total, paths, steps, incomplete } = result;
   if (verdict === 'error') return [];
+  const [first] = result.violations;
   const headline = {
     pass: paint('green', '✓ conforms'),
-    violation: paint('red', result.violations[0]?.flaky ? '✗ flaky' : '✗ diverges'),
+    violation: paint('red', !first?.departure ? '✗ the model itself is wrong' : first.flaky ? '✗ flaky' : '✗ diverges'),
     incomplete: paint('yellow', '? incomplete'),
   }[verdict];
   const { noun } = CRITERIA[cover];
@@ -48,7 +49,9 @@ function printSummary(result: ConformResult, paint: Paint): string[] {
 
 export function printConformance(result: ConformResult, paint: Paint, adapterFile?: string): string {
   return paragraphs(
-    ...result.violations.map((divergence) => printDivergence(divergence, paint, adapterFile)),
+    ...result.violations.map((each) =>
+      each.departure ? printDivergence(each as Divergence, paint, adapterFile) : printCounterexample(each, paint),
+    ),
     result.error ? printError(result.error, paint) : [],
     printWarnings(result.warnings, paint),
     printSummary(result, paint),

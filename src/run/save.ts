@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
 import { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
@@ -11,6 +11,7 @@ import { itfText } from '../trace/itf.js';
 import type { Walk } from '../trace/narrate.js';
 import { retrace } from '../trace/retrace.js';
 import type { Counterexample, Trace } from '../trace/types.js';
+import { writeWhole } from '../trace/write.js';
 
 const DEFAULT_FOLDER = '.everypath';
 const LONGEST_NAME = 48;
@@ -53,8 +54,9 @@ class Output {
 
   write(path: string, text: (path: string) => string): string | undefined {
     try {
+      // A trace links to its model from the real path of its folder.
       makeFolder(dirname(resolve(path)));
-      writeFileSync(path, text(path));
+      writeWhole(path, text(path));
       this.#written.add(path.toLowerCase());
       return path;
     } catch (error) {

@@ -1,5 +1,17 @@
-import { always, assertConforms, conform, defineModel, Invariant, noDeadlock, replay, Violation } from 'everypath';
-import { expect, test, vi } from 'vitest';
+import {
+  always,
+  assertConforms,
+  assertModel,
+  conform,
+  defineModel,
+  eventually,
+  Invariant,
+  noDeadlock,
+  replay,
+  sometimes,
+  Violation,
+} from 'everypath';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { COUNTER, folder, ROOT, untilPrinted } from '../cli/support.js';
 
 const stack = defineModel({
@@ -93,7 +105,7 @@ test('what is not everything is incomplete, and only a sample that was asked for
   expect((await conform(still, { adapter })).incomplete?.reason).toBe('no-steps');
 });
 
-test("warns of the model's violations at the start and the end of a path too", async () => {
+test("the model's violations at the start and the end of a path count too, in a sample as well", async () => {
   const reportingAt = (point: string) => {
     const invariant = new (class extends Invariant {})(point);
     return Object.assign(invariant, {
@@ -107,14 +119,66 @@ test("warns of the model's violations at the start and the end of a path too", a
     ],
     invariants: [reportingAt('path_start'), reportingAt('path_end'), noDeadlock()],
   });
-  const { warnings } = await conform(once, { adapter: realStack() });
-  expect(warnings).toEqual([/"path_start"/, /"path_end"/, /deadlock/i].map((name) => expect.stringMatching(name)));
+  for (const options of [{}, { seed: 1 }]) {
+    const { verdict, violations } = await conform(once, { adapter: realStack(), ...options });
+    expect(verdict).toBe('violation');
+    expect(violations.map(({ invariant, trace }) => `${invariant} ${trace.length}`)).toEqual(
+      [/path_start 0/, /path_end 1/, /deadlock 1/i].map((name) => expect.stringMatching(name)),
+    );
+  }
 });
 
-test('warns of a model that breaks its own invariant, and of an adapter that sees nothing', async () => {
+test.for([{}, { seed: 1 }, { maxStates: 20 }])('a model that breaks its invariant fails, given %o', async (options) => {
   const invariants = [always('low', (s: { items: string[] }) => s.items.length < 4)];
-  const { warnings } = await conform(stack, { invariants, adapter: realStack({ observe() {}, expect() {} }) });
-  expect(warnings).toEqual([expect.stringContaining('violates "low"'), expect.stringContaining('never returned')]);
+  const asserting = assertConforms(stack, { invariants, adapter: realStack(), ...options });
+  await expect(asserting).rejects.toThrow('✗ the model itself is wrong');
+  const [found] = (await asserting.catch((error) => error.result)).violations;
+  expect(await replay(stack, found, { invariants })).toMatchObject({ reproduced: true });
+});
+
+test('so does one with a property that only the whole graph decides, or that throws', async () => {
+  const judged = (property) => conform(stack, { invariants: [property], adapter: realStack() });
+  for (const kind of [sometimes, eventually]) {
+    const result = await judged(kind('five', (s) => s.items.length === 5));
+    expect(result).toMatchObject({ verdict: 'violation', violations: [{ invariant: 'five' }] });
+  }
+  expect((await judged(always('broken', (s) => s.items[0].length > 0))).verdict).toBe('error');
+});
+
+test('an adapter that sees nothing is an error', async () => {
+  const adapter = realStack({ observe() {}, expect() {} });
+  const error = { verdict: 'error', error: { message: expect.stringContaining('returned nothing at every step') } };
+  expect(await conform(stack, { adapter })).toMatchObject(error);
+  expect(await replay(stack, { trace: [{ action: 'push', choices: ['a'] }] }, { adapter })).toMatchObject(error);
+  const rarely = realStack({ observe: (popped) => popped, apply: ({ action }) => action === 'pop' || undefined });
+  rarely.expect = (_, { action }) => action === 'pop' || undefined;
+  expect((await conform(stack, { adapter: rarely })).verdict).toBe('pass');
+});
+
+test('an observation that cannot be seen into is an error', async () => {
+  const adapter = realStack({ observe: () => [Promise.resolve(1)], expect: () => [Promise.resolve(2)] });
+  const error = {
+    verdict: 'error',
+    error: { message: expect.stringContaining('observed[0] is an instance of Promise') },
+  };
+  expect(await conform(stack, { adapter })).toMatchObject(error);
+  expect(await replay(stack, { trace: [{ action: 'push', choices: ['a'] }] }, { adapter })).toMatchObject(error);
+});
+
+test('assertions that pass print their warnings', async () => {
+  const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const idle = defineModel({
+    name: 'idle',
+    state: { items: [] },
+    actions: [
+      { name: 'never', when: (s) => s.items.length > 0, run() {} },
+      { name: 'stay', run() {} },
+    ],
+  });
+  await assertModel(idle);
+  await assertConforms(idle, { adapter: realStack({ apply() {} }) });
+  expect(warn.mock.calls).toEqual([1, 2].map(() => ['warning: idle: action "never" was never enabled']));
 });
 
 test('workers may not share an adapter', async () => {

@@ -36,15 +36,29 @@ test('an infinite model is refused with advice, or drawn in part', async () => {
     error: { message: expect.stringContaining('--group-by') },
   });
   const part = await json('graph', 'm.ts', '--max-depth', '3', '--out', 'new/part.mmd');
-  expect(part).toMatchObject({ exitCode: 3, states: 4, violated: ['small'] });
+  expect(part).toMatchObject({ exitCode: 1, states: 4, violated: ['small'] });
   expect(read('new/part.mmd')).toMatch(/^flowchart.*class s3 violating.*class s3 cut/s);
+  expect(await json('graph', 'm.ts', '--max-depth', '2')).toMatchObject({ exitCode: 3, violated: [] });
 });
 
-test('a whole graph exits 0 whatever it shows, and names what is violated', async () => {
-  const { json, run } = folder({ 'm.ts': COUNTER });
+test('a graph of a model that violates something is written, and exits 1', async () => {
+  const { json, run, write } = folder({ 'm.ts': COUNTER });
   const words = ['graph', 'm.ts', '--param', 'limit=4'];
-  expect(await json(...words)).toMatchObject({ exitCode: 0, verdict: 'pass', violated: ['small'] });
-  expect(await run(...words)).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('"small" is violated') });
+  expect(await json(...words)).toMatchObject({ exitCode: 1, verdict: 'violation', violated: ['small'] });
+  expect(await run(...words)).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('digraph'),
+    stderr: expect.stringContaining('"small" is violated'),
+  });
+  expect(await json('graph', 'm.ts')).toMatchObject({ exitCode: 0, verdict: 'pass', violated: [] });
+  write(
+    'never.ts',
+    COUNTER.replace('always,', 'sometimes,').replace(
+      "always('small', (s) => s.n < 4",
+      "sometimes('big', (s) => s.n > 4",
+    ),
+  );
+  expect(await json('graph', 'never.ts')).toMatchObject({ exitCode: 1, violated: ['big'] });
 });
 
 test('the model is never overwritten', async () => {

@@ -35,10 +35,13 @@ test('markup stays text in XML', async () => {
   expect(await xpath(read('out/j.xml'), 'string(//failure)')).toContain(`1  ${NASTY_SHOWN}`);
 });
 
-test('a report that cannot be written costs neither the result nor the other report', async () => {
+test('a report that cannot be written is an error, and costs neither the result nor the other report', async () => {
   const { run, read } = folder(FILES);
   const { exitCode, stderr } = await run('check', 'm.ts', '--html-out', 'm.ts/r.html', '--junit-out', 'j.xml');
-  expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: expect.stringContaining('could not write m.ts/r.html') });
+  expect({ exitCode, stderr }).toEqual({
+    exitCode: 2,
+    stderr: expect.stringMatching(/✓ pass.*could not write m.ts.r.html/s),
+  });
   expect(read('j.xml')).toContain('failures="0"');
 });
 

@@ -1,5 +1,6 @@
+import { checkWhole } from '../../conform/own-violations.js';
 import { compile } from '../../model/program.js';
-import { printWarnings } from '../../run/print-result.js';
+import { printError, printWarnings } from '../../run/print-result.js';
 import { UserError } from '../../support/errors.js';
 import { counted, PLAIN, printable } from '../../trace/text.js';
 import { buildGraph } from '../../viewer/graph/build.js';
@@ -40,7 +41,9 @@ export async function run(args: Arguments<typeof flags, { model: string }>, sign
   const graph = await withProgress((onProgress) =>
     buildGraph(program, { ...limitsOf(args), groupBy, maxNodes, signal, onProgress }),
   );
-  const violated = [...new Set(graph.nodes.flatMap(({ violates }) => violates))];
+  const checked = graph.incomplete ? undefined : await checkWhole(model, { params: args.param, invariants, signal });
+  const marked = graph.nodes.flatMap(({ violates }) => violates);
+  const violated = [...new Set([...marked, ...(checked?.violations ?? []).map(({ invariant }) => invariant)])];
   const warnings = [
     ...(graph.incomplete ? [`this is part of the graph: ${graph.incomplete.message}`] : []),
     ...violated.map((name) => `"${name}" is violated in this graph; everypath check prints the trace`),
@@ -49,8 +52,10 @@ export async function run(args: Arguments<typeof flags, { model: string }>, sign
   if (out !== undefined) writeOutput(out, `${text}\n`);
 
   const drawn = out === undefined ? format !== 'json' && { text } : { file: out };
-  const verdict = graph.incomplete ? ('incomplete' as const) : ('pass' as const);
-  const result = { verdict, ...graph, format, ...drawn, violated, warnings };
+  const verdict = !checked?.error && violated.length > 0 ? 'violation' : (checked?.verdict ?? 'incomplete');
+  const { error, incomplete = graph.incomplete } = checked ?? {};
+  const result = { verdict, ...graph, incomplete, format, ...drawn, violated, warnings, error };
+  if (error) return { result, print: (paint) => printError(error, paint).join('\n') };
   // Standard output holds the picture alone.
   if (!args.json) for (const line of printWarnings(warnings, PLAIN)) console.error(line);
   const size = `${counted(graph.nodes.length, 'node')} for ${counted(graph.states, 'state')}`;

@@ -13,6 +13,7 @@ import { counted, type Paint, printable, showJson } from '../../trace/text.js';
 import { loadAdapter } from '../adapter.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { fileFlag, MODEL_FLAGS } from '../flags.js';
+import { withUnwritten } from '../output-file.js';
 import { loadSubject } from '../subject.js';
 
 export const flags = {
@@ -75,9 +76,15 @@ export async function run(args: Arguments<typeof flags, { trace: string }>, sign
   const params = { ...restored.params, ...args.param };
   const result = await replay(model, saved, { params, invariants, adapter, signal });
   result.warnings.push(...strays);
+  const unwritten: string[] = [];
   if (args.itfOut !== undefined && !result.error) {
     const violation = result.violations.find(({ invariant }) => invariant === saved.invariant);
-    saveItf(args.itfOut, compile(model, params, invariants), [{ ...violation, ...result }], result.warnings);
+    saveItf(
+      args.itfOut,
+      compile(model, params, invariants),
+      [{ ...violation, ...result }],
+      result.verdict === 'pass' ? unwritten : result.warnings,
+    );
   }
-  return { result, print: (paint) => print(result, saved.invariant, paint) };
+  return withUnwritten({ result, print: (paint) => print(result, saved.invariant, paint) }, unwritten);
 }

@@ -1,5 +1,5 @@
 // A run folder. results.jsonl is its journal: a line is added as each attempt ends, and the rest can be made from it.
-import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
@@ -7,6 +7,7 @@ import { messageOf, UserError } from '../../support/errors.js';
 import { decodeText } from '../../trace/decode.js';
 import { makeFolder } from '../../trace/folders.js';
 import { printable } from '../../trace/text.js';
+import { writeWhole } from '../../trace/write.js';
 import { validated } from '../files/document.js';
 import { SCHEMA_VERSION, version } from '../files/fields.js';
 import type { ScenarioResult } from '../result.js';
@@ -135,19 +136,18 @@ export class RunFolder {
     this.results.push(result);
     const extracts = Object.entries(EXTRACTS).filter(([, kinds]) => kinds.includes(kindOf(result.status)));
     for (const name of [JOURNAL, ...extracts.map(([each]) => each)])
-      appendFileSync(this.file(name), jsonLines([result]));
+      this.write(name, jsonLines([result]), appendFileSync);
   }
 
   /** Gives the file's path within the folder. */
   saveEvidence(id: string, attempt: number, evidence: object): string {
     const name = `evidence/${id}.${attempt}.json`;
-    makeFolder(this.file('evidence'));
     this.writeJson(name, evidence);
     return name;
   }
 
   narrate(line: string): void {
-    appendFileSync(this.file('transcript.txt'), `${new Date().toISOString()} ${printable(line)}\n`);
+    this.write('transcript.txt', `${new Date().toISOString()} ${printable(line)}\n`, appendFileSync);
   }
 
   writeSummary(): void {
@@ -166,9 +166,11 @@ export class RunFolder {
     return join(this.path, name);
   }
 
-  /** A kill leaves the old file or the new one. */
-  private write(name: string, text: string): void {
-    writeFileSync(this.file('.partial'), text);
-    renameSync(this.file('.partial'), this.file(name));
+  private write(name: string, text: string, put: typeof writeWhole = writeWhole): void {
+    try {
+      put(this.file(name), text);
+    } catch (error) {
+      throw new UserError(`could not write ${this.file(name)}: ${messageOf(error)}`);
+    }
   }
 }

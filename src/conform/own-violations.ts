@@ -1,0 +1,42 @@
+// A real system that conforms to a model has the model's bugs.
+import type { Report } from '../execute/runner.js';
+import type { AnyModel } from '../model/spec.js';
+import { check } from '../run/check.js';
+import type { CheckOptions } from '../run/options.js';
+import type { CheckResult } from '../search/result.js';
+import { narrate } from '../trace/narrate.js';
+import type { Counterexample } from '../trace/types.js';
+import type { Edge, ModelGraph } from './graph.js';
+
+/** For a model that has been explored whole, and so is small. Only `check` judges liveness, `sometimes` and floors. */
+export function checkWhole(
+  model: AnyModel,
+  { params, invariants, signal }: Pick<CheckOptions<never>, 'params' | 'invariants' | 'signal'>,
+): Promise<CheckResult> {
+  return check(model, {
+    params,
+    invariants: invariants as CheckOptions<unknown>['invariants'],
+    signal,
+    all: true,
+    workers: 1,
+    reduction: 'none',
+  });
+}
+
+/** What the states and steps that were met violate, with a path to each. */
+export function violationsMet(graph: ModelGraph): Counterexample[] {
+  const { interpreter, entries, states } = graph;
+  const found = new Map(graph.violated);
+  const note = (edge: Edge, reports: readonly Report[]): void => {
+    for (const { check, message } of reports) if (!found.has(check)) found.set(check, { edge, message });
+  };
+  for (const [index, state] of states.entries()) note(entries[index], interpreter.violationsIn(state));
+  return [...found]
+    .sort(([left], [right]) => left - right)
+    .map(([check, { edge, message }]) => ({
+      invariant: interpreter.program.checks[check].name,
+      message,
+      ...narrate(interpreter, graph.walk(graph.routeThrough(edge))),
+      shortest: false,
+    }));
+}
