@@ -6,7 +6,7 @@ import { showValue } from '../values/field-names.js';
 import { isView } from '../values/intern.js';
 import { Callbacks, type Listener } from './callbacks.js';
 import { MODEL_OWNER, NOBODY } from './drafts/context.js';
-import { isWatchingAmbient, watchingAmbient } from './outside/ambient.js';
+import { isWatchingAmbient, refuseAmbientIn, watchingAmbient } from './outside/ambient.js';
 import { Outside } from './outside/outside.js';
 import { Routines } from './routines.js';
 import type { Scene } from './view.js';
@@ -84,10 +84,12 @@ export class Runner {
     this.#begin(routine, scene, picks, observer);
     let completed = false;
     try {
+      refuseAmbientIn(scene.context);
       completed = this.#dispatch(routine);
     } catch (thrown) {
       if (!this.#discarded) throw this.#explain(scene.context.fault ?? thrown);
     } finally {
+      refuseAmbientIn(undefined);
       scene.context.writer = NOBODY;
     }
     if (scene.context.fault) throw this.#explain(scene.context.fault);

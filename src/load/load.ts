@@ -2,6 +2,8 @@ import { realpathSync, statSync } from 'node:fs';
 import Module from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel } from 'node:worker_threads';
+import '../execute/outside/ambient.js';
+import { withLoadingPatches } from '../execute/outside/patches.js';
 import { type Invariant, isInvariant } from '../model/invariant.js';
 import { isProperty, type Property } from '../model/properties.js';
 import { type AnyModel, isModel } from '../model/spec.js';
@@ -66,7 +68,7 @@ export async function loadDefault(what: string, file: string, generation = 0): P
   await prepareLoader();
   let exported: Record<string | symbol, unknown>;
   try {
-    exported = await import(`${url}?everypath=${generation}`);
+    exported = await withLoadingPatches(() => import(`${url}?everypath=${generation}`));
   } catch (cause) {
     throw new ModelError(`the ${what} file ${file} does not load: ${messageOf(cause)}`, { cause });
   }

@@ -1,44 +1,164 @@
+// Randomness and the clock. Any use of them by a run is an error, whatever becomes of the value.
+import crypto from 'node:crypto';
+import os from 'node:os';
+import { ModelError } from '../../support/errors.js';
 import { isView } from '../../values/intern.js';
+import { isHarmless, libraryCallers, MAX_FRAMES } from './callers.js';
 import { patchDuringRuns } from './patches.js';
 
 export { arePatchesOn as isWatchingAmbient, withPatches as watchingAmbient } from './patches.js';
 
-// While user code runs, the globals that could make it unrepeatable are watched, and can be skewed.
+type Callable = (...args: never[]) => unknown;
 
-const SKEWED_DRAWS = 4;
-/** Large and odd in every unit, so that any use of the clock shows. */
-const CLOCK_SKEW_MS = 34_304_461_111;
+export interface Source {
+  name: string;
+  kind: 'random' | 'clock';
+}
 
-const real = { random: Math.random, Date };
+/** What a use is reported to. It keeps the error, since the model may catch it. */
+interface Run {
+  fail(error: ModelError): never;
+}
+
+const ADVICE = {
+  random: 'whose result is random. Use step.choose, which tries every value, or a counter in the state',
+  clock: 'which reads the clock. Keep the time in the state, and let an action advance it',
+};
+/** Fewer random bytes than this are not a pool for later calls. */
+const POOL_BYTES = 128;
+
+let run: Run | undefined;
 let uses = 0;
-let skew = 0;
-let skewedDraws = 0;
+const sources = new Map<unknown, Source>();
+const shims = new WeakMap<Callable, Callable>();
 
-function random(): number {
-  uses++;
-  // Later draws are real, or a loop that draws until it succeeds would never end.
-  if (skew === 0 || skewedDraws++ >= SKEWED_DRAWS) return real.random();
-  return skew < 0 ? 0 : 1 - Number.EPSILON;
+/** Makes each use an error of `current`, until the next call. */
+export function refuseAmbientIn(current: Run | undefined): void {
+  run = current;
 }
 
-function now(): number {
-  uses++;
-  return real.Date.now() + skew * CLOCK_SKEW_MS;
+/** Goes up at every use, for code that runs an action without `refuseAmbientIn`. */
+export function ambientUses(): number {
+  return uses;
 }
 
-const clockTraps: ProxyHandler<DateConstructor> = {
-  get: (target, key) => (key === 'now' ? now : Reflect.get(target, key)),
-  construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),
+/** The built-ins themselves. Code that captured one calls it unseen. */
+export function ambientSources(): ReadonlyMap<unknown, Source> {
+  return sources;
+}
+
+export function ambientError({ name, kind }: Source, verb = 'called'): ModelError {
+  // The user's line may lie many calls out.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = MAX_FRAMES;
+  const error = new ModelError(`is not deterministic: it ${verb} ${name}, ${ADVICE[kind]}`);
+  Error.stackTraceLimit = stackTraceLimit;
+  return error;
+}
+
+function noteUse(source: Source, trap: Callable, verb?: string): void {
+  uses++;
+  if (run && !isHarmless(libraryCallers(trap))) run.fail(ambientError(source, verb));
+}
+
+/** Libraries of ids draw many bytes at once, and ask for the pool's length whenever they hand some out. */
+function watchPool(pool: unknown, source: Source, trap: Callable): void {
+  if (!(pool instanceof Uint8Array) || pool.length < POOL_BYTES) return;
+  if (!libraryCallers(trap).some(({ library }) => library)) return;
+  const { length } = pool;
+  function get(): number {
+    noteUse(source, get, 'used bytes from');
+    return length;
+  }
+  Reflect.defineProperty(pool, 'length', { get, configurable: true });
+}
+
+function shimOf(original: Callable, source: Source, isUse: (args: unknown[]) => boolean = () => true): Callable {
+  function apply(target: Callable, receiver: unknown, args: unknown[]): unknown {
+    if (isUse(args)) noteUse(source, apply);
+    const result = Reflect.apply(target, receiver, args);
+    if (result === args[0]) watchPool(result, source, apply);
+    return result;
+  }
+  const shim = shims.get(original) ?? new Proxy(original, { apply });
+  shims.set(original, shim).set(shim, shim);
+  return shim;
+}
+
+function watch(kind: Source['kind'], label: string, object: object | undefined, keys: string[]): void {
+  const holder = (object ?? {}) as Record<string, Callable>;
+  for (const key of keys.filter((each) => each in holder)) {
+    const source = { name: `${label}.${key}`, kind };
+    sources.set(holder[key], source);
+    patchDuringRuns(holder, key, (original) => shimOf(original, source), { whileLoading: true });
+  }
+}
+
+const KEY_MAKERS = ['generateKey', 'generateKeyPair', 'generatePrime'].flatMap((name) => [name, `${name}Sync`]);
+const temporalNow: object | undefined = Reflect.get(globalThis, 'Temporal')?.Now;
+
+watch('random', 'Math', Math, ['random']);
+watch('random', 'crypto', crypto, [
+  'randomBytes',
+  'randomFill',
+  'randomFillSync',
+  'randomInt',
+  'randomUUID',
+  'randomUUIDv7',
+]);
+watch('random', 'crypto', crypto, KEY_MAKERS);
+watch('random', 'crypto', Object.getPrototypeOf(crypto.webcrypto), ['getRandomValues', 'randomUUID']);
+watch('clock', 'Date', Date, ['now']);
+watch('clock', 'performance', performance, ['now', 'mark']);
+watch('clock', 'process.hrtime', process.hrtime, ['bigint']);
+watch('clock', 'process', process, ['hrtime', 'uptime', 'cpuUsage']);
+watch('clock', 'os', os, ['uptime']);
+watch('clock', 'Temporal.Now', temporalNow, [
+  'instant',
+  'plainDateISO',
+  'plainTimeISO',
+  'plainDateTimeISO',
+  'zonedDateTimeISO',
+]);
+
+const FORMAT: Source = { name: 'Intl.DateTimeFormat with no date', kind: 'clock' };
+const formatShim = (original: Callable) => shimOf(original, FORMAT, ([date]) => date === undefined);
+const formats = Intl.DateTimeFormat.prototype as unknown as Record<string, Callable>;
+patchDuringRuns(formats, 'formatToParts', formatShim);
+patchDuringRuns(
+  formats,
+  'format',
+  (getter) =>
+    function (this: unknown) {
+      return formatShim(Reflect.apply(getter, this, []));
+    },
+  { isGetter: true },
+);
+
+const dateTraps: ProxyHandler<DateConstructor> = {
+  apply: function apply(target) {
+    noteUse({ name: 'Date()', kind: 'clock' }, apply);
+    return target();
+  },
+  construct: function construct(target, args, newTarget) {
+    if (args.length === 0) noteUse({ name: 'new Date()', kind: 'clock' }, construct);
+    return Reflect.construct(target, args, newTarget);
+  },
+  // A test's fake `Date` has a `now` of its own.
+  get: (target, key) =>
+    key === 'now' ? shimOf(target.now, { name: 'Date.now', kind: 'clock' }) : Reflect.get(target, key),
 };
 
-patchDuringRuns(Math, 'random', (original) => {
-  real.random = original;
-  return random;
-});
-patchDuringRuns(globalThis, 'Date', (original) => {
-  real.Date = original;
-  return new Proxy(original, clockTraps);
-});
+function dateShim(original: Callable): Callable {
+  const shim = shims.get(original) ?? new Proxy(original as DateConstructor, dateTraps);
+  shims.set(original, shim);
+  return shim;
+}
+
+// Not while loading: packages keep `Date` to compare it with later.
+sources.set(Date, { name: 'Date', kind: 'clock' });
+patchDuringRuns(globalThis as { Date: Callable }, 'Date', dateShim);
+patchDuringRuns(Date.prototype as unknown as { constructor: Callable }, 'constructor', dateShim);
 
 function withoutViews(value: unknown, seen: Map<unknown, unknown>): unknown {
   if (typeof value !== 'object' || value === null) return value;
@@ -63,18 +183,6 @@ patchDuringRuns(
   (clone) => (value) => clone(withoutViews(value, new Map()) as typeof value),
 );
 
-/** Goes up whenever watched code draws a random number or reads the clock. */
-export function ambientUses(): number {
-  return uses;
-}
-
-/** Runs `body` with the lowest (-1) or highest (1) random numbers, and with the clock far behind or ahead. */
-export function withSkew<Result>(direction: -1 | 0 | 1, body: () => Result): Result {
-  skew = direction;
-  skewedDraws = 0;
-  try {
-    return body();
-  } finally {
-    skew = 0;
-  }
+export function withSkew<Result>(_direction: -1 | 0 | 1, body: () => Result): Result {
+  return body();
 }

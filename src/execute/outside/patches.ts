@@ -1,33 +1,69 @@
 // Properties of built-ins that are replaced while user code runs, and only then.
+import { syncBuiltinESMExports } from 'node:module';
+import { setImmediate } from 'node:timers';
 
-interface Patch {
-  object: Record<PropertyKey, unknown>;
-  key: PropertyKey;
-  make(original: unknown): unknown;
-  original?: unknown;
-  replacement?: unknown;
-  /** Whether the object has the property itself, and not from its prototype. */
-  isOwn?: boolean;
+export interface PatchOptions {
+  /** Also while users' files load, so that what they capture is the replacement. */
+  whileLoading?: boolean;
+  /** Replaces the property's getter, not its value. */
+  isGetter?: boolean;
+}
+
+class Patch {
+  #users = 0;
+  #original: unknown;
+  #replacement: unknown;
+  #isOwn = false;
+
+  constructor(
+    readonly object: Record<PropertyKey, unknown>,
+    readonly key: PropertyKey,
+    readonly make: (original: never) => unknown,
+    readonly options: PatchOptions,
+  ) {}
+
+  apply(): void {
+    if (this.#users++ > 0) return;
+    const original = this.#read();
+    // Fake timers, for one, put another original there between searches.
+    if (original !== this.#original) {
+      this.#original = original;
+      this.#replacement = this.make(original as never);
+    }
+    this.#isOwn = Object.hasOwn(this.object, this.key);
+    if (original !== undefined) this.#write(this.#replacement);
+  }
+
+  restore(): void {
+    // What other code has put there since is not ours to undo.
+    if (--this.#users > 0 || this.#read() !== this.#replacement) return;
+    if (this.#isOwn) this.#write(this.#original);
+    else Reflect.deleteProperty(this.object, this.key);
+  }
+
+  #read(): unknown {
+    return this.options.isGetter ? Object.getOwnPropertyDescriptor(this.object, this.key)?.get : this.object[this.key];
+  }
+
+  #write(value: unknown): void {
+    if (this.options.isGetter) Reflect.defineProperty(this.object, this.key, { get: value as () => unknown });
+    else Reflect.set(this.object, this.key, value);
+  }
 }
 
 const patches: Patch[] = [];
-let isPatched = false;
+let isRunning = false;
+let areImportsPatched = false;
 
-function apply(patch: Patch): void {
-  const { object, key } = patch;
-  const original = object[key];
-  // Fake timers, for one, put another original there between searches.
-  if (original !== patch.original) {
-    patch.original = original;
-    patch.replacement = patch.make(original);
-  }
-  patch.isOwn = Object.hasOwn(object, key);
-  Reflect.set(object, key, patch.replacement);
-}
-
-function restore({ object, key, original, isOwn }: Patch): void {
-  if (isOwn) Reflect.set(object, key, original);
-  else Reflect.deleteProperty(object, key);
+/** Named imports of Node's modules follow only when told to, which is too slow to do around each of many runs. */
+function patchImportsForThisTick(): void {
+  if (areImportsPatched) return;
+  areImportsPatched = true;
+  syncBuiltinESMExports();
+  setImmediate(() => {
+    areImportsPatched = false;
+    syncBuiltinESMExports();
+  });
 }
 
 /** Replaces a property whenever user code is being run, which may be now. A replacement is made once for each original. */
@@ -35,25 +71,40 @@ export function patchDuringRuns<Holder extends object, Key extends keyof Holder>
   object: Holder,
   key: Key,
   makeReplacement: (original: Holder[Key]) => Holder[Key],
+  options: PatchOptions = {},
 ): void {
-  const patch: Patch = { object: object as Patch['object'], key, make: makeReplacement };
+  const patch = new Patch(object as Patch['object'], key, makeReplacement, options);
   patches.push(patch);
-  if (isPatched) apply(patch);
+  if (isRunning) patch.apply();
 }
 
 /** Runs `body` with the patches in place. Nested calls cost nothing, so a search wraps many runs in one. */
 export function withPatches<Result>(body: () => Result): Result {
-  if (isPatched) return body();
-  isPatched = true;
-  patches.forEach(apply);
+  if (isRunning) return body();
+  isRunning = true;
+  for (const patch of patches) patch.apply();
+  patchImportsForThisTick();
   try {
     return body();
   } finally {
-    isPatched = false;
-    for (let index = patches.length - 1; index >= 0; index--) restore(patches[index]);
+    isRunning = false;
+    for (let index = patches.length - 1; index >= 0; index--) patches[index].restore();
+  }
+}
+
+export async function withLoadingPatches<Result>(load: () => Promise<Result>): Promise<Result> {
+  const early = patches.filter(({ options }) => options.whileLoading);
+  for (const patch of early) patch.apply();
+  syncBuiltinESMExports();
+  try {
+    return await load();
+  } finally {
+    for (const patch of early.reverse()) patch.restore();
+    syncBuiltinESMExports();
+    areImportsPatched = false;
   }
 }
 
 export function arePatchesOn(): boolean {
-  return isPatched;
+  return isRunning;
 }
