@@ -1,17 +1,47 @@
 import { readdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { messageOf, UserError } from '../../support/errors.js';
+import { stepsOf } from './client-steps.js';
 import { expandEntry } from './compact.js';
 import { describePlace, mistakeAt, type Place, validated, within } from './document.js';
-import { expandCases } from './expansion.js';
+import { type Fields, refuseIdleField, type Use } from './effects.js';
+import { expandCases, fieldsOf } from './expansion.js';
 import { type Catalog, catalogSchema, type Definition, fullSchema, type Overrides, type Scenario } from './scenario.js';
 
 const MAX_SCENARIOS = 100_000;
 
+const sendsNothing = ({ profile_expectation }: Definition): boolean =>
+  profile_expectation === 'invalid-missing-proxy-config';
+const isExecutable = ({ implementation_status }: Scenario): boolean => implementation_status === 'EXECUTABLE';
+const effectOf = (definition: Definition): unknown => [
+  definition.rule_set,
+  sendsNothing(definition) || stepsOf(definition),
+];
+
+/** What an executable scenario asks for that its client cannot do, or that another of its fields rules out. */
+function refuseConflicts(scenario: Scenario): void {
+  const { client = {}, timeout_ms, at } = scenario;
+  const { mode, protocol = 'TCP', close_mode = 'graceful' } = client;
+  if (close_mode !== 'graceful' && close_mode !== 'abortive') {
+    throw mistakeAt(at('client', 'close_mode'), `the client cannot close by ${close_mode}; mark it DECLARATIVE_ONLY`);
+  }
+  if (mode === 'curl' && protocol !== 'TCP') throw mistakeAt(at('client', 'protocol'), 'curl sends only TCP');
+  if (timeout_ms && timeout_ms !== (client.timeout_ms ?? timeout_ms)) {
+    throw mistakeAt(at('client', 'timeout_ms'), "would have no effect beside the scenario's own timeout_ms");
+  }
+  const unused = sendsNothing(scenario) && (['steps', 'assertions'] as const).find((name) => scenario[name]?.length);
+  if (unused)
+    throw mistakeAt(at(unused), `${unused} would have no effect, since profile_expectation says to send nothing`);
+}
+
 /** `written` holds the fields that stand at `place` in the file. */
 function settle(definition: Definition, place: Place, written: object, group = 'ungrouped'): Scenario {
   const { scenario_id, implementation_reason, unsupported_status, client, steps } = definition;
-  const at = (...keys: PropertyKey[]): Place => (keys[0] in written ? within(place, ...keys) : place);
+  const at = (...keys: PropertyKey[]): Place => {
+    // A compact entry holds its client's fields itself.
+    const path = keys[0] === 'client' && !('client' in written) ? keys.slice(1) : keys;
+    return path[0] in written ? within(place, ...path) : place;
+  };
   const implementation_status =
     unsupported_status ||
     (definition.implementation_status ?? (implementation_reason ? 'DECLARATIVE_ONLY' : 'EXECUTABLE'));
@@ -19,10 +49,10 @@ function settle(definition: Definition, place: Place, written: object, group = '
     throw mistakeAt(within(place, 'implementation_reason'), 'is needed when the scenario is DECLARATIVE_ONLY');
   }
   if (client && steps) throw mistakeAt(at('steps'), 'a scenario has a client or steps, and not both');
-  if (implementation_status === 'EXECUTABLE' && !client && !steps) {
+  if (implementation_status === 'EXECUTABLE' && !client && !steps && !sendsNothing(definition)) {
     throw mistakeAt(within(place, 'client'), 'is missing, and an EXECUTABLE scenario needs a client or steps');
   }
-  return {
+  const scenario = {
     title: scenario_id,
     enabled: true,
     independent: true,
@@ -33,23 +63,62 @@ function settle(definition: Definition, place: Place, written: object, group = '
     requires: [...new Set(definition.requires)],
     at,
   };
+  if (isExecutable(scenario)) refuseConflicts(scenario);
+  return scenario;
+}
+
+function settleFull(definition: Definition, place: Place, written: object, group?: string): Scenario {
+  const scenario = settle(definition, place, written, group);
+  const { client = {}, profile_expectation } = definition;
+  const use: Use = {
+    fields: { ...client, profile_expectation },
+    effectOf: (fields) =>
+      effectOf({ ...definition, client: fields, profile_expectation: fields.profile_expectation } as Definition),
+  };
+  if (isExecutable(scenario))
+    for (const name of Object.keys(client)) refuseIdleField(name, within(place, 'client', name), [use]);
+  return scenario;
 }
 
 function scenariosOfCatalog(catalog: Catalog, top: Place): Scenario[] {
   const { defaults, catalog_id } = catalog;
-  const compact = (id: string, entry: Overrides, place: Place): Scenario =>
-    settle(expandEntry(id, entry, defaults, catalog_id, place), place, entry);
-  const listed = catalog.scenarios.map((entry, index) => {
+  const executables: { entry: Overrides; use: Use }[] = [];
+  /** The scenarios of entries that were written in one place. */
+  const compact = (entries: [string, Overrides][], place: Place, written: [string, Place][]): Scenario[] => {
+    const uses: Use[] = [];
+    const scenarios = entries.map(([id, entry]) => {
+      const scenario = settle(expandEntry(id, entry, defaults, catalog_id, place), place, entry);
+      const use = {
+        fields: { ...defaults, ...entry },
+        effectOf: (fields: Fields) => effectOf(expandEntry(id, fields, {}, catalog_id, place)),
+      };
+      if (isExecutable(scenario)) executables.push({ entry, use });
+      if (isExecutable(scenario)) uses.push(use);
+      return scenario;
+    });
+    for (const [name, at] of written) refuseIdleField(name, at, uses);
+    return scenarios;
+  };
+  const listed = catalog.scenarios.flatMap((entry, index) => {
     const place = within(top, 'scenarios', index);
-    if ('schema_version' in entry) return settle(entry, place, entry, catalog_id);
-    return compact('id' in entry ? entry.id : entry.scenario_id, entry, place);
+    if ('schema_version' in entry) {
+      const missed = Object.keys(defaults).find((name) => !(name in entry || name in (entry.client ?? {})));
+      if (missed) throw mistakeAt(place, `is a full scenario, on which defaults.${missed} would have no effect`);
+      return settleFull(entry, place, entry, catalog_id);
+    }
+    const written = Object.keys(entry).map((name): [string, Place] => [name, within(place, name)]);
+    return compact([['id' in entry ? entry.id : entry.scenario_id, entry]], place, written);
   });
   const generated = (['exhaustive', 'pairwise'] as const).flatMap((kind) =>
     [catalog[kind] ?? []].flat().flatMap((expansion, index) => {
       const place = Array.isArray(catalog[kind]) ? within(top, kind, index) : within(top, kind);
-      return expandCases(kind, expansion, place).map(([id, entry]) => compact(id, entry, within(place, 'base')));
+      return compact(expandCases(kind, expansion, place), within(place, 'base'), fieldsOf(expansion, place));
     }),
   );
+  for (const name of Object.keys(defaults)) {
+    const heirs = executables.filter(({ entry }) => !(name in entry)).map(({ use }) => use);
+    refuseIdleField(name, within(top, 'defaults', name), heirs);
+  }
   if (listed.length + generated.length === 0) throw mistakeAt(top, 'needs scenarios, exhaustive or pairwise');
   return [...listed, ...generated];
 }
@@ -75,7 +144,7 @@ export function loadScenarios(folder: string, read: (file: string) => object): S
     const isCatalog = 'catalog_id' in document || (/\.catalog\.json$/i.test(name) && !('scenario_id' in document));
     const scenarios = isCatalog
       ? scenariosOfCatalog(validated(catalogSchema, document, top), top)
-      : [settle(validated(fullSchema, document, top), top, document)];
+      : [settleFull(validated(fullSchema, document, top), top, document)];
     for (const scenario of scenarios) {
       const { scenario_id, at } = scenario;
       const earlier = byId.get(scenario_id.toLowerCase());

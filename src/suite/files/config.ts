@@ -44,17 +44,30 @@ export const suiteSchema = z.strictObject({
       dry_run: z.boolean().optional(),
       mock_runtime: z.boolean().optional(),
     })
+    .superRefine(({ runtime_mode, dry_run, mock_runtime }, context) => {
+      const mode = runtime_mode ?? (dry_run ? 'dry-run' : 'mock');
+      const cause = runtime_mode ? `runtime_mode "${mode}"` : 'dry_run';
+      const refuse = (field: string): void =>
+        context.addIssue({ code: 'custom', path: [field], message: `contradicts ${cause}` });
+      if (dry_run === (mode !== 'dry-run')) refuse('dry_run');
+      if (mock_runtime === (mode !== 'mock') && (runtime_mode || dry_run)) refuse('mock_runtime');
+    })
     .prefault({}),
 });
 
-const defectSchema = z.strictObject({
-  id: label,
-  matching: z.strictObject({ scenario_ids: labels.default([]), tags: labels.default([]) }).prefault({}),
-  expected_status: word('EXPECTED_FAIL', 'BLOCKED_BY_KNOWN_DEFECT', 'FAIL_PRODUCT').optional(),
-  reason: prose,
-  issue: z.union([prose, z.int()]).optional(),
-  policy: word('run-as-regression', 'do-not-run'),
-});
+const defectSchema = z
+  .strictObject({
+    id: label,
+    matching: z.strictObject({ scenario_ids: labels.default([]), tags: labels.default([]) }).prefault({}),
+    expected_status: word('EXPECTED_FAIL', 'BLOCKED_BY_KNOWN_DEFECT', 'FAIL_PRODUCT').optional(),
+    reason: prose,
+    issue: z.union([prose, z.int()]).optional(),
+    policy: word('run-as-regression', 'do-not-run'),
+  })
+  .superRefine(({ expected_status, policy }, context) => {
+    if (!expected_status || (expected_status === 'BLOCKED_BY_KNOWN_DEFECT') === (policy === 'do-not-run')) return;
+    context.addIssue({ code: 'custom', path: ['expected_status'], message: `cannot come of the policy "${policy}"` });
+  });
 
 export const knownDefectsSchema = z.strictObject({ ...head, items: z.array(defectSchema) });
 

@@ -43,6 +43,9 @@ function checkDimensions({ base, dimensions }: Expansion, least: number, place: 
       const hint = didYouMean(name, Object.keys(FIELDS));
       throw mistakeAt(within(place, name), `is not a known field, and base has no "{${name}}"${hint}`);
     }
+    if (isField(name) && name in base && String(base[name]).toLowerCase() !== `{${name}}`) {
+      throw mistakeAt(within(place, name), 'is given in base too, where it would have no effect');
+    }
     for (const [index, value] of values.entries()) {
       const at = within(place, name, index);
       if (values.map(textOf).indexOf(textOf(value)) < index) throw mistakeAt(at, `repeats ${quoted(value)}`);
@@ -50,6 +53,16 @@ function checkDimensions({ base, dimensions }: Expansion, least: number, place: 
       if (name === 'transition') transitionOf(String(value), at);
     }
   }
+}
+
+/** The fields that an expansion gives its cases, and where. One that `base` takes a value from has its effect there. */
+export function fieldsOf({ base, dimensions }: Expansion, place: Place): [name: string, place: Place][] {
+  const baseText = JSON.stringify(Object.entries(base).filter(([name]) => !(name in dimensions))).toLowerCase();
+  const isTaken = (name: string): boolean =>
+    (name === 'transition' ? [name, 'second'] : [name]).some((each) => baseText.includes(`"{${each}}"`));
+  return Object.keys({ ...base, ...dimensions })
+    .filter((name) => !(name in dimensions && isTaken(name)))
+    .map((name) => [name, within(place, name in dimensions ? 'dimensions' : 'base', name)]);
 }
 
 export function expandCases(

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
 import { readEnvFile, type Variables } from '../../lab/target/env.js';
+import { didYouMean } from '../../model/spelling.js';
 import { loadScenarios } from './catalog.js';
 import {
   type CapabilityProfile,
@@ -14,7 +15,7 @@ import {
   type Suite,
   suiteSchema,
 } from './config.js';
-import { readDocument, validated } from './document.js';
+import { mistakeAt, readDocument, validated } from './document.js';
 import { SCHEMA_VERSION } from './fields.js';
 import { checkSelection } from './filter.js';
 import type { Scenario } from './scenario.js';
@@ -71,6 +72,11 @@ export function loadProject(sources: Sources): Project {
   const profile = optional(capabilitiesSchema, 'capabilities.json');
   const defects = optional(knownDefectsSchema, 'known-defects.json')?.items ?? [];
   const scenarios = loadScenarios(join(root, 'scenarios'), read);
+  const ids = defects.map(({ id }) => id.toLowerCase());
+  for (const { known_defect_id: id, at } of scenarios) {
+    if (!id || ids.includes(id.toLowerCase())) continue;
+    throw mistakeAt(at('known_defect_id'), `there is no known defect "${id}"${didYouMean(id, ids)}`);
+  }
   checkSelection(suite, scenarios, sources.suiteFile ?? join(root, 'config', 'suites.json'));
   return { suite, profile, defects, scenarios, sha256: hash.digest('hex') };
 }

@@ -105,19 +105,25 @@ export const fullSchema = commonSchema.extend({
   parameters: z.record(z.string(), z.unknown()).optional(),
 });
 
+/** What a compact entry says of the rule that it gets. */
+const ruleFields = {
+  action,
+  transition: z.string().regex(/^\s*(\w+\s*->\s*\w+)?\s*$/, 'expected two actions, as in PROXY->BLOCK'),
+  selector: word('basename', 'full-path'),
+  target_kind: word('ip', 'domain'),
+  host_expression: template,
+  port_expression: numberTemplate,
+  rule_enabled: z.boolean(),
+};
+
 export const overridesSchema = commonSchema
-  .extend({
-    ...trafficSchema.shape,
-    action,
-    transition: z.string().regex(/^\s*(\w+\s*->\s*\w+)?\s*$/, 'expected two actions, as in PROXY->BLOCK'),
-    selector: word('basename', 'full-path'),
-    target_kind: word('ip', 'domain'),
-    host_expression: template,
-    port_expression: numberTemplate,
-    rule_enabled: z.boolean(),
-    mock_status: mockStatus,
-  })
+  .extend({ ...trafficSchema.shape, ...ruleFields, mock_status: mockStatus })
   .partial();
+
+/** The fields from which rules and steps are derived. */
+export const DESCRIBING_FIELDS = Object.keys({ ...clientSchema.shape, ...ruleFields }).filter(
+  (name) => name !== 'timeout_ms' && name !== 'local_ip',
+);
 
 const expansionSchema = z.strictObject({
   id_prefix: identifier,

@@ -7,9 +7,9 @@ import type { Action, Rule } from '../../lab/target/rules.js';
 import type { Part, Verb } from '../../lab/target/target.js';
 import type { Endpoint } from '../../lab/udp.js';
 import { didYouMean } from '../../model/spelling.js';
+import type { Step } from '../files/client-steps.js';
 import { mistakeAt, quoted } from '../files/document.js';
 import { endpointAddress, PORT_A } from '../files/names.js';
-import type { Step } from '../files/steps.js';
 import { DOMAIN_NAME, isAddress, portMatcher } from './patterns.js';
 import { type Locate, resolveRules } from './rules.js';
 import { Lacking, resolved } from './variables.js';
@@ -27,6 +27,8 @@ export interface Expectation {
   routes: Action[];
   echo?: boolean;
   answer?: string;
+  /** The reply of a TCP connection may seem to come from anywhere. */
+  anyPeer?: true;
 }
 
 /** A number, or a name that stands for one throughout the scenario. */
@@ -41,7 +43,7 @@ export type Move =
   | { op: 'control'; part: Part; verb: Verb }
   | { op: 'wait'; ms: number }
   | { op: 'kill'; application: string }
-  | ({ op: 'open'; socket: string; application: string; port?: LocalPort } & OpenOptions)
+  | ({ op: 'open'; socket: string; application: string; port?: LocalPort; retry?: Step['retry'] } & OpenOptions)
   | {
       op: 'send';
       sends: { socket: string; to: Endpoint }[];
@@ -112,8 +114,18 @@ export class MoveResolver {
     };
     const expectation = (): Expectation => {
       if (!expect.route) throw mistakeAt(at('expect', 'route'), 'is missing');
-      const answer = expect.answer && resolved(expect.answer, this.variables, at('expect', 'answer'));
-      return { routes: [expect.route].flat(), echo: expect.echo, answer };
+      const routes = [expect.route].flat();
+      const answer =
+        expect.answer === undefined ? undefined : resolved(expect.answer, this.variables, at('expect', 'answer'));
+      if (answer !== undefined && !isAddress(answer))
+        throw mistakeAt(at('expect', 'answer'), `expected an address, not ${quoted(expect.answer)}`);
+      if (answer && !(expect.echo ?? routes.some((route) => route !== 'BLOCK'))) {
+        throw mistakeAt(at('expect', 'answer'), 'would not be checked, since no reply is expected');
+      }
+      return { routes, echo: expect.echo, answer, anyPeer: step.anyPeer };
+    };
+    const needs = (field: string, wanted: Protocol, given: Protocol): void => {
+      if (given !== wanted) throw mistakeAt(at('do', field), `would have no effect in ${given.toUpperCase()}`);
     };
 
     return match(operation)
@@ -136,6 +148,7 @@ export class MoveResolver {
         { op: 'open' },
         ({ op, socket, protocol, family, application, port, socket_mode, remote_ip, remote_port }) => {
           if (this.open.has(socket)) throw mistakeAt(at('do', 'socket'), `the socket "${socket}" is open already`);
+          if (socket_mode === 'unconnected') needs('socket_mode', 'udp', lowered(protocol));
           const move = {
             op,
             socket,
@@ -143,7 +156,8 @@ export class MoveResolver {
             protocol: lowered(protocol),
             to: { address: address(remote_ip, family), port: portNumber(remote_port) },
             port: localPort(port),
-            connected: protocol === 'TCP' || socket_mode !== 'unconnected',
+            connected: socket_mode !== 'unconnected',
+            retry: step.retry,
           };
           this.open.set(socket, move);
           this.opened.push(move);
@@ -151,7 +165,9 @@ export class MoveResolver {
         },
       )
       .with({ op: 'send' }, ({ op, socket: names, payload_size, count = 1, delay_ms = 0, remote_ip, remote_port }) => {
-        const sockets = [...new Set([names].flat())].map(socketNamed);
+        const sockets = [names].flat().map(socketNamed);
+        if (new Set(sockets).size < sockets.length)
+          throw mistakeAt(at('do', 'socket'), 'names a socket twice; use count');
         const sends = sockets.map(({ socket, to: usual, connected }) => {
           const family = isIP(usual.address) as Family;
           const to = {
@@ -168,23 +184,27 @@ export class MoveResolver {
         return { op, sends, size, count, delayMs: delay_ms, expect: expectation() };
       })
       .with({ op: 'receive' }, ({ op, socket, reply_to = socket, unsolicited = false }) => {
-        socketNamed(socket);
+        const { protocol } = socketNamed(socket);
+        if (unsolicited) needs('unsolicited', 'udp', protocol);
         if (!this.senders.has(reply_to)) throw mistakeAt(at('do'), `"${reply_to}" has sent nothing to reply to`);
         return { op, socket, replyTo: reply_to, unsolicited, arrives: expect.echo ?? true };
       })
       .with({ op: 'silence' }, ({ op, socket }) => ({ op, socket: socketNamed(socket).socket }))
       .with({ op: 'close' }, ({ op, socket, close_mode = 'graceful' }) => {
-        this.open.delete(socketNamed(socket).socket);
+        const { protocol } = socketNamed(socket);
+        if (close_mode === 'abortive') needs('close_mode', 'tcp', protocol);
+        this.open.delete(socket);
         return { op, socket, mode: close_mode };
       })
-      .with({ op: 'curl' }, ({ op, family = 4, payload_size, remote_ip = endpointAddress(family), remote_port }) => {
+      .with({ op: 'curl' }, ({ op, family, payload_size, remote_ip = endpointAddress(family), remote_port }) => {
         const isHost = (text: string): boolean => isAddress(text) || DOMAIN_NAME.test(text);
         const host = checked('remote_ip', remote_ip, 'an address or a domain', isHost);
+        if (isAddress(host)) address(remote_ip, family);
         return {
           op,
           host,
           port: portNumber(remote_port),
-          family,
+          family: family ?? ((isIP(host) || 4) as Family),
           size: sizeFor('tcp', payload_size),
           expect: expectation(),
         };

@@ -41,6 +41,11 @@ function resolveRule(definition: RuleDefinition, index: number, variables: Varia
   if (application === '' || printable(application) !== application) {
     throw mistakeAt(at('application'), `expected an executable's name or path, not ${quoted(definition.application)}`);
   }
+  const proxy =
+    definition.action === 'PROXY' ? '' : resolved(definition.proxy_config_id ?? '', variables, at('proxy_config_id'));
+  if (!['', '0', variables.PB_SOCKS_PROXY_CONFIG_ID].includes(proxy)) {
+    throw mistakeAt(at('proxy_config_id'), `names no proxy, and would have no effect under ${definition.action}`);
+  }
   return {
     key: validated(identifier, definition.rule_key ?? `rule-${index + 1}`, at('rule_key')),
     application,

@@ -16,6 +16,7 @@ export function hashOfVariables(env: Variables): string {
 
 export function describeChoice(choice: Choice, redactor: Redactor) {
   const { scenario_id, title, coverage_group, implementation_status, tags, requires } = choice.scenario;
+  const { description, implementation_reason, parameters, mock_fixture_id } = choice.scenario;
   const decision =
     'plan' in choice
       ? {
@@ -28,6 +29,7 @@ export function describeChoice(choice: Choice, redactor: Redactor) {
     scenario_id,
     implementation_status,
     ...redactor.data({ title, coverage_group, tags, requires, known_defect_id: choice.defect?.id }),
+    ...redactor.data({ description, implementation_reason, parameters, mock_fixture_id }),
     selected: 'plan' in choice,
     ...decision,
   };

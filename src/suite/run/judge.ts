@@ -59,6 +59,7 @@ function wrongIn(flow: JudgedFlow, target: Target): string | undefined {
       : `did not resolve to ${answer}`;
   }
   if (reply.sha256 !== sha256) return 'got a reply that is not its echo';
+  if (expect.anyPeer && protocol === 'tcp') return undefined;
   return reply.from && !sameEndpoint(reply.from, to) ? `got its reply from ${showEndpoint(reply.from)}` : undefined;
 }
 

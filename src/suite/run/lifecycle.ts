@@ -49,7 +49,8 @@ function whatPassed(flows: Judgement['flows'], { moves }: Plan): string {
 }
 
 function outcomeOf({ flows, failures, doubts }: Judgement, { defect, plan }: Selected): Outcome {
-  if (failures.length > 0) return { status: defect ? 'EXPECTED_FAIL' : 'FAIL_PRODUCT', reason: listed(failures) };
+  const isExpected = defect && defect.expected_status !== 'FAIL_PRODUCT';
+  if (failures.length > 0) return { status: isExpected ? 'EXPECTED_FAIL' : 'FAIL_PRODUCT', reason: listed(failures) };
   if (doubts.length > 0) return { status: 'HOLD_AMBIGUOUS', reason: listed(doubts) };
   const note = defect ? `; the known defect ${defect.id} did not show` : '';
   return { status: 'PASS', reason: whatPassed(flows, plan) + note };

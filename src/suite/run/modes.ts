@@ -13,7 +13,9 @@ async function rehearse(selected: Selected, real: Target, execution: Execution, 
   const target = createMockTarget(real);
   target.endpoint.mishap = MISHAPS[expected];
   const { status, reason, evidence } = await new Lifecycle(target, execution, signal).attempt(selected);
-  if (status === 'PASS') return { status: 'MOCK_PASS', reason, evidence };
+  if (status === 'PASS' && expected === 'PASS') return { status: 'MOCK_PASS', reason, evidence };
+  if (status === 'PASS')
+    return { status: 'MOCK_HOLD', reason: `it passed, and its mock status is ${expected}`, evidence };
   const wasExpected = status === 'EXPECTED_FAIL' || (status === 'FAIL_PRODUCT' && expected === 'EXPECTED_FAIL');
   return { status: wasExpected ? 'MOCK_EXPECTED_FAIL' : 'MOCK_HOLD', reason, evidence };
 }

@@ -98,11 +98,15 @@ export class Performer {
   }
 
   private async open(opening: MoveOf<'open'>): Promise<void> {
-    const { application, protocol, to, connected } = opening;
+    const { application, protocol, to, connected, retry } = opening;
     const localPort = this.numberOf(opening.port);
-    const socket = await this.target
-      .client(application)
-      .open({ protocol, to, connected, localPort, timeoutMs: this.timeoutMs });
+    const attempt = (): Promise<ClientSocket> =>
+      this.target.client(application).open({ protocol, to, connected, localPort, timeoutMs: this.timeoutMs });
+    let socket = await attempt();
+    for (let left = retry?.count ?? 0; left > 0 && socket.opened.code === 'EADDRINUSE'; left--) {
+      await setTimeout(retry?.delayMs, undefined, { signal: this.signal });
+      socket = await attempt();
+    }
     const opened = await this.noted(socket.opened);
     if (localPort && opened.outcome === 'ok' && opened.localPort !== localPort) {
       throw new TargetError('harness', `the socket ${opening.socket} is not on the local port that was asked for`);

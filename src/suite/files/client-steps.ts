@@ -1,10 +1,17 @@
 // The steps that a scenario's `client` stands for.
-import { protocolsOf } from '../files/compact.js';
-import { mistakeAt } from '../files/document.js';
-import type { Action } from '../files/fields.js';
-import { DOMAIN, endpointAddress, PORT_A, PORT_B } from '../files/names.js';
-import type { Client, Scenario } from '../files/scenario.js';
-import type { Operation, Step } from '../files/steps.js';
+import { protocolsOf } from './compact.js';
+import type { Action } from './fields.js';
+import { DOMAIN, endpointAddress, PORT_A, PORT_B } from './names.js';
+import type { Client, Scenario } from './scenario.js';
+import type { Operation, Step as WrittenStep } from './steps.js';
+
+/** A client can ask for two things that a written step cannot. */
+export interface Step extends WrittenStep {
+  /** For `open`: how to wait for a local port that is taken. */
+  retry?: { count: number; delayMs: number };
+  /** For `send`: the reply may seem to come from anywhere. */
+  anyPeer?: true;
+}
 
 const ECHO_DELAY_MS = 40;
 const IDLE_MS = 150;
@@ -19,21 +26,34 @@ const expecting = (route: Action = 'DIRECT', outcome?: string): Step['expect'] =
 const pause = (ms = 0): Step[] => (ms > 0 ? [{ do: { op: 'wait', ms } }] : []);
 
 function open(client: Client, socket: string, protocol: Open['protocol'], changes: Partial<Open> = {}): Step {
-  const { family, application, socket_mode, local_port } = client;
+  const { family, application, local_port } = client;
   const { remote_ip = endpointAddress(family, client.topology), remote_port = PORT_A } = client;
   const port = String(local_port ?? 0) === '0' ? undefined : local_port;
-  return {
-    do: { op: 'open', socket, protocol, family, application, socket_mode, port, remote_ip, remote_port, ...changes },
+  const { bind_retry_count: count, bind_retry_delay_ms: delayMs = 0 } = client;
+  const socket_mode = protocol === 'UDP' ? client.socket_mode : undefined;
+  const opening: Open = {
+    op: 'open',
+    socket,
+    protocol,
+    family,
+    application,
+    socket_mode,
+    port,
+    remote_ip,
+    remote_port,
+    ...changes,
   };
+  return { do: opening, ...(count && opening.port && { retry: { count, delayMs } }) };
 }
 
-function send(client: Client, socket: string | string[], expect: Step['expect']): Step {
+function send(client: Client, socket: string | string[], expect: Step['expect'], anyPeer = false): Step {
   const delay_ms = client.endpoint_mode === 'delayed' ? ECHO_DELAY_MS : 0;
-  return { do: { op: 'send', socket, payload_size: client.payload_size, count: client.messages, delay_ms }, expect };
+  const { payload_size, messages: count } = client;
+  return { do: { op: 'send', socket, payload_size, count, delay_ms }, expect, ...(anyPeer && { anyPeer }) };
 }
 
-const close = ({ close_mode }: Client, socket: string): Step => ({
-  do: { op: 'close', socket, close_mode: close_mode === 'abortive' ? 'abortive' : 'graceful' },
+const close = ({ close_mode }: Client, socket: string, protocol: Open['protocol']): Step => ({
+  do: { op: 'close', socket, close_mode: protocol === 'TCP' && close_mode === 'abortive' ? 'abortive' : 'graceful' },
 });
 
 const protocolsIn = ({ protocol = 'TCP' }: Client): Open['protocol'][] =>
@@ -45,17 +65,18 @@ function single(client: Client): Step[] {
     Array.from({ length: concurrency }, (_, index) => ({ protocol, socket: `${protocol.toLowerCase()}${index}` })),
   );
   const sockets = flows.map(({ socket }) => socket);
+  const anyPeer = client.tcp_peer_policy === 'record-only' && flows[0].protocol === 'TCP';
   const bystander = [
     open(client, 'bystander', flows[0].protocol, { application: 2, port: undefined }),
     send(client, 'bystander', expecting('DIRECT')),
-    close(client, 'bystander'),
+    close(client, 'bystander', flows[0].protocol),
   ];
   return [
     ...flows.map(({ socket, protocol }) => open(client, socket, protocol)),
     ...pause(timing_class === 'long-delay' ? IDLE_MS : 0),
-    send(client, sockets, expecting(expected_action, expected_outcome)),
+    send(client, sockets, expecting(expected_action, expected_outcome), anyPeer),
     ...(topology === 'shared' ? bystander : []),
-    ...sockets.map((socket) => close(client, socket)),
+    ...flows.map(({ socket, protocol }) => close(client, socket, protocol)),
   ];
 }
 
@@ -69,8 +90,13 @@ function pair(client: Client): Step[] {
       remote_ip: client[`${which}_remote_ip`] ?? client.remote_ip ?? endpointAddress(client.family, client.topology),
       remote_port: client[`${which}_remote_port`] ?? [PORT_B, PORT_A][index],
     }),
-    sending: send(client, which, expecting(client[`${which}_expected_action`], client[`${which}_expect`])),
-    closing: close(client, which),
+    sending: send(
+      client,
+      which,
+      expecting(client[`${which}_expected_action`], client[`${which}_expect`]),
+      protocols[index] === 'TCP' && (client[`${which}_tcp_peer_policy`] ?? client.tcp_peer_policy) === 'record-only',
+    ),
+    closing: close(client, which, protocols[index]),
   }));
   const between = pause(client.inter_flow_wait_ms);
   const middle =
@@ -80,19 +106,17 @@ function pair(client: Client): Step[] {
   return [first.opening, first.sending, ...middle, second.closing];
 }
 
-export function stepsOf({ steps, client = {}, at }: Scenario): Step[] {
+export function stepsOf({ steps, client = {} }: Pick<Scenario, 'steps' | 'client'>): Step[] {
   if (steps) return steps;
-  const { mode, family, application, payload_size, remote_ip, remote_port, close_mode = 'graceful' } = client;
-  if (close_mode !== 'graceful' && close_mode !== 'abortive') {
-    throw mistakeAt(at('client', 'close_mode'), `the client cannot close by ${close_mode}; mark it DECLARATIVE_ONLY`);
-  }
+  const { mode, family, application, payload_size, remote_port } = client;
+  const { remote_ip = endpointAddress(family, client.topology) } = client;
   const expect = expecting(client.expected_action, client.expected_outcome);
   if (mode === 'curl') return [{ do: { op: 'curl', family, payload_size, remote_ip, remote_port }, expect }];
   if (mode === 'dns') {
-    const answer = endpointAddress(family);
+    const isAnswered = client.expected_action !== 'BLOCK' && client.expected_outcome !== 'no-echo';
     return protocolsIn(client).map((protocol) => ({
       do: { op: 'resolve', name: DOMAIN, protocol, family, application, remote_ip },
-      expect: { ...expect, answer },
+      expect: { ...expect, ...(isAnswered && { answer: endpointAddress(family) }) },
     }));
   }
   return mode === 'issue206' || mode === 'issue209' ? pair(client) : single(client);
