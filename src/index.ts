@@ -6,6 +6,7 @@ export { type CoveringPaths, coveringPaths, type PathsOptions } from './conform/
 export { type Path, type ReplayOptions, type ReplayResult, replay } from './conform/replay.js';
 export { loadModel, loadPlugins } from './load/load.js';
 export { type Callbacks, type EngineTestPoints, Invariant, Violation } from './model/invariant.js';
+export { memoize } from './model/memoize.js';
 export {
   always,
   alwaysEventually,

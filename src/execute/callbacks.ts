@@ -1,6 +1,6 @@
 import { type CallbackHost, HOST, type Invariant } from '../model/invariant.js';
 import type { Program } from '../model/program.js';
-import { bindState, refusePrivateWrites } from './outside/invariant-fields.js';
+import { bindState } from './outside/invariant-fields.js';
 
 export interface Listener {
   readonly invariant: Invariant;
@@ -30,7 +30,6 @@ export class Callbacks {
       bindState(invariant);
       for (const point of hookedPoints(invariant)) {
         const listener = { invariant, owner: index + 1, check: checks.indexOf(invariant), method: `${point}_cb` };
-        refusePrivateWrites(invariant, listener.method);
         this.#listeners.set(point, [...(this.#listeners.get(point) ?? []), listener]);
       }
     });

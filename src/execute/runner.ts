@@ -99,7 +99,7 @@ export class Runner {
 
   #checkOutside(): void {
     try {
-      this.outside.check();
+      this.outside.check(this.#routine, this.passedGuard);
     } catch (thrown) {
       throw this.#explain(thrown);
     }

@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { always } from '../model/properties.js';
 import { type Action, defineModel, type Model, type Spec, type Step } from '../model/spec.js';
+import { standingFor } from '../model/stand-ins.js';
 import { ANYTHING, BOOLEAN, checkFields, LIST, OBJECT, type Rule, TEXT } from '../model/validate.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { showValue } from '../values/field-names.js';
@@ -30,6 +31,18 @@ function stepsOf(name: string, machine: AnyStateMachine, options: MachineOptions
   }
 }
 
+/** Marks the engine's functions as standing for the machine and for what its options hand to it. */
+function standInsFor(machine: AnyStateMachine, { events, input, outcomes }: MachineOptions) {
+  const behind = { machine, events, input, outcomes };
+  const standIn = <Thing extends object>(thing: Thing): Thing => standingFor(behind, thing);
+  const action = <State>({ when, run, ...rest }: Action<State>): Action<State> => ({
+    ...rest,
+    when: when && standIn(when),
+    run: standIn(run),
+  });
+  return { standIn, action };
+}
+
 function requireMachine(caller: string, machine: unknown): void {
   if (isMachine(machine)) return;
   throw new ModelError(`${caller} takes an XState 5 machine, as from createMachine(…), not ${showValue(machine)}`);
@@ -52,16 +65,20 @@ export function fromXState<Machine extends AnyStateMachine>(
     checkFields('the options of fromXState', options, MODEL_FIELDS);
     const name = options.name ?? machine.config.id ?? 'machine';
     const steps = stepsOf(name, machine, options, true);
+    const { standIn, action } = standInsFor(machine, options);
     return {
       name,
       state: steps.initial,
-      actions: steps.actions(''),
+      actions: steps.actions('').map(action),
       floors: options.floors,
       fairness: options.fairness,
       stutter: options.stutter,
-      present: (state) => new LazySnapshot(steps.blueprint, state),
+      present: standIn((state) => new LazySnapshot(steps.blueprint, state)),
       invariants: [
-        always('no livelock', (snapshot) => !LazySnapshot.isLivelocked(snapshot)),
+        always(
+          'no livelock',
+          standIn((snapshot) => !LazySnapshot.isLivelocked(snapshot)),
+        ),
         (options.invariants ?? []) as never,
       ],
     };
@@ -95,14 +112,15 @@ export function component<Field extends string, Machine extends AnyStateMachine>
     if (state[field] === undefined) throw new ModelError(`needs the component's state in the field "${field}"`);
     return state[field] as SystemState;
   };
-  return {
+  const { standIn } = standInsFor(machine, options);
+  return standIn<Component<Field, Machine>>({
     state: steps.initial,
     actions: steps.actions(`${field}.`).map((action) => ({
       ...action,
-      when: (state) => action.when?.(partOf(state)),
-      run: (state, step) => action.run(partOf(state), step as unknown as Step),
+      when: standIn((state) => action.when?.(partOf(state))),
+      run: standIn((state, step) => action.run(partOf(state), step as unknown as Step)),
     })),
-    snapshot: (state) => new LazySnapshot(steps.blueprint, partOf(state)) as SnapshotOf<Machine>,
-    send: (state, event, step) => steps.send(partOf(state), checkedEvent(event), step as unknown as Step),
-  };
+    snapshot: standIn((state) => new LazySnapshot(steps.blueprint, partOf(state)) as SnapshotOf<Machine>),
+    send: standIn((state, event, step) => steps.send(partOf(state), checkedEvent(event), step as unknown as Step)),
+  });
 }
