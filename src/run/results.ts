@@ -64,7 +64,7 @@ export function resultOf(interpreter: Interpreter, outcome: Outcome, seconds: nu
   if ((outcome.threads ?? 1) > 1) result.threads = outcome.threads;
   if (failure) return { ...result, verdict: 'error', error: failureReport(interpreter, failure) };
 
-  interpreter.refuseChangedStarts();
+  interpreter.runner.outside.checkAll();
   const findings = outcome.findings.toSorted((left, right) => left.check - right.check);
   const violations = findings.map((finding) => confirm(interpreter, finding));
   if (complete) {

@@ -58,8 +58,7 @@ it.each([InTypedArray, InDate, InPrivateSet, ThroughMethod, ThroughPrivateMethod
   },
 );
 
-it('accepts private fields that are set up beforehand and only read, and a log outside the invariant', async () => {
-  const log = [];
+it('accepts private fields that are set up beforehand and only read', async () => {
   class Configured extends Invariant {
     state = { seen: I.Set() };
     #known = I.Set();
@@ -75,17 +74,20 @@ it('accepts private fields that are set up beforehand and only read, and a log o
       this.#names.add(name);
     }
     knock_cb() {
-      log.push(this.#has('door'));
+      if (this.#has('door')) this.cover('known');
       this.state.seen = this.#known.add(1);
     }
   }
-  expect(await knock(new Configured())).toMatchObject({ verdict: 'pass', states: 2 });
-  expect(log).toContain(true);
+  expect(await knock(new Configured())).toMatchObject({
+    verdict: 'pass',
+    states: 2,
+    coverage: { labels: { known: 2 } },
+  });
 });
 
 it("refuses an action that changes the spec's own object and not its argument", async () => {
   const state = { n: 0 };
   const actions = [{ name: 'count', run: () => void state.n++ }];
   const result = await check(defineModel({ state, actions, invariants: [always('small', (s) => s.n < 2)] }));
-  expect(result.error?.message).toContain('the object given as the initial state was changed');
+  expect(result.error?.message).toContain('changed state.n, in an object of the initial state');
 });

@@ -29,7 +29,7 @@ export function suffixOf(key: unknown): string {
   if (typeof key === 'number') return `[${key}]`;
   if (typeof key === 'string' && key.startsWith('#')) return `.${key}`;
   // The loader keeps #private fields in a record under a symbol.
-  return typeof key === 'symbol' && key.description?.includes('private') ? '' : fieldSuffix(key);
+  return key === Symbol.for('everypath.private') ? '' : fieldSuffix(key);
 }
 
 const FUNCTION_KEYS: readonly unknown[] = ['length', 'name', 'arguments', 'caller'];

@@ -143,7 +143,9 @@ describe('a change to data outside the state', () => {
 
   it('says so when it is of the initial state', async () => {
     const state = { n: 0, jobs: [] };
-    expect(await messageOf(Boolean, { state, actions: [{ name: 'act', run: () => void state.jobs.push(1) }] })).toContain(
+    expect(
+      await messageOf(Boolean, { state, actions: [{ name: 'act', run: () => void state.jobs.push(1) }] }),
+    ).toContain(
       "changed state.jobs, in an object of the initial state that the model's code also reaches by a variable",
     );
     expect(state.jobs).toEqual([]);

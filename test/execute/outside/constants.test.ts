@@ -28,14 +28,24 @@ describe('the names of constants', () => {
   it('differ for variables of the same name', () => {
     const procs = [{}, {}];
     const actions = procs.map((me, index) => ({ name: `p${index}`, run: () => me }));
-    expect(namesOf(outsideOf(() => {}, {}, { actions }), ...procs)).toEqual(['me', 'me~2']);
+    expect(
+      namesOf(
+        outsideOf(() => {}, {}, { actions }),
+        ...procs,
+      ),
+    ).toEqual(['me', 'me~2']);
   });
 
   it('stay short in a long chain', () => {
     let last = {};
     const head = last;
     for (let count = 0; count < 5000; count++) last = last.next = {};
-    expect(namesOf(outsideOf(() => head), last)[0].length).toBeLessThan(120);
+    expect(
+      namesOf(
+        outsideOf(() => head),
+        last,
+      )[0].length,
+    ).toBeLessThan(120);
   });
 
   it('come from free variables alone', () => {
@@ -67,12 +77,16 @@ describe('the names of constants', () => {
       },
     };
     const proxy = new Proxy({ j }, {});
-    const bound = function () {}.bind(g, h);
-    const outside = outsideOf(() => {}, {}, {
-      actions: [{ name: 'act', when: () => a, run: () => [bound, lazy, proxy] }],
-      invariants: [always('p', () => b), leadsTo('q', () => c, Boolean), new Watcher()],
-      strategies: { first: () => d },
-    });
+    const bound = (() => {}).bind(g, h);
+    const outside = outsideOf(
+      () => {},
+      {},
+      {
+        actions: [{ name: 'act', when: () => a, run: () => [bound, lazy, proxy] }],
+        invariants: [always('p', () => b), leadsTo('q', () => c, Boolean), new Watcher()],
+        strategies: { first: () => d },
+      },
+    );
     expect(namesOf(outside, a, b, c, d, e, f, g, h, i, j)).not.toContain(undefined);
   });
 
