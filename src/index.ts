@@ -34,5 +34,5 @@ export { type SimulateOptions, type SimulateResult, simulate } from './run/simul
 export type { CheckResult, Coverage, Progress, Verdict } from './search/result.js';
 export type { Counterexample, TraceStep } from './trace/types.js';
 export { Bag, ValueMap, ValueSet } from './values/collections.js';
-export { equals } from './values/intern.js';
+export { equals } from './values/content.js';
 export { type Value, value } from './values/value.js';

@@ -1,14 +1,12 @@
 import { ShapeChanged } from '../execute/slots/shape.js';
 import { Budget } from '../search/limits.js';
 import { fingerprintsIn, type Parcel, pack, unpack } from '../search/parcel.js';
-import { meetRecordType } from '../search/record-types.js';
 import { type SearchOptions, Shard } from '../search/shard.js';
 import { Shelf } from '../search/shelf.js';
 import type { StateSpace } from '../search/state-space.js';
 import { portable } from '../search/threads/channel.js';
 import { VisitedSet } from '../search/visited.js';
 import { UserError } from '../support/errors.js';
-import { UnknownRecordType } from '../values/intern.js';
 import { messagesFrom, openMessage, pagesOf, placeOf, wordsOf } from './messages.js';
 import { type Commit, type LevelReport, type LevelTask, LOST_DATA } from './protocol.js';
 
@@ -106,12 +104,11 @@ export class LevelJob {
 
   #select(parcel: Uint8Array, positions: number[]): Uint8Array {
     for (;;) {
-      const { layout, interpreter } = this.space;
+      const { layout } = this.space;
       try {
         return pack(layout, unpack(layout, parcel), positions);
       } catch (error) {
-        if (error instanceof UnknownRecordType) meetRecordType(interpreter, error);
-        else if (error instanceof ShapeChanged) this.space = this.space.widened(error);
+        if (error instanceof ShapeChanged) this.space = this.space.widened(error);
         else throw error;
       }
     }

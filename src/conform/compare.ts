@@ -2,7 +2,7 @@
 import { isDeepStrictEqual, types } from 'node:util';
 import { Bag, isValueCollection, ValueMap, ValueSet } from '../values/collections.js';
 import { fieldSuffix } from '../values/field-names.js';
-import { type ImmutableValue, immutableKindOf } from '../values/immutables.js';
+import { immutableKindOf } from '../values/immutables.js';
 
 /** The loader keeps an object's `#private` fields under this key. */
 const PRIVATE_FIELDS = Symbol.for('everypath.private');
@@ -43,7 +43,7 @@ function contentOf(object: object): [kind: string, content: unknown] | undefined
 function immutableContentOf(object: object): [kind: string, content: unknown] | undefined {
   const kind = immutableKindOf(object);
   if (!kind) return undefined;
-  const items = Array.from(object as ImmutableValue & Iterable<unknown>);
+  const items = Array.from(object as Iterable<unknown>);
   return [`immutable ${kind}`, kind === 'Map' || kind === 'Set' ? new Set(items) : items];
 }
 

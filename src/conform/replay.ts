@@ -13,6 +13,7 @@ import { loopProblem, violationsOfLoop } from '../trace/lasso.js';
 import { narrate, stateOf, type Walk } from '../trace/narrate.js';
 import { type PathStep, retrace } from '../trace/retrace.js';
 import type { StepStory, Trace } from '../trace/types.js';
+import { learningOrders } from '../values/orders.js';
 import type { Adapter } from './adapter.js';
 import { CONFORMANCE, describeDeparture } from './divergence.js';
 import { checkAdapter, Driver, type Observation, refusalOf } from './drive.js';
@@ -74,7 +75,7 @@ function judgeLoop(interpreter: Interpreter, walk: Walk, loop: number, result: R
 }
 
 /** Runs the path on the model alone, and fills in `result`. */
-function replayOnModel(program: Program, path: Path, result: ReplayResult): [Interpreter, Walk] {
+function replayOnModel(program: Program, path: Path, result: ReplayResult): void {
   const steps = stepsOf(path);
   const interpreter = new Interpreter(program);
   const walk: Walk = { initial: path.initial ?? 0, transitions: [] };
@@ -88,6 +89,13 @@ function replayOnModel(program: Program, path: Path, result: ReplayResult): [Int
     Object.assign(result, narrate(interpreter, walk));
   }
   if (path.loop !== undefined) judgeLoop(interpreter, walk, path.loop, result);
+}
+
+/** An adapter may go through any part of a state, so it gets each with every order that JavaScript would give it. */
+function exactWalk(program: Program, { initial, trace, story }: ReplayResult, sought?: string): [Interpreter, Walk] {
+  const interpreter = Interpreter.exact(program);
+  const walk: Walk = { initial, transitions: [] };
+  retrace(interpreter, walk, stepsWithPicks({ trace, story }), sought);
   return [interpreter, walk];
 }
 
@@ -138,7 +146,7 @@ export async function replay<State, Parameters extends object>(
     const program = compile(model, options.params, options.invariants);
     ({ model: result.model, params: result.params } = emptyResult('pass', program));
     if (adapter !== undefined) checkAdapter('the adapter', adapter);
-    const [interpreter, walk] = replayOnModel(program, path, result);
+    await learningOrders(program.orders, () => replayOnModel(program, path, result));
     const unchecked = program.checks.some(({ name }) => name === path.invariant) ? undefined : path.invariant;
     if (unchecked !== undefined && unchecked !== CONFORMANCE) {
       result.warnings.push(`the trace violated "${unchecked}", which this model does not check`);
@@ -147,6 +155,7 @@ export async function replay<State, Parameters extends object>(
       result.warnings.push('the real system departed from this trace, so only an adapter can reproduce it');
     }
     if (adapter !== undefined) {
+      const [interpreter, walk] = exactWalk(program, result, path.invariant);
       const observations: Observation[] = [];
       result.observations = observations;
       await Driver.use(adapter, { params: program.params, signal }, async (driver) => {

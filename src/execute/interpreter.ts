@@ -1,12 +1,18 @@
 import type { Program } from '../model/program.js';
 import { ModelError } from '../support/errors.js';
+import { isPrimitive } from '../values/atoms.js';
+import { picturesOf } from '../values/content.js';
+import { copyOf, thaw } from '../values/copy.js';
 import { unsupportedValueError } from '../values/field-names.js';
-import { intern } from '../values/intern.js';
+import { EVERY_ORDER, learnFrom, Orders } from '../values/orders.js';
 import { TermStore, UnsupportedValue } from '../values/store.js';
 import type { Term } from '../values/term.js';
-import { thaw } from '../values/thaw.js';
-import { NO_SLOTS } from './drafts/context.js';
+import type { Environment } from './drafts/context.js';
+import { Hints } from './hints.js';
 import { type Observer, type Report, Runner } from './runner.js';
+import './structured-clone.js';
+import type { Tracer } from './tracer.js';
+import { explained } from './unsupported.js';
 import { partPaths, View } from './view.js';
 
 /** What a run left behind besides the state. */
@@ -31,23 +37,42 @@ export interface Transition extends Effects {
 }
 
 /**
- * Runs the user's own code on whole states, with no cache. A state is an array term: the model's state, then each
- * invariant's. Equal states are the same term. Every method throws `ModelError` on a broken model.
+ * Runs the user's own code on whole states, with no cache. A state is an array term: the model's state, each
+ * invariant's, then the shared objects. Equal states are the same term. Every method throws `ModelError` on a broken
+ * model, and `OrderChanged` once the states so far are of no more use.
  */
-export class Interpreter {
+export class Interpreter implements Environment {
   readonly runner: Runner;
+  readonly store: TermStore;
   readonly paths: readonly string[];
+  readonly hints = new Hints();
+  orders = undefined as unknown as Orders;
   /** One for each of the program's initial states, in order. */
   readonly starts: readonly Start[];
+  tracer: Tracer | undefined = undefined;
+  /** That of the latest run, which serves the next too if nothing was written. */
+  #latest: View | undefined = undefined;
+
+  /** For one path, as JavaScript runs it. It never throws `OrderChanged`, but its states are not those of a search. */
+  static exact(program: Program): Interpreter {
+    return new Interpreter(program, [...EVERY_ORDER]);
+  }
 
   constructor(
     readonly program: Program,
-    readonly store: TermStore = new TermStore(),
+    rules: string[] = program.orders,
   ) {
     this.runner = new Runner(program);
+    this.store = new TermStore(this.runner.outside.constants);
     this.paths = partPaths(program);
-    const memories = program.invariants.map((invariant) => Reflect.get(invariant, 'state'));
-    this.starts = program.states.map((state) => this.#start([state, ...memories]));
+    for (;;) {
+      try {
+        this.starts = this.#startAll(rules);
+        return;
+      } catch (error) {
+        learnFrom(error, rules);
+      }
+    }
   }
 
   /** Every transition from a state: by action, then by choice. All searches list them in this order. */
@@ -70,18 +95,18 @@ export class Interpreter {
     const choices: unknown[] = [];
     const events: Transition['events'] = [];
     const observer: Observer = {
-      chose: (value) => choices.push(this.#snapshot(value)),
-      emitted: (name, args) => events.push({ name, args: args.map((value) => this.#snapshot(value)) }),
+      chose: (value) => choices.push(copyOf(this.store, value)),
+      emitted: (name, args) => events.push({ name, args: args.map((value) => copyOf(this.store, value)) }),
     };
     const view = this.#view(state);
-    if (!this.runner.run(action, view, picks, observer)) return undefined;
+    if (!view.run(this.runner, action, picks, observer)) return undefined;
     const taken = this.runner.picks.slice();
     return { action, picks: taken, choices, events, state: this.#freeze(view, action), ...this.#effects() };
   }
 
   /** Whether the predicate of one of the program's properties is true in a state. */
   holds(state: Term, property: number): boolean {
-    return this.runner.run(this.runner.routines.ofProperty(property), this.#view(state), []);
+    return this.#view(state).run(this.runner, this.runner.routines.ofProperty(property), []);
   }
 
   isTerminal(state: Term): boolean {
@@ -104,71 +129,73 @@ export class Interpreter {
     const reports = failed('always', 'it does not hold in the last state', wanted);
     if ((wanted !== undefined && reports.length > 0) || !this.isTerminal(state)) return reports;
     reports.push(...failed('noDeadlock', 'deadlock: no action is enabled'));
-    runner.run(runner.routines.terminalEnd, this.#view(state), []);
+    this.#view(state).run(runner, runner.routines.terminalEnd, []);
     return [...reports, ...runner.reports];
   }
 
   /** A plain copy of the model's part of a state, in the form that its properties get. */
   modelOf(state: Term): unknown {
     const { present } = this.program.spec;
-    const model = thaw(state.items[0]);
+    const model = thaw(this.store, state)[0];
     return present ? present(model) : model;
   }
 
-  /** An action that changes the spec's own object, and not its argument, would seem to do nothing. */
-  refuseChangedStarts(): void {
-    const isIntact = (state: unknown, index: number): boolean =>
-      this.#internInitial(state, 0) === this.starts[index].state.items[0];
-    if (this.program.states.every(isIntact)) return;
-    throw new ModelError(
-      'the object given as the initial state was changed during the search. An action changes its first argument',
-    );
+  /** Each part of a state as people see it: plain data, in which a shared object stands once and is named elsewhere. */
+  pictureOf(state: Term): Term {
+    const { store, paths } = this;
+    return state.hasTypes ? store.sequence('array', picturesOf(store, thaw(store, state), paths)) : state;
   }
 
-  #internInitial(value: unknown, owner: number): Term {
+  #startAll(rules: readonly string[]): Start[] {
+    const { states, invariants } = this.program;
+    const memories = invariants.map((invariant) => Reflect.get(invariant, 'state'));
+    if (states.some(isPrimitive)) throw new ModelError('the state must be an object, which actions change in place');
+    this.orders = new Orders(EVERY_ORDER);
+    const exact = states.map((state) => this.#encodeInitial([state, ...memories]));
+    this.orders = new Orders(rules, this.store.constants.callsBuiltInsDirectly);
+    for (const { items } of exact) {
+      for (const part of this.paths.keys()) this.orders.root.child('array', part).declare(items[part]);
+    }
+    const { pathStart } = this.runner.routines;
+    return states.map((state) => {
+      this.#latest = undefined;
+      const view = this.#view(this.#encodeInitial([state, ...memories]));
+      view.run(this.runner, pathStart, []);
+      return { state: this.#freeze(view, pathStart), ...this.#effects() };
+    });
+  }
+
+  #encodeInitial(parts: readonly unknown[]): Term {
+    const empty = this.store.sequence('array', []);
+    const view = new View(this, this.store.sequence('array', [...parts.map(() => empty), empty]));
+    for (const [owner, part] of parts.entries()) view.replace(owner, part);
     try {
-      return intern(this.store, value, true);
+      return view.freeze();
     } catch (error) {
       if (!(error instanceof UnsupportedValue)) throw error;
-      const { message, field } = unsupportedValueError(this.paths[owner], error);
+      const { message, field } = unsupportedValueError(error);
       throw new ModelError(`the initial state ${message}`, { field });
     }
   }
 
-  #start(values: readonly unknown[]): Start {
-    const parts = values.map((value, owner) => this.#internInitial(value, owner));
-    if (!parts[0].isContainer) {
-      throw new ModelError('the state must be an object, array, Map or Set, which actions change in place');
-    }
-    const view = new View(this.store, NO_SLOTS, parts, this.paths);
-    const { pathStart } = this.runner.routines;
-    this.runner.run(pathStart, view, []);
-    return { state: this.#freeze(view, pathStart), ...this.#effects() };
-  }
-
   #view(state: Term): View {
-    return new View(this.store, NO_SLOTS, state.items, this.paths);
+    const latest = this.#latest;
+    if (latest?.source === state && latest.isUntouched) return latest;
+    const view = new View(this, state);
+    Object.assign(view.context, { isEager: true, recordsReads: false, tracer: this.tracer });
+    this.#latest = view;
+    return view;
   }
 
   #freeze(view: View, routine: number): Term {
     try {
       return view.freeze();
     } catch (error) {
-      throw this.runner.routines.blame(routine, error);
+      throw explained(error, this, this.runner, routine, view.source as Term);
     }
   }
 
   #effects(): Effects {
     return { reports: this.runner.reports.slice(), labels: this.runner.labels.slice() };
-  }
-
-  /** A value that is not fit to be state is passed on as it is. */
-  #snapshot(value: unknown): unknown {
-    try {
-      return thaw(intern(this.store, value));
-    } catch (error) {
-      if (error instanceof UnsupportedValue) return value;
-      throw error;
-    }
   }
 }

@@ -1,11 +1,12 @@
+import { url as inspectorUrl } from 'node:inspector';
 import type { Term } from '../values/term.js';
-import { LastingContext } from './drafts/context.js';
-import { type Cell, Draft, type SlotReader } from './drafts/draft.js';
+import type { Environment, SlotReader } from './drafts/context.js';
 import type { Observer, Runner } from './runner.js';
 import type { Derivations, Probe } from './slots/derivations.js';
 import type { Layout } from './slots/layout.js';
-import { type Shape, ShapeChanged } from './slots/shape.js';
-import { View } from './view.js';
+import type { Shape } from './slots/shape.js';
+import { explained } from './unsupported.js';
+import { type SlotWriter, View } from './view.js';
 
 /** Past this many probes of one slot, testing the slot itself makes the smaller tree. */
 const MAX_PROBES = 8;
@@ -22,13 +23,16 @@ const READ = 255;
 export class Recorder implements SlotReader, Observer {
   reads: number[] = [];
   writes: number[] = [];
-  /** Whether the latest run stored an object where plain JavaScript would have shared it. */
-  storedObjectInBranch = false;
   readonly #layout: Layout;
   /** By slot: READ, or how many probes were made. */
   readonly #progress: Uint8Array;
-  /** Only for runs that are not kept. The others get new drafts, so one that user code held on to is refused. */
-  readonly #lasting: LastingContext;
+  /** A debugger shows what a proxy's target holds, so under one nothing is left unopened. */
+  readonly #isEager = inspectorUrl() !== undefined;
+  readonly #wholeWriter: SlotWriter = { write: (shape, term) => this.#layout.split(shape, term, this.#write) };
+  readonly #writer: SlotWriter = {
+    ...this.#wholeWriter,
+    edit: ({ slot }, edit) => this.writes.push(slot, ~this.derivations.edit(slot, edit)),
+  };
   #states: Int32Array = new Int32Array(0);
   #base = 0;
   #inParts = true;
@@ -36,17 +40,16 @@ export class Recorder implements SlotReader, Observer {
   constructor(
     readonly runner: Runner,
     readonly derivations: Derivations,
-    readonly paths: readonly string[],
+    readonly environment: Environment,
     /** Whether a few blind writes may count as reads too, which makes for faster leaves. */
     readonly settlesWrites: boolean,
   ) {
     this.#layout = derivations.layout;
-    this.#lasting = new LastingContext(this.#layout.store, this);
     this.#progress = new Uint8Array(this.#layout.width);
   }
 
   /**
-   * As `Runner.run`, but may also throw `ShapeChanged`. Without `inParts`, containers are read and written whole,
+   * As `Runner.run`, but may also throw `ShapeChanged` or `OrderChanged`. Without `inParts`, containers are read and written whole,
    * which is cheaper for a run that will not be kept.
    */
   run(routine: number, states: Int32Array, base: number, picks: readonly number[], inParts = true): boolean {
@@ -56,15 +59,15 @@ export class Recorder implements SlotReader, Observer {
     this.#progress.fill(0);
     this.reads = [];
     this.writes = [];
-    const parts = this.#layout.root.children as readonly Shape[];
-    const view = new View(this.#layout.store, this, parts, this.paths, inParts ? undefined : this.#lasting.beginRun());
-    const completed = this.runner.run(routine, view, picks, this);
-    this.storedObjectInBranch = view.context.storedObjectInBranch;
-    if (!completed || routine >= this.runner.routines.actionCount) return completed;
+    const { environment, runner } = this;
+    const view = new View(environment, this.#layout.root, this);
+    view.context.isEager = this.#isEager;
+    const completed = view.run(runner, routine, picks, this);
+    if (!completed || routine >= runner.routines.actionCount) return completed;
     try {
-      for (let owner = 0; owner < parts.length; owner++) this.#commit(parts[owner], view.parts[owner]);
+      view.commit(inParts ? this.#writer : this.#wholeWriter);
     } catch (error) {
-      throw this.runner.routines.blame(routine, error);
+      throw explained(error, environment, runner, routine, this.#layout.decode(states, base));
     }
     if (this.settlesWrites && inParts) this.#settleWrites();
     return true;
@@ -134,26 +137,6 @@ export class Recorder implements SlotReader, Observer {
       this.read(writes[at]);
       this.#write(writes[at], writes[at + 1]);
     }
-  }
-
-  #commit(shape: Shape, cell: Cell): void {
-    if (cell === shape) return;
-    if (cell instanceof Draft && cell.shape === shape) {
-      if (cell.writes === 0) return;
-      const { children } = shape;
-      if (children) {
-        if (!cell.keepsShape()) throw new ShapeChanged(shape, shape.kind as Term['kind']);
-        for (let index = 0; index < children.length; index++) this.#commit(children[index], cell.cells[index]);
-        return;
-      }
-      const edit = cell.partial && this.#inParts ? cell.edit() : undefined;
-      if (edit) {
-        this.writes.push(shape.slot, ~this.derivations.edit(shape.slot, edit));
-        return;
-      }
-    }
-    const term = cell instanceof Draft ? cell.freeze() : 'items' in cell ? cell : this.readAll(cell);
-    this.#layout.split(shape, term, this.#write);
   }
 
   /** Writing back what was read is no write. A blind write of the same value is one, as the next state may differ. */

@@ -1,6 +1,4 @@
 import type { Program } from '../model/program.js';
-import { ModelError } from '../support/errors.js';
-import { UnsupportedValue } from '../values/store.js';
 
 /** Numbers every piece of user code that runs on a state: the actions, the properties, then the engine's calls. */
 export class Routines {
@@ -32,13 +30,5 @@ export class Routines {
     if (routine < this.actionCount) return `action "${this.actionName(routine)}"`;
     if (routine < this.terminalEnd) return `property "${this.program.properties[routine - this.actionCount].name}"`;
     return routine === this.pathStart ? 'test point path_start' : 'test point path_end';
-  }
-
-  /** Names the routine in an error that came up while its result was being stored. */
-  blame(routine: number, error: unknown): unknown {
-    if (!(error instanceof UnsupportedValue)) return error;
-    return new ModelError(`${this.describe(routine)} left the state ${error.message}`, {
-      action: this.actionName(routine),
-    });
   }
 }

@@ -2,8 +2,8 @@ import { type CallbackHost, ENGINE_TEST_POINTS, Violation } from '../model/invar
 import type { Program } from '../model/program.js';
 import type { Action, Step } from '../model/spec.js';
 import { ModelError, messageOf } from '../support/errors.js';
+import { draftOf } from '../values/draft-of.js';
 import { showValue } from '../values/field-names.js';
-import { isView } from '../values/intern.js';
 import { Callbacks, type Listener } from './callbacks.js';
 import { MODEL_OWNER, NOBODY } from './drafts/context.js';
 import { isWatchingAmbient, refuseAmbientIn, watchingAmbient } from './outside/ambient.js';
@@ -93,14 +93,16 @@ export class Runner {
       scene.context.writer = NOBODY;
     }
     if (scene.context.fault) throw this.#explain(scene.context.fault);
-    this.#checkOutside();
+    this.checkOutside(routine);
     return completed && !this.#discarded;
   }
 
-  #checkOutside(): void {
+  /** Throws if the run of a routine that has just ended changed anything outside the state. */
+  checkOutside(routine: number): void {
     try {
-      this.outside.check(this.#routine, this.passedGuard);
+      this.outside.check(routine, routine !== this.#routine || this.passedGuard);
     } catch (thrown) {
+      if (routine !== this.#routine) [this.#routine, this.passedGuard, this.#lastChoices] = [routine, true, []];
       throw this.#explain(thrown);
     }
   }
@@ -166,7 +168,7 @@ export class Runner {
 
   #checkReturned(result: object, model: unknown): void {
     this.#refuseDeferred(result);
-    if (this.#scene.context.wrote || isView(result) || this.#lastChoices.includes(result)) return;
+    if (this.#scene.context.wrote || draftOf(result) || this.#lastChoices.includes(result)) return;
     const fields = Object.keys(model as object);
     if (fields.length > 0 && Object.keys(result).some((field) => fields.includes(field))) {
       throw new ModelError('returned a new state. An action changes its first argument in place');
@@ -174,7 +176,7 @@ export class Runner {
   }
 
   #refuseDeferred(result: unknown): void {
-    if (isView(result)) return;
+    if (typeof result === 'object' && result !== null && draftOf(result)) return;
     const tag = (result as Promise<unknown> | undefined)?.[Symbol.toStringTag];
     if (tag !== 'Promise' && tag !== 'Generator' && tag !== 'AsyncGenerator') return;
     // Its later writes are refused, and that must not bring the process down.

@@ -1,13 +1,18 @@
 import type { Program } from '../model/program.js';
-import { unsupportedValueError } from '../values/field-names.js';
-import { intern } from '../values/intern.js';
-import { type TermStore, UnsupportedValue } from '../values/store.js';
+import { isPrimitive } from '../values/atoms.js';
+import { draftOf } from '../values/draft-of.js';
+import { renumber } from '../values/sharing.js';
 import { Term } from '../values/term.js';
-import { Context } from './drafts/context.js';
-import { type Cell, Draft, type SlotReader } from './drafts/draft.js';
-import type { Shape } from './slots/shape.js';
+import { Census } from './census.js';
+import { Context, type Environment, NO_SLOTS, running, type SlotReader } from './drafts/context.js';
+import { type Draft, isUnopened, type Root, type Unopened } from './drafts/draft.js';
+import type { ProxyDraft } from './drafts/proxy.js';
+import { Encoder } from './encoder.js';
+import type { Observer, Runner } from './runner.js';
+import type { Edit } from './slots/derivations.js';
+import { Shape } from './slots/shape.js';
 
-/** A whole state is an array of parts: the model's state, then each invariant's. These are their paths. */
+/** A whole state is an array of parts: the model's state, each invariant's, then the shared objects. */
 export function partPaths(program: Program): string[] {
   return ['', ...program.invariants.map(({ name }) => `${name}.state`)];
 }
@@ -23,51 +28,188 @@ export interface Scene {
   beforeCallback(): void;
 }
 
-/** The scene that keeps every promise of the contract, by standing a draft in for each container. */
+/** Takes what a run has written. */
+export interface SlotWriter {
+  write(shape: Shape, term: Term): void;
+  /** Left out where containers are written whole. */
+  edit?(shape: Shape, edit: Edit): void;
+}
+
+interface Write {
+  shape: Shape;
+  cell: unknown;
+  /** The container that was there, if it still is. */
+  draft?: Draft;
+}
+
+const draftIn = (cell: unknown): Draft | undefined =>
+  typeof cell === 'object' && cell !== null && !isUnopened(cell) ? draftOf<Draft>(cell) : undefined;
+
+/** The scene that stands a draft in for each object. It is on the term of a whole state, or on the slots of one. */
 export class View implements Scene {
   readonly context: Context;
-  readonly parts: Cell[];
-  readonly #paths: readonly string[];
+  readonly #cells: unknown[];
+  readonly #assigned: boolean[] = [];
 
   constructor(
-    store: TermStore,
-    slots: SlotReader,
-    parts: readonly (Term | Shape)[],
-    paths: readonly string[],
-    context = new Context(store, slots),
+    readonly environment: Environment,
+    readonly source: Unopened,
+    slots: SlotReader = NO_SLOTS,
   ) {
-    this.context = context;
-    this.parts = parts.slice();
-    this.#paths = paths;
+    this.#cells = source instanceof Term ? source.items.slice() : (source.children as readonly Shape[]).slice();
+    this.context = new Context(environment, slots, this.#cells.pop() as Unopened);
+  }
+
+  get isUntouched(): boolean {
+    const { wrote, fault, restart } = this.context;
+    return !wrote && !fault && !restart;
+  }
+
+  /** As `Runner.run`, but may also throw `OrderChanged`. */
+  run(runner: Runner, routine: number, picks: readonly number[], observer?: Observer): boolean {
+    return this.during(() => runner.run(routine, this, picks, observer));
+  }
+
+  /** Runs user code. What it gives or throws means nothing if it has met an order that was lost. */
+  during<Result>(body: () => Result): Result {
+    const { context } = this;
+    running.context = context;
+    try {
+      const result = body();
+      if (!context.restart) return result;
+    } catch (error) {
+      if (!context.restart) throw error;
+    } finally {
+      running.context = undefined;
+    }
+    throw context.restart;
   }
 
   read(owner: number): unknown {
-    const part = this.parts[owner];
-    if (part instanceof Draft) return part.facade;
-    const opened = this.context.open(part, undefined);
-    if (opened instanceof Term) return this.context.readOnly(opened);
-    opened.owner = owner;
-    opened.rootPath = this.#paths[owner];
-    this.parts[owner] = opened;
-    return opened.facade;
+    const { context } = this;
+    let cell = this.#cells[owner];
+    if (!isUnopened(cell)) return cell;
+    if (cell instanceof Shape && cell.kind === undefined) {
+      context.readSlot(cell);
+      cell = context.slots.peek(cell.slot);
+    }
+    this.#cells[owner] = context.open(cell as Unopened, this.#rootOf(owner), undefined);
+    return this.#cells[owner];
   }
 
   replace(owner: number, value: unknown): void {
-    try {
-      this.parts[owner] = intern(this.context.store, value);
-    } catch (error) {
-      if (error instanceof UnsupportedValue) this.context.fail(unsupportedValueError(this.#paths[owner], error));
-      throw error;
-    }
+    this.context.wrote = true;
+    this.context.noteStore(value);
+    this.#cells[owner] = value;
+    this.#assigned[owner] = true;
   }
 
   afterPredicate(): void {}
 
   beforeCallback(): void {}
 
-  /** The state as it is now. Only for a view on terms. */
+  /** The state as it is now. Only for a view on a term. Throws `UnsupportedValue` and `OrderChanged`. */
   freeze(): Term {
-    const parts = this.parts.map((part) => (part instanceof Draft ? part.freeze() : (part as Term)));
-    return this.context.store.sequence('array', parts);
+    const state = this.source as Term;
+    if (!this.context.wrote) return state;
+    const census = this.#census(state.hasReferences);
+    const places = this.#cells.map((cell, owner) => ({ cell, place: this.#rootOf(owner).place }));
+    return this.context.store.sequence('array', this.#encode(places, census));
+  }
+
+  /** The same for a view on slots, of which it hands over those that were written. */
+  commit(writer: SlotWriter): void {
+    const { context } = this;
+    if (!context.wrote) return;
+    let writes = this.#writes(undefined);
+    const movesShared =
+      (context.readShares && context.storedObject) ||
+      writes.some(({ shape }) => shape.shares) ||
+      context.sharedDrafts.some(({ isDirty }) => isDirty);
+    const census = this.#census(movesShared);
+    if (census?.isWhole) {
+      this.#readSharingSlots(this.source as Shape);
+      writes = this.#writes(census);
+    } else if (writer.edit) {
+      const encoder = new Encoder(context, census);
+      writes = writes.filter(({ shape, draft }) => {
+        const itemPlace = (key: unknown) => shape.place.child(shape.kind ?? 'array', key);
+        const edit =
+          draft?.isPartial && draft.edit((item, key) => encoder.encode(item, itemPlace(key), itemPlace(key)));
+        if (edit) writer.edit?.(shape, edit);
+        return !edit;
+      });
+    }
+    const terms = this.#encode(
+      writes.map(({ cell, shape: { place } }) => ({ cell, place })),
+      census,
+    );
+    for (const [index, { shape }] of writes.entries()) writer.write(shape, terms[index]);
+    if (census?.isWhole) writer.write(context.shared as Shape, terms[writes.length]);
+  }
+
+  #rootOf(owner: number): Root {
+    const { orders, paths } = this.environment;
+    return { place: orders.root.child('array', owner), owner, path: () => paths[owner] };
+  }
+
+  #census(isWhole: boolean): Census | undefined {
+    const { context } = this;
+    if (!isWhole && !context.storedObject) return undefined;
+    const census = new Census(
+      context,
+      isWhole,
+      this.#cells.map((cell, owner) => [cell, this.#rootOf(owner)] as const),
+    );
+    if (!census.hasSharing) return census;
+    if (!isWhole) return this.#census(true);
+    context.hints.hasShared = true;
+    for (const { object, draft, routes } of census.counted.values()) {
+      if (routes < 2) continue;
+      // Its first holder now holds a reference.
+      draft?.parent?.soil();
+      if (context.tracer?.stores.has(object)) context.tracer.sharing = context.tracer.stores.get(object);
+    }
+    return census;
+  }
+
+  /** A term for each cell, and then the list of shared objects. */
+  #encode(cells: readonly { cell: unknown; place: Root['place'] }[], census: Census | undefined): Term[] {
+    const { context, environment } = this;
+    const encoder = new Encoder(context, census);
+    const placed = cells.map(({ cell, place }) => ({ term: encoder.encode(cell, place, place), place }));
+    if (!census?.hasSharing) return [...placed.map(({ term }) => term), context.store.sequence('array', [])];
+    const place = environment.orders.root.child('array', environment.paths.length).child('array', 0);
+    return renumber(context.store, placed, encoder.sharedObjects(place), place);
+  }
+
+  /** How shared objects are numbered, and whether they still are shared, depends on every reference. */
+  #readSharingSlots(shape: Shape): void {
+    if (!shape.shares) return;
+    if (shape.children) for (const child of shape.children) this.#readSharingSlots(child);
+    else this.context.slots.read(shape.slot);
+  }
+
+  /** With a whole census, that is also every slot that may hold a reference, or that now must. */
+  #writes(census: Census | undefined): Write[] {
+    const writes: Write[] = [];
+    const visit = (shape: Shape, cell: unknown, isAssigned: boolean): void => {
+      const found = isPrimitive(cell) ? undefined : draftIn(cell);
+      const draft = found?.shape === shape ? found : undefined;
+      const isRenumbered = census !== undefined && shape.shares;
+      if ((isAssigned && !draft) || census?.isShared(cell)) writes.push({ shape, cell });
+      else if (!isRenumbered && !(found?.isDirty && !this.context.sharedDrafts.includes(found))) return;
+      else if (!shape.children || draft?.isPartial === false) writes.push({ shape, cell, draft });
+      else {
+        const branch = draft as ProxyDraft<object> | undefined;
+        shape.children.forEach((child, index) => {
+          const item = branch ? branch.cells[(shape.keys[index]?.value as string) ?? index] : child;
+          visit(child, item, branch?.assigned?.[index] === true);
+        });
+      }
+    };
+    const parts = (this.source as Shape).children as readonly Shape[];
+    for (const [owner, cell] of this.#cells.entries()) visit(parts[owner], cell, this.#assigned[owner] === true);
+    return writes;
   }
 }

@@ -34,6 +34,8 @@ export interface Program {
   readonly invariants: readonly Invariant[];
   /** Those among the checks, then the premise of each `leadsTo`. */
   readonly properties: readonly Property<unknown>[];
+  /** The rules on orders of insertion that its searches have found so far. They only grow. */
+  readonly orders: string[];
 }
 
 const isNames = (list: unknown): boolean => Array.isArray(list) && list.length > 0 && list.every(TEXT[1]);
@@ -172,5 +174,6 @@ export function compile(model: unknown, givenParams?: Params, plugins: readonly 
     checks,
     invariants: checks.filter(isInvariant),
     properties: [...properties, ...properties.flatMap(({ premise }) => premise ?? [])],
+    orders: [],
   };
 }

@@ -1,11 +1,12 @@
 import { Interpreter } from '../execute/interpreter.js';
 import { compile, type Program } from '../model/program.js';
-import type { Model } from '../model/spec.js';
+import type { AnyModel, Model } from '../model/spec.js';
 import { BreadthFirstSearch } from '../search/breadth-first.js';
 import { Budget } from '../search/limits.js';
-import { isLateRecord } from '../search/record-types.js';
+import type { Outcome } from '../search/outcome.js';
 import type { CheckResult } from '../search/result.js';
 import { UserError } from '../support/errors.js';
+import { learningOrders } from '../values/orders.js';
 import { refuseUnsoundMixes } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { searchWithReduction } from './reduction.js';
@@ -20,33 +21,37 @@ export async function check<State, Parameters extends object>(
   options: CheckOptions<NoInfer<State>, NoInfer<Parameters>> = {},
 ): Promise<CheckResult> {
   let program: Program | undefined;
-  let startAgainAlone: (() => Promise<CheckResult>) | undefined;
   try {
     checkOptions(options);
     if (options.verifyReduction) return await verifyReduction((each) => check(model, each), options);
     const budget = new Budget(options);
-    program = compile(model, options.params, options.invariants);
+    const compiled = compile(model, options.params, options.invariants);
+    program = compiled;
     refuseUnsoundMixes(program, options);
-    const interpreter = new Interpreter(program);
-    if (options.cluster !== undefined) {
-      const { searchOnCluster } = await import('./cluster.js');
-      const outcome = await searchOnCluster(options.cluster, model, interpreter, budget, options as CheckOptions);
-      return resultOf(interpreter, outcome, budget.seconds);
-    }
-    const hooks = await hooksFor(interpreter, budget, options);
-    const { warnings, ...scale } = await scaleFor(model, interpreter, options as CheckOptions);
-    if (scale.recruiter && !scale.checkpoints) {
-      startAgainAlone = () => {
-        const maxTime = options.maxTime && Math.max(options.maxTime - budget.seconds, 0);
-        return check(model, { ...options, workers: 1, maxTime });
-      };
-    }
-    const outcome = await searchWithReduction(interpreter, budget, options, (allowed) =>
-      new BreadthFirstSearch(interpreter, allowed, options, { hooks, ...scale }).run(),
-    );
-    return resultOf(interpreter, { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] }, budget.seconds);
+    return await learningOrders(program.orders, async () => {
+      const interpreter = new Interpreter(compiled);
+      return resultOf(interpreter, await search(model, interpreter, budget, options as CheckOptions), budget.seconds);
+    });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return startAgainAlone && isLateRecord(error) ? startAgainAlone() : errorResult(error, program);
+    return errorResult(error, program);
   }
+}
+
+async function search(
+  model: AnyModel,
+  interpreter: Interpreter,
+  budget: Budget,
+  options: CheckOptions,
+): Promise<Outcome> {
+  if (options.cluster !== undefined) {
+    const { searchOnCluster } = await import('./cluster.js');
+    return searchOnCluster(options.cluster, model, interpreter, budget, options);
+  }
+  const hooks = await hooksFor(interpreter, budget, options);
+  const { warnings, ...scale } = await scaleFor(model, interpreter, options);
+  const outcome = await searchWithReduction(interpreter, budget, options, (allowed) =>
+    new BreadthFirstSearch(interpreter, allowed, options, { hooks, ...scale }).run(),
+  );
+  return { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] };
 }

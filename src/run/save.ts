@@ -114,7 +114,7 @@ export function saveItf(
   for (const [index, path] of paths.filter(({ pathless }) => !pathless).entries()) {
     const { initial, invariant, message, loop } = path;
     output.write(output.nameAfter(given, index, invariant ?? ''), () => {
-      const interpreter = new Interpreter(program);
+      const interpreter = Interpreter.exact(program);
       const walk: Walk = { initial, transitions: [], loop };
       retrace(interpreter, walk, stepsWithPicks(path), invariant);
       return itfText(interpreter, walk, invariant === undefined ? 'a replayed path' : `${invariant}: ${message}`);

@@ -2,7 +2,7 @@ import { Interpreter } from '../execute/interpreter.js';
 import { originOf } from '../load/origin.js';
 import { livenessOf } from '../model/liveness.js';
 import { compile, type Program } from '../model/program.js';
-import type { Model, Params } from '../model/spec.js';
+import type { AnyModel, Model, Params } from '../model/spec.js';
 import { checkFields, type Rule, TEXT } from '../model/validate.js';
 import { Budget } from '../search/limits.js';
 import type { Outcome } from '../search/outcome.js';
@@ -10,6 +10,7 @@ import type { CheckResult } from '../search/result.js';
 import type { WalkOutcome } from '../search/simulation/report.js';
 import { UserError } from '../support/errors.js';
 import { counted } from '../trace/text.js';
+import { learningOrders } from '../values/orders.js';
 import { type CheckOptions, OPTION_RULES, POSITIVE_COUNT } from './options.js';
 import { errorResult, resultOf } from './results.js';
 import { defaultThreads, NOT_FROM_FILES } from './scale.js';
@@ -84,31 +85,42 @@ export async function simulate<State, Parameters extends object>(
   let program: Program | undefined;
   try {
     checkFields('the options', options, RULES);
-    const { all, walks = DEFAULT_WALKS, maxDepth = DEFAULT_WALK_DEPTH } = options;
     const budget = new Budget(options);
-    program = compile(model, options.params, options.invariants);
-    const interpreter = new Interpreter(program);
-    const { SharedWalks } = await import('./shared-walks.js');
-    const { params, strategy, tuning, workers = defaultThreads() } = options;
-    const origin = originOf(model, options.invariants);
-    const atOnce = options.workers !== undefined;
-    const count = Math.min(workers, walks) - 1;
-    const threads = origin && count > 0 ? { origin, params, count, atOnce } : undefined;
-    const walkOptions = { seed, maxDepth, all, strategy, tuning };
-    let outcome: WalkOutcome;
-    if (options.cluster === undefined)
-      outcome = await new SharedWalks(interpreter, budget, walkOptions, walks, threads).run();
-    else {
-      const { simulateOnCluster } = await import('./cluster.js');
-      const sample = { options: walkOptions, walks };
-      outcome = await simulateOnCluster(options.cluster, model, interpreter, budget, options as CheckOptions, sample);
-    }
-    if (atOnce && count > 0 && !origin) outcome.warnings?.push(`the walks ran on one thread: ${NOT_FROM_FILES}`);
-    const endedEarly = outcome.findings.length > 0 && !all;
-    const result = resultOf(interpreter, endedEarly ? outcome : asSample(program, outcome, maxDepth), budget.seconds);
-    return { ...result, seed, walks: outcome.walks };
+    const compiled = compile(model, options.params, options.invariants);
+    program = compiled;
+    return await learningOrders(program.orders, () => walk(model, compiled, budget, seed, options as SimulateOptions));
   } catch (error) {
     if (error instanceof UserError) return { ...errorResult(error, program), seed, walks: 0 };
     throw error;
   }
+}
+
+async function walk(
+  model: AnyModel,
+  program: Program,
+  budget: Budget,
+  seed: string,
+  options: SimulateOptions,
+): Promise<SimulateResult> {
+  const { all, walks = DEFAULT_WALKS, maxDepth = DEFAULT_WALK_DEPTH } = options;
+  const interpreter = new Interpreter(program);
+  const { SharedWalks } = await import('./shared-walks.js');
+  const { params, strategy, tuning, workers = defaultThreads() } = options;
+  const origin = originOf(model, options.invariants);
+  const atOnce = options.workers !== undefined;
+  const count = Math.min(workers, walks) - 1;
+  const threads = origin && count > 0 ? { origin, params, count, atOnce } : undefined;
+  const walkOptions = { seed, maxDepth, all, strategy, tuning };
+  let outcome: WalkOutcome;
+  if (options.cluster === undefined)
+    outcome = await new SharedWalks(interpreter, budget, walkOptions, walks, threads).run();
+  else {
+    const { simulateOnCluster } = await import('./cluster.js');
+    const sample = { options: walkOptions, walks };
+    outcome = await simulateOnCluster(options.cluster, model, interpreter, budget, options, sample);
+  }
+  if (atOnce && count > 0 && !origin) outcome.warnings?.push(`the walks ran on one thread: ${NOT_FROM_FILES}`);
+  const endedEarly = outcome.findings.length > 0 && !all;
+  const result = resultOf(interpreter, endedEarly ? outcome : asSample(program, outcome, maxDepth), budget.seconds);
+  return { ...result, seed, walks: outcome.walks };
 }

@@ -12,7 +12,12 @@ export class ThreadPool {
   readonly #channels: Channel[] = [];
 
   constructor(interpreter: Interpreter, origin: Origin, params?: Params) {
-    this.#assignment = { origin, params, identity: identityOf(interpreter, origin.texts) };
+    this.#assignment = {
+      origin,
+      params,
+      orders: [...interpreter.program.orders],
+      identity: identityOf(interpreter, origin.texts),
+    };
   }
 
   /** Gives the channel to a new thread once it is ready, and what the job answered. */

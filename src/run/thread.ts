@@ -20,6 +20,7 @@ import type { CheckOptions, Plugin } from './options.js';
 export interface Assignment {
   origin: Origin;
   params?: Params;
+  orders: string[];
   identity: Identity;
 }
 
@@ -68,9 +69,9 @@ const JOBS = {
 export type Job = keyof typeof JOBS;
 
 const services = {
-  async start({ origin, params, identity }: Assignment, job: Job, args: unknown[]): Promise<unknown> {
+  async start({ origin, params, orders, identity }: Assignment, job: Job, args: unknown[]): Promise<unknown> {
     const [model, invariants] = [await loadModel(origin.model), await loadPlugins(origin.plugins)];
-    const interpreter = new Interpreter(compile(model, params, invariants));
+    const interpreter = new Interpreter({ ...compile(model, params, invariants), orders });
     const difference = differenceFrom(identity, identityOf(interpreter, originOf(model, invariants)?.texts));
     if (difference) throw new UserError(`loading ${origin.model} again gave ${difference}`);
     return (JOBS[job] as (...args: unknown[]) => unknown)({ model, invariants, interpreter }, ...args);

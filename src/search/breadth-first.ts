@@ -1,5 +1,4 @@
 import type { Interpreter } from '../execute/interpreter.js';
-import { hasMetRecords } from '../values/intern.js';
 import type { Checkpoints } from './checkpoint/checkpoints.js';
 import { Crew } from './crew.js';
 import { findingOf, noCounts } from './findings.js';
@@ -122,8 +121,6 @@ export class BreadthFirstSearch {
     const { shard, queued } = this.#crew;
     const isLarge = budget.seconds >= SECONDS_BEFORE_SHARDS && queued >= QUEUED_BEFORE_THREADS;
     if (!recruiter.atOnce && !(isLarge && budget.canAllocate(recruiter.count * BYTES_PER_THREAD))) return;
-    // Another thread might never find the factory of a record, which would end a search that nobody asked to share.
-    if (!recruiter.atOnce && hasMetRecords()) return;
     this.#hasRecruited = true;
     shard.attention = new Int32Array(new SharedArrayBuffer(4));
     const invitation = {

@@ -5,15 +5,13 @@ interface Rates {
   free: number;
   perVisit: number;
   perHit: number;
-  /** Completed runs on a view before the mirror is trusted with the action. */
-  probation: number;
 }
 
 const RATES: Record<NonNullable<Tuning['fallback']> | 'default', Rates> = {
-  default: { free: 1024, perVisit: 1 / 512, perHit: 1 / 8, probation: 32 },
-  never: { free: Infinity, perVisit: 0, perHit: 0, probation: 0 },
-  always: { free: 0, perVisit: 0, perHit: 0, probation: 1 },
-  eager: { free: 2, perVisit: 1 / 4, perHit: 1 / 2, probation: 1 },
+  default: { free: 1024, perVisit: 1 / 512, perHit: 1 / 8 },
+  never: { free: Infinity, perVisit: 0, perHit: 0 },
+  always: { free: 0, perVisit: 0, perHit: 0 },
+  eager: { free: 2, perVisit: 1 / 4, perHit: 1 / 2 },
 };
 
 /** Recording adds little to a run that needs a view anyway. */
@@ -27,36 +25,28 @@ const VIEW_DISCOUNT = 32;
 export class FallbackPolicy {
   recorded = 0;
   readonly #rates: Rates;
-  #completedOnView = 0;
-  #storesObjects = false;
   #mirrored = 0;
   #givenUp = 0;
 
-  constructor({ fallback }: Tuning) {
+  constructor(
+    { fallback }: Tuning,
+    readonly suitsMirror: boolean,
+  ) {
     this.#rates = RATES[fallback ?? 'default'];
   }
 
   get mayMirror(): boolean {
-    return !this.#storesObjects && this.#givenUp < 4 + this.#mirrored / 32;
+    return this.suitsMirror && this.#givenUp < 4 + this.#mirrored / 32;
   }
 
   get hasMirrored(): boolean {
     return this.#mirrored > 0 && this.mayMirror;
   }
 
-  get onProbation(): boolean {
-    return this.#completedOnView < this.#rates.probation;
-  }
-
   shouldRecord(visits: number, hits: number): boolean {
     const { free, perVisit, perHit } = this.#rates;
     const earned = visits * perVisit + hits * perHit;
     return this.recorded < free + (this.mayMirror ? earned : earned * VIEW_DISCOUNT);
-  }
-
-  ranOnView(completed: boolean, storedObject: boolean): void {
-    if (completed) this.#completedOnView++;
-    if (storedObject) this.#storesObjects = true;
   }
 
   ranOnMirror(givenUp: boolean): void {

@@ -1,7 +1,6 @@
-import { MODEL_OWNER } from '../execute/drafts/context.js';
 import type { Interpreter } from '../execute/interpreter.js';
 import { Mirror } from '../execute/mirror.js';
-import { ambientUses, watchingAmbient, withSkew } from '../execute/outside/ambient.js';
+import { ambientUses } from '../execute/outside/ambient.js';
 import { Recorder } from '../execute/recorder.js';
 import type { Runner } from '../execute/runner.js';
 import { Derivations } from '../execute/slots/derivations.js';
@@ -15,7 +14,6 @@ import type { Tuning } from './tuning.js';
 
 const FIRST_RUNS_REPEATED = 8;
 const REPEAT_EVERY = 128;
-const FIRST_AMBIENT_RUNS_REPEATED = 256;
 
 /** Everything that happens off the hot path: running user code where a tree has no answer, and checking the trees. */
 export class Learner {
@@ -34,20 +32,21 @@ export class Learner {
   readonly #audits: boolean;
   /** By routine: some of the first states that it ran on. */
   readonly #witnesses: Int32Array[][];
-  #ambientRuns = 0;
 
   constructor(
-    { runner, paths }: Interpreter,
+    readonly interpreter: Interpreter,
     readonly layout: Layout,
     readonly notes: Notes,
     tuning: Tuning,
   ) {
+    const { runner } = interpreter;
     this.runner = runner;
+    const suitsMirror = Mirror.suits(layout);
     this.derivations = new Derivations(layout);
-    this.recorder = new Recorder(runner, this.derivations, paths, !tuning.exactFootprints);
+    this.recorder = new Recorder(runner, this.derivations, interpreter, !tuning.exactFootprints);
     this.trees = new Trees(runner.routines.count, layout);
     this.#isBare = new Uint8Array(runner.routines.actionCount);
-    this.#policies = Array.from({ length: runner.routines.count }, () => new FallbackPolicy(tuning));
+    this.#policies = Array.from({ length: runner.routines.count }, () => new FallbackPolicy(tuning, suitsMirror));
     this.#witnesses = this.#policies.map(() => []);
     this.#recordedLeaf = new Int32Array(2 + layout.width * 2);
     this.leaf = this.#recordedLeaf;
@@ -70,27 +69,20 @@ export class Learner {
   ): boolean {
     const policy = this.#policies[routine];
     if (policy.shouldRecord(visits, hits)) return this.#learn(routine, states, base, picks);
-    if (this.layout.root.children?.[MODEL_OWNER].children && policy.mayMirror) {
-      this.#mirror ??= new Mirror(this.runner, this.layout);
-      const mirror = this.#mirror;
-      const uses = ambientUses();
-      const completed = mirror.run(routine, states, base, picks);
+    if (policy.mayMirror) {
+      this.#mirror ??= new Mirror(this.interpreter, this.runner, this.layout);
+      const completed = this.#mirror.run(routine, states, base, picks);
       policy.ranOnMirror(completed === undefined);
-      if (this.#isSuspect(uses)) return this.#learn(routine, states, base, picks);
       if (completed === false) return false;
-      if (completed && !policy.onProbation) {
-        this.leaf = mirror.leaf;
+      if (completed) {
+        this.leaf = this.#mirror.leaf;
         this.leaf[0] = this.notes.of(routine, this.runner);
         const isBare = this.leaf[0] === routine && this.runner.picks.length === 0 && !this.runner.hooksTransitions;
         if (isBare && this.#isBare[routine] === 0) this.#isBare[routine] = 1;
         return true;
       }
     }
-    const uses = ambientUses();
-    const completed = this.recorder.run(routine, states, base, picks, false);
-    policy.ranOnView(completed, this.recorder.storedObjectInBranch);
-    if (this.#isSuspect(uses)) return this.#learn(routine, states, base, picks);
-    return completed && this.#leafFromRecorder(routine);
+    return this.recorder.run(routine, states, base, picks, false) && this.#leafFromRecorder(routine);
   }
 
   wouldRecord(routine: number, visits: number, hits: number): boolean {
@@ -112,6 +104,7 @@ export class Learner {
       this.#isBare[action] = 2;
       return undefined;
     }
+    this.runner.checkOutside(action);
     this.leaf = mirror.leaf;
     return completed;
   }
@@ -133,12 +126,12 @@ export class Learner {
       for (const state of states) this.audit(routine, state, 0);
     });
     this.runner.outside.checkAll();
-    this.refuseStrayWrites();
+    this.refuseIrregularities();
   }
 
-  refuseStrayWrites(): void {
-    const field = this.#mirror?.strayField();
-    if (field) throw new ModelError(`an action wrote to ${field}, which is not an index of that array`, { field });
+  /** Throws `OrderChanged` if a run on plain objects has done what only a view can follow. */
+  refuseIrregularities(): void {
+    this.#mirror?.refuseIrregularities();
   }
 
   #keepWitness(routine: number, states: Int32Array, base: number): void {
@@ -147,25 +140,11 @@ export class Learner {
 
   #learn(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean {
     const policy = this.#policies[routine];
-    const uses = ambientUses();
-    const completed = watchingAmbient(() => this.#record(routine, states, base, picks));
-    policy.ranOnView(completed, this.recorder.storedObjectInBranch);
+    const completed = this.#record(routine, states, base, picks);
     const isEarly = policy.recorded++ < FIRST_RUNS_REPEATED;
     if (isEarly && picks.length === 0) this.#keepWitness(routine, states, base);
-    if (this.#isSuspect(uses, true)) {
-      for (const skew of [-1, 1] as const) withSkew(skew, () => this.#record(routine, states, base, picks));
-    } else if (this.#audits && (isEarly || policy.recorded % REPEAT_EVERY === 0)) {
-      this.#record(routine, states, base, picks);
-    }
+    if (this.#audits && (isEarly || policy.recorded % REPEAT_EVERY === 0)) this.#record(routine, states, base, picks);
     return completed && this.#leafFromRecorder(routine);
-  }
-
-  /** Whether the latest run used randomness or the clock, and is one of those that we look into. */
-  #isSuspect(usesBefore: number, isRecorded = false): boolean {
-    if (ambientUses() === usesBefore || !this.#audits) return false;
-    const isDue = this.#ambientRuns < FIRST_AMBIENT_RUNS_REPEATED || this.#ambientRuns % REPEAT_EVERY === 0;
-    if (isRecorded || !isDue) this.#ambientRuns++;
-    return isDue;
   }
 
   #record(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean {

@@ -99,7 +99,7 @@ export function fingerprintsIn(bytes: Uint8Array): Int32Array {
   return new Int32Array(new Uint8Array(given.subarray(start, start + count * 8)).buffer);
 }
 
-/** Throws `ShapeChanged` if a state does not fit this layout, or `UnknownRecordType`. */
+/** Throws `ShapeChanged` if a state does not fit this layout. */
 export function unpack(layout: Layout, given: Uint8Array): Block {
   // A copy is sure to be aligned.
   const { buffer } = new Uint8Array(given);

@@ -2,7 +2,6 @@ import type { Interpreter } from '../execute/interpreter.js';
 import { watchingAmbient } from '../execute/outside/ambient.js';
 import { ShapeChanged } from '../execute/slots/shape.js';
 import { ModelError } from '../support/errors.js';
-import { UnknownRecordType } from '../values/intern.js';
 import { Agenda } from './agenda.js';
 import { BatchRunner } from './batch-runner.js';
 import type { Findings } from './findings.js';
@@ -11,7 +10,6 @@ import { Ledger } from './ledger.js';
 import { type Budget, GrowthWatch, SLICE_MS } from './limits.js';
 import type { Parcel } from './parcel.js';
 import { ParentLinks } from './parent-links.js';
-import { meetRecordType } from './record-types.js';
 import type { Counts, CutReason } from './result.js';
 import type { Shelf } from './shelf.js';
 import { StateSpace } from './state-space.js';
@@ -122,6 +120,7 @@ export class Shard {
     if (halted) return { ...this.status(), halted };
     try {
       const stop = watchingAmbient(() => this.#runSlice(aloneBelow, pauseAtLimit));
+      this.space.learner.refuseIrregularities();
       return { ...this.status(), paused: stop === 'paused', halted: stop === 'max-memory' ? stop : undefined };
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
@@ -181,8 +180,7 @@ export class Shard {
         if (stop) return stop;
         done += remaining - agenda.remaining;
       } catch (error) {
-        if (error instanceof UnknownRecordType) meetRecordType(this.interpreter, error);
-        else if (error instanceof ShapeChanged) this.#widen(error);
+        if (error instanceof ShapeChanged) this.#widen(error);
         else throw error;
       }
       const before = now;

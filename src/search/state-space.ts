@@ -41,7 +41,7 @@ export class StateSpace {
     notes = new Notes(interpreter.runner.routines.count),
   ): StateSpace {
     const states = interpreter.starts.map(({ state }) => state);
-    const layout = new Layout(interpreter.store, firstCut(states, interpreter.paths));
+    const layout = new Layout(interpreter.store, firstCut(states, interpreter.paths, interpreter.orders.root));
     return new StateSpace(interpreter, layout, notes, tuning);
   }
 
@@ -70,7 +70,7 @@ export class StateSpace {
 
   /** The same space under a coarser cut. Fingerprints and notes stay valid; vectors must be encoded again. */
   widened(change: ShapeChanged): StateSpace {
-    this.learner.refuseStrayWrites();
+    this.learner.refuseIrregularities();
     return new StateSpace(this.interpreter, this.layout.widened(change), this.notes, this.tuning);
   }
 

@@ -1,6 +1,4 @@
-import { MODEL_OWNER } from '../execute/drafts/context.js';
-import type { SlotReader } from '../execute/drafts/draft.js';
-import type { Shape } from '../execute/slots/shape.js';
+import { MODEL_OWNER, NOBODY, type SlotReader } from '../execute/drafts/context.js';
 import { View } from '../execute/view.js';
 import type { Program } from '../model/program.js';
 import type { Strategy } from '../model/spec.js';
@@ -16,7 +14,7 @@ import { NOTE, RECORD_WORDS, WRITES } from './successors.js';
 function viewOf({ layout, interpreter }: StateSpace, states: Int32Array, base: number): View {
   const read = (slot: number) => layout.values[slot][states[base + slot]];
   const slots: SlotReader = { peek: read, read, readAll: (shape) => layout.join(shape, read), probe: () => false };
-  return new View(layout.store, slots, layout.root.children as readonly Shape[], interpreter.paths);
+  return new View(interpreter, layout.root, slots);
 }
 
 /** One of a model's strategies, ready to be asked about state vectors. */
@@ -43,16 +41,18 @@ export class ActionFilter {
   /** Those of the `enabled` actions that the strategy keeps, in the same order. */
   keep(space: StateSpace, states: Int32Array, base: number, enabled: readonly number[]): number[] {
     const view = viewOf(space, states, base);
-    let answer: unknown;
-    try {
-      const names = enabled.map((action) => this.#names[action]);
-      answer = this.#strategy(view.read(MODEL_OWNER), names);
-      if (typeof answer === 'object' && answer !== null && Symbol.iterator in answer) {
-        answer = [...(answer as Iterable<unknown>)];
+    const answer = view.during(() => {
+      try {
+        const names = enabled.map((action) => this.#names[action]);
+        const given: unknown = this.#strategy(view.read(MODEL_OWNER), names);
+        const isList = typeof given === 'object' && given !== null && Symbol.iterator in given;
+        return isList ? [...(given as Iterable<unknown>)] : given;
+      } catch (cause) {
+        if (!view.context.fault) throw this.#broken(`threw: ${messageOf(cause)}`, { cause });
+      } finally {
+        view.context.writer = NOBODY;
       }
-    } catch (cause) {
-      if (!view.context.fault) throw this.#broken(`threw: ${messageOf(cause)}`, { cause });
-    }
+    });
     const { fault } = view.context;
     if (fault) throw this.#broken(fault.message, { field: fault.field, cause: fault });
     // An async strategy is refused next, and its later failure must not bring the process down.

@@ -24,14 +24,15 @@ const entriesOf = ({ keys, items }: Term): Json[][] => keys.map((key, index) => 
 function toItf(term: Term): Json {
   if (term.kind === 'primitive') return primitiveToItf(term.value);
   if (isRecord(term)) return Object.fromEntries(entriesOf(term));
-  if (/map|record/i.test(term.kind)) return { '#map': entriesOf(term) };
-  return term.kind.toLowerCase() === 'set' ? { '#set': term.items.map(toItf) } : term.items.map(toItf);
+  if (term.kind === 'object') return { tag: term.type as string, value: toItf(term.items[0]) };
+  if (/map|record|bag/i.test(term.kind)) return { '#map': entriesOf(term) };
+  return /^(value)?set$/i.test(term.kind) ? { '#set': term.items.map(toItf) } : term.items.map(toItf);
 }
 
 export function itfText(interpreter: Interpreter, walk: Walk, description: string): string {
   const { name, actions } = interpreter.program;
   const taken = ['init', ...walk.transitions.map(({ action }) => actions[action].name)];
-  const models = taken.map((_, steps) => stateOf(interpreter, walk, steps).items[0]);
+  const models = taken.map((_, steps) => interpreter.pictureOf(stateOf(interpreter, walk, steps)).items[0]);
   // Every state must give every variable, so a model whose top-level fields come and go is one variable.
   const fieldsOf = ({ keys }: Term): string[] => keys.map(({ value }) => String(value)).sort();
   const fields = fieldsOf(models[0]);

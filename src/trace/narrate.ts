@@ -42,7 +42,7 @@ export function narrate(interpreter: Interpreter, walk: Walk): Trace {
       process: actions[action].process ?? actions[action].name,
       picks: [...picks],
       events: events.map(({ name, args }) => ({ name, args: args.map(valueToJson) })),
-      changes: changesBetween(stateOf(interpreter, walk, index), state, interpreter.paths),
+      changes: changesBetween(interpreter, stateOf(interpreter, walk, index), state),
       ...tell(interpreter.program.spec, events),
     })),
   };

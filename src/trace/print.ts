@@ -9,8 +9,8 @@ const WIDEST_COLUMN = 36;
 /** The items of a list or a set, and whether their order matters. */
 function itemsOf(value: Json): { kind: string; items: Json[]; ordered: boolean } | undefined {
   const [kind, items] = tagOf(value) ?? ['array', value];
-  if (!Array.isArray(items) || /map$/i.test(kind)) return undefined;
-  return { kind, items, ordered: kind.toLowerCase() !== 'set' };
+  if (!Array.isArray(items) || !/^(array|list|stack|.*set)$/i.test(kind)) return undefined;
+  return { kind, items, ordered: !/^(value)?set$/i.test(kind) };
 }
 
 function difference(removed: Json[], added: Json[], tag?: string): string {

@@ -3,8 +3,9 @@ import { didYouMean } from '../model/spelling.js';
 import { ModelError } from '../support/errors.js';
 import { type Json, valueToJson } from '../values/json.js';
 import type { Term } from '../values/term.js';
+import { canonical, describes } from './describes.js';
 import { stateOf, violationsAtEnd, type Walk } from './narrate.js';
-import { counted, showJson, tagOf } from './text.js';
+import { counted, showJson } from './text.js';
 
 export interface PathStep {
   action: string;
@@ -21,18 +22,7 @@ export interface Sighting {
   steps: number;
 }
 
-const UNORDERED = new Set(['set', 'map', 'Set', 'Map']);
 const BRANCHES_LISTED = 8;
-
-/** Equal for values that differ only in the order in which someone wrote fields or members. */
-function canonical(value: Json): string {
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
-  const [tag, content] = tagOf(value) ?? [''];
-  if (UNORDERED.has(tag) && Array.isArray(content)) return `${tag}(${content.map(canonical).sort()})`;
-  const fields = Object.keys(value).sort();
-  return `{${fields.map((field) => `${JSON.stringify(field)}:${canonical(value[field])}`)}}`;
-}
 
 const choicesOf = (transition: Transition): Json[] => transition.choices.map(valueToJson);
 
@@ -44,8 +34,11 @@ function transitionFor(interpreter: Interpreter, state: Term, step: PathStep, nu
   const branches = interpreter.branches(state, names.indexOf(step.action));
   if (branches.length === 0) throw refuse('is disabled at that point: the model or its parameters may have changed');
 
-  const wanted = step.choices && canonical(step.choices);
-  const matching = wanted ? branches.filter((branch) => canonical(choicesOf(branch)) === wanted) : branches;
+  const wanted = step.choices;
+  const matching = branches.filter(
+    ({ choices }) =>
+      !wanted || (wanted.length === choices.length && wanted.every((saved, at) => describes(saved, choices[at]))),
+  );
   const picked = matching.find(({ picks }) => String(picks) === step.picks?.join());
   if (picked) return picked;
   const outcomeOf = ({ reports, events, choices }: Transition): string =>

@@ -1,6 +1,8 @@
 import type { Params } from '../model/spec.js';
 import { UserError } from '../support/errors.js';
-import { type Json, valueToJson } from '../values/json.js';
+import { ValueMap, ValueSet } from '../values/collections.js';
+import type { Json } from '../values/json.js';
+import { describes } from './describes.js';
 import { showJson, tagOf } from './text.js';
 
 function fieldsFromJson(fields: object): object {
@@ -18,6 +20,9 @@ function fromJson(value: Json): unknown {
   if (tag === 'record') return fieldsFromJson(content as object);
   if (tag === 'set') return new Set(fromJson(content) as unknown[]);
   if (tag === 'map') return new Map(fromJson(content) as [unknown, unknown][]);
+  if (tag === 'ValueSet') return new ValueSet(fromJson(content) as unknown[]);
+  if (tag === 'ValueMap') return new ValueMap(fromJson(content) as [unknown, unknown][]);
+  if (tag === 'Date') return new Date(content as string);
   throw new TypeError(`no way to rebuild a ${tag}`);
 }
 
@@ -27,7 +32,7 @@ export function restoreParams(saved: Record<string, Json>, defaults: Params): { 
   const unknown = Object.keys(saved).filter((name) => !Object.hasOwn(defaults, name));
   for (const [name, value] of Object.entries(saved)) {
     // A default may be something that JSON can only describe, such as a function.
-    if (unknown.includes(name) || JSON.stringify(value) === JSON.stringify(valueToJson(defaults[name]))) continue;
+    if (unknown.includes(name) || describes(value, defaults[name])) continue;
     try {
       params[name] = fromJson(value);
     } catch {

@@ -54,8 +54,11 @@ function showFields(fields: Json): string {
 function showTagged(tag: string, content: Json): string {
   if (tag === 'undefined') return tag;
   if (tag === 'bigint') return `${content}n`;
+  if (tag === 'same') return `(same as ${content})`;
+  if (tag === 'instance' && Array.isArray(content)) return `${content[0]} ${showWhole(content[1])}`;
   if (!Array.isArray(content)) return typeof content === 'object' ? showFields(content ?? {}) : String(content);
-  if (/map$/i.test(tag)) return `{${content.map((entry) => [entry].flat().map(showWhole).join(' => ')).join(', ')}}`;
+  if (/(map|bag)$/i.test(tag))
+    return `{${content.map((entry) => [entry].flat().map(showWhole).join(' => ')).join(', ')}}`;
   return /set$/i.test(tag) ? `{${content.map(showWhole).join(', ')}}` : showWhole(content);
 }
 

@@ -1,4 +1,5 @@
 import { type InspectOptions, inspect } from 'node:util';
+import { DRAFT } from './draft-of.js';
 import { PlainTable, type Table } from './table.js';
 import { value } from './value.js';
 
@@ -45,6 +46,11 @@ abstract class Collection<Key> {
 
   get [Symbol.toStringTag](): string {
     return this.constructor.name;
+  }
+
+  /** @internal The table is the draft, where there is one. */
+  get [DRAFT](): Table {
+    return this.#table;
   }
 
   /** @internal */

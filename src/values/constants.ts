@@ -5,6 +5,8 @@
 export interface Constants {
   nameOf(thing: object | symbol): string | undefined;
   named(name: string): object | symbol | undefined;
+  /** Whether an object has #private fields that the loader has not made visible. */
+  hasHiddenFields(object: object): boolean;
   /** Whether some code may call the methods of `Map.prototype` or `Set.prototype` other than through an instance. */
   readonly callsBuiltInsDirectly: boolean;
 }
@@ -12,5 +14,6 @@ export interface Constants {
 export const NO_CONSTANTS: Constants = {
   nameOf: () => undefined,
   named: () => undefined,
+  hasHiddenFields: () => false,
   callsBuiltInsDirectly: false,
 };

@@ -10,7 +10,7 @@ export function showValue(value: unknown): string {
 
 /** How a key extends the name of its container: `.name`, `[3]` or `['two words']`. */
 export function fieldSuffix(key: unknown): string {
-  return typeof key === 'string' && /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${showValue(key)}]`;
+  return typeof key === 'string' && /^#?[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${showValue(key)}]`;
 }
 
 /** A chain of suffixes as users write it: `.flows[0]` reads `flows[0]`. */
@@ -19,8 +19,7 @@ export function fieldName(path: string): string {
   return name.length > LONGEST_FIELD ? `${name.slice(0, LONGEST_FIELD)}…` : name;
 }
 
-export function unsupportedValueError(path: string, problem: UnsupportedValue): ModelError {
-  const field = fieldName(path + problem.path);
-  const advice = 'State is plain data: primitives, objects, arrays, Map, Set and immutable collections';
-  return new ModelError(`gave ${field} an unsupported value: ${problem.message}. ${advice}`, { field });
+export function unsupportedValueError({ path, message, cause }: UnsupportedValue): ModelError {
+  const field = fieldName(path);
+  return new ModelError(`gave ${field} an unsupported value: ${message}`, { field, cause });
 }

@@ -1,5 +1,5 @@
+import { contentOf } from './content.js';
 import { showValue } from './field-names.js';
-import { intern } from './intern.js';
 import { TermStore, UnsupportedValue } from './store.js';
 import type { Term } from './term.js';
 
@@ -8,10 +8,11 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 function primitiveToJson(value: unknown): Json {
   if (value === undefined) return { '#undefined': true };
   if (typeof value === 'bigint') return { '#bigint': String(value) };
+  if (Object.is(value, -0)) return { '#number': '-0' };
   return typeof value === 'number' && !Number.isFinite(value) ? { '#number': String(value) } : (value as Json);
 }
 
-/** Equal values give equal text. What JSON lacks becomes an object with one key that starts with `#`. */
+/** For content, as `content.ts` makes it. What JSON lacks becomes an object with one key that starts with `#`. */
 export function termToJson(term: Term): Json {
   const entries = (): Json[][] => term.keys.map((key, index) => [termToJson(key), termToJson(term.items[index])]);
   switch (term.kind) {
@@ -21,13 +22,18 @@ export function termToJson(term: Term): Json {
       return term.items.map(termToJson);
     case 'record': {
       const fields = Object.fromEntries(entries());
-      return term.keys.some((key) => String(key.value).startsWith('#')) ? { '#record': fields } : fields;
+      const record = term.keys.some((key) => String(key.value).startsWith('#')) ? { '#record': fields } : fields;
+      return term.type === undefined ? record : { '#instance': [term.type, record] };
     }
     case 'Record':
       return { '#Record': Object.fromEntries(entries()) };
+    case 'object':
+      return { [`#${term.type}`]: termToJson(term.items[0]) };
     case 'map':
     case 'Map':
     case 'OrderedMap':
+    case 'ValueMap':
+    case 'Bag':
       return { [`#${term.kind}`]: entries() };
     default:
       return { [`#${term.kind}`]: term.items.map(termToJson) };
@@ -37,7 +43,7 @@ export function termToJson(term: Term): Json {
 /** Choices and test-point arguments need not be fit to be state; those that are not get a description. */
 export function valueToJson(value: unknown): Json {
   try {
-    return termToJson(intern(new TermStore(), value));
+    return termToJson(contentOf(new TermStore(), value));
   } catch (error) {
     if (error instanceof UnsupportedValue) return { '#unserializable': showValue(value) };
     throw error;

@@ -1,17 +1,14 @@
-import { immutableTypeNamed } from './intern.js';
 import type { Json } from './json.js';
 import type { TermStore } from './store.js';
-import { type ImmutableKind, type Kind, NO_TERMS, type Term } from './term.js';
+import { isSetKind, type Kind, NO_TERMS, type Term } from './term.js';
 
 /*
  * Terms as a JSON list in which each refers to earlier ones by position. An entry is a string, a finite number, a
  * boolean or null as itself, or a list:
  *
- *   ["undefined"]   ["bigint", digits]   ["number", "NaN"]   [kind, keys, items]   [kind, keys, items, tag]
+ *   ["undefined"]   ["bigint", digits]   ["number", "NaN"]   [kind, keys, items]   [kind, keys, items, type]
  */
-type Composite = [kind: Kind, keys: number[], items: number[], tag?: string];
-
-const isSet = (kind: Kind): boolean => kind === 'set' || kind === 'Set' || kind === 'OrderedSet';
+type Composite = [kind: Kind, keys: number[], items: number[], type?: string];
 
 export class TermWriter {
   readonly entries: Json[] = [];
@@ -34,14 +31,15 @@ export class TermWriter {
   }
 
   #compositeEntry({ kind, keys, items, type }: Term): Json {
-    const entry: Json[] = [kind, isSet(kind) ? [] : this.#addAll(keys), this.#addAll(items)];
-    if (type) entry.push(type.tag);
+    const entry: Json[] = [kind, isSetKind(kind) ? [] : this.#addAll(keys), this.#addAll(items)];
+    if (type !== undefined) entry.push(type);
     return entry;
   }
 }
 
 function primitiveEntry(value: unknown): Json {
   if (value === undefined) return ['undefined'];
+  if (Object.is(value, -0)) return ['number', '-0'];
   const isSpelt = typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value));
   return isSpelt ? [typeof value, String(value)] : (value as Json);
 }
@@ -59,13 +57,11 @@ function readTerm(store: TermStore, terms: readonly Term[], entry: Json): Term {
     const spelt = entry[1] as string;
     return store.primitive(entry[0] === 'bigint' ? BigInt(spelt) : entry[0] === 'number' ? Number(spelt) : undefined);
   }
-  const { 0: kind, 1: keyPositions, 2: itemPositions } = entry as Composite;
+  const { 0: kind, 1: keyPositions, 2: itemPositions, 3: type } = entry as Composite;
   const items = termsAt(terms, itemPositions);
-  const type = entry.length > 3 ? immutableTypeNamed(store, kind as ImmutableKind, entry[3] as string) : undefined;
-  return store.compose(kind, isSet(kind) ? items : termsAt(terms, keyPositions), items, type);
+  return store.compose(kind, isSetKind(kind) ? items : termsAt(terms, keyPositions), items, type);
 }
 
-/** Throws `UnknownRecordType`. */
 export function readTerms(store: TermStore, entries: readonly Json[]): Term[] {
   const terms: Term[] = [];
   for (let at = 0; at < entries.length; at++) terms.push(readTerm(store, terms, entries[at]));

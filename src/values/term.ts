@@ -1,7 +1,8 @@
-/** Containers that an action changes in place. */
-export type ContainerKind = 'array' | 'record' | 'set' | 'map';
+/** Containers that a draft can read in part. */
+export type ContainerKind = 'array' | 'record' | 'set' | 'map' | 'ValueSet' | 'Bag' | 'ValueMap';
 export type ImmutableKind = 'List' | 'Stack' | 'Set' | 'OrderedSet' | 'Map' | 'OrderedMap' | 'Record';
-export type Kind = 'primitive' | ContainerKind | ImmutableKind;
+/** An `object` is any other supported object. A `reference` stands for a shared one, by its index among those. */
+export type Kind = 'primitive' | ContainerKind | ImmutableKind | 'object' | 'constant' | 'reference';
 
 export const KIND_RANK: Readonly<Record<Kind, number>> = {
   primitive: 0,
@@ -9,44 +10,83 @@ export const KIND_RANK: Readonly<Record<Kind, number>> = {
   record: 2,
   set: 3,
   map: 4,
-  List: 5,
-  Stack: 6,
-  Set: 7,
-  OrderedSet: 8,
-  Map: 9,
-  OrderedMap: 10,
-  Record: 11,
+  ValueSet: 5,
+  Bag: 6,
+  ValueMap: 7,
+  List: 8,
+  Stack: 9,
+  Set: 10,
+  OrderedSet: 11,
+  Map: 12,
+  OrderedMap: 13,
+  Record: 14,
+  object: 15,
+  constant: 16,
+  reference: 17,
 };
 
 export const NO_TERMS: readonly Term[] = [];
 
-/** Which `immutable` collection a term stands for. */
-export interface ImmutableType {
-  /** Tells one `Record` factory from another; empty for other collections. */
-  readonly tag: string;
-  /** An empty instance from the user's own copy of the library, to rebuild values from. */
-  readonly empty: object;
+/** The type of what `value` gives. */
+export const VALUE = 'value';
+
+export const isSetKind = (kind: Kind): boolean =>
+  kind === 'set' || kind === 'ValueSet' || kind === 'Set' || kind === 'OrderedSet';
+
+/** Whether a kind has an order of insertion that code need not depend on. */
+export const hasInsertionOrder = (kind: Kind): boolean =>
+  kind === 'record' || kind === 'set' || kind === 'map' || kind === 'Set' || kind === 'Map';
+
+/** One level of an object. Sequences have `items` only, keyed kinds have `keys` too, and a set's are the same list. */
+export interface Parts<Part = unknown> {
+  readonly kind: Kind;
+  /** All else that it takes to build the object again, if anything. The registry writes and reads it. */
+  readonly type: string | undefined;
+  readonly keys: readonly Part[];
+  readonly items: readonly Part[];
 }
 
-/**
- * A value in canonical form. A store holds one term per distinct value, so `===` is structural equality.
- * Sequences have `items` only. Keyed kinds have `keys` beside them, and a set's `items` are its `keys`.
- */
-export class Term {
+/** Whether these entries could have come in another order. JavaScript sorts keys that are indices by itself. */
+export function hasOrder({ kind, keys }: Parts<Term>): boolean {
+  if (keys.length < 2 || !hasInsertionOrder(kind)) return false;
+  return kind !== 'record' || indexOfName(keys[keys.length - 2].value as string) < 0;
+}
+
+/** Data in canonical form. A store holds one term per distinct content, so `===` is structural equality. */
+export class Term implements Parts<Term> {
+  /** Whether it stands for one thing that all runs share: a primitive, a constant or a value. */
+  readonly isAtom: boolean;
+  /** Whether it is a container that can be cut into slots or read in part. */
   readonly isContainer: boolean;
+  // Whether it or anything inside it is a reference, has an order of insertion, or is more than plain data.
+  readonly hasReferences: boolean;
+  readonly hasOrders: boolean;
+  readonly hasTypes: boolean;
+  readonly nesting: number;
 
   constructor(
     readonly kind: Kind,
-    /** The primitive itself; for other kinds, a read-only form once one was asked for. */
+    /** An atom itself, once it was asked for. Other kinds may cache here what is the same in every copy. */
     public value: unknown,
     readonly keys: readonly Term[],
     readonly items: readonly Term[],
     readonly high: number,
     readonly low: number,
-    readonly nesting: number,
-    readonly type: ImmutableType | undefined,
+    readonly type: string | undefined,
   ) {
-    this.isContainer = kind === 'array' || kind === 'record' || kind === 'set' || kind === 'map';
+    this.isAtom = kind === 'primitive' || kind === 'constant' || type === VALUE;
+    this.isContainer = !this.isAtom && KIND_RANK[kind] <= KIND_RANK.ValueMap && !type?.startsWith('!');
+    this.hasReferences = kind === 'reference';
+    this.hasOrders = !this.isAtom && hasOrder(this);
+    this.hasTypes = type !== undefined || KIND_RANK[kind] >= KIND_RANK.object;
+    this.nesting = kind === 'primitive' ? 0 : 1;
+    for (let index = -keys.length; index < items.length; index++) {
+      const part = index < 0 ? keys[~index] : items[index];
+      this.hasReferences ||= part.hasReferences;
+      this.hasOrders ||= part.hasOrders;
+      this.hasTypes ||= part.hasTypes;
+      if (part.nesting >= this.nesting) this.nesting = part.nesting + 1;
+    }
   }
 }
 
@@ -78,7 +118,7 @@ export function compareTerms(left: Term, right: Term): number {
   if (left.kind !== right.kind) return KIND_RANK[left.kind] - KIND_RANK[right.kind];
   if (left.kind === 'primitive') return comparePrimitives(left.value, right.value);
   const byContent = compareLists(left.keys, right.keys) || compareLists(left.items, right.items);
-  return byContent || ((left.type?.tag ?? '') < (right.type?.tag ?? '') ? -1 : 1);
+  return byContent || ((left.type ?? '') < (right.type ?? '') ? -1 : 1);
 }
 
 /** The array index that a property name spells, or -1. */
@@ -114,6 +154,7 @@ export function positionFor(kind: Kind, keys: readonly Term[], key: Term): numbe
   return from;
 }
 
+/** The keys must be sorted. */
 export function findKey(kind: Kind, keys: readonly Term[], key: Term): number {
   if (keys.length <= LINEAR_SEARCH_LIMIT) return keys.indexOf(key);
   const position = positionFor(kind, keys, key);

@@ -1,9 +1,9 @@
 import type { AnyActorScope, AnyMachineSnapshot } from 'xstate';
 import type { Context } from '../execute/drafts/context.js';
-import { draftOf } from '../execute/drafts/draft.js';
+import type { Draft } from '../execute/drafts/draft.js';
 import { ModelError, messageOf } from '../support/errors.js';
+import { draftOf, isView } from '../values/draft-of.js';
 import { showValue } from '../values/field-names.js';
-import { isView } from '../values/intern.js';
 import type { Chart } from './chart.js';
 import { Refusal } from './errors.js';
 import { type ActorRecord, recordAt, vacantRecord } from './records.js';
@@ -143,13 +143,13 @@ export class Actor {
   /** Code that freezes or reshapes its context, as Immer does, fails on a view. It gets a copy, and caches less well. */
   #transitionOnViewOrCopy(stored: MachineEvent, onlyIfAccepted: boolean): AnyMachineSnapshot | undefined {
     const { context } = this.record;
-    const draft = isView(context) && !this.#isChanged ? draftOf(context as object) : undefined;
+    const draft = isView(context) && !this.#isChanged ? draftOf<Draft>(context as object) : undefined;
     const run = draft?.context as Context | undefined;
-    const [writes, fault, undo] = [draft?.writes, run?.fault, this.system.checkpoint()];
+    const [writes, fault, undo] = [draft?.isDirty, run?.fault, this.system.checkpoint()];
     try {
       return this.#transition(stored, onlyIfAccepted);
     } catch (error) {
-      if (!run || draft?.writes !== writes || error instanceof Refusal) throw error;
+      if (!run || draft?.isDirty !== writes || error instanceof Refusal) throw error;
       run.fault = fault;
       undo();
       [this.#sent, this.#deferred] = [[], []];

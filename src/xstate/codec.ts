@@ -1,5 +1,5 @@
+import { isView } from '../values/draft-of.js';
 import { immutableKindOf } from '../values/immutables.js';
-import { isView } from '../values/intern.js';
 
 // State is plain data, but contexts and events also hold actors, errors, dates and functions. These become marks.
 

@@ -1,4 +1,4 @@
-import { intern } from '../values/intern.js';
+import { contentOf } from '../values/content.js';
 import { TermStore } from '../values/store.js';
 import { compareTerms } from '../values/term.js';
 import type { ActorRecord, Timer } from './records.js';
@@ -10,7 +10,7 @@ const hasId = (timer: Timer, id: string | undefined): boolean => id !== undefine
 function keep(record: ActorRecord, timers: Timer[]): void {
   if (timers.length > 1) {
     const store = new TermStore();
-    timers.sort((left, right) => compareTerms(intern(store, left), intern(store, right)));
+    timers.sort((left, right) => compareTerms(contentOf(store, left), contentOf(store, right)));
   }
   record.timers = timers;
 }
@@ -36,5 +36,7 @@ export function expire(record: ActorRecord, index: number): void {
 export function distinctTimers({ timers }: ActorRecord): number[] {
   const store = new TermStore();
   const places = timers.map((_, index) => index);
-  return places.filter((index) => index === 0 || intern(store, timers[index]) !== intern(store, timers[index - 1]));
+  return places.filter(
+    (index) => index === 0 || contentOf(store, timers[index]) !== contentOf(store, timers[index - 1]),
+  );
 }

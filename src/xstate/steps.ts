@@ -1,5 +1,5 @@
 import type { Action, Step } from '../model/spec.js';
-import { intern } from '../values/intern.js';
+import { contentOf } from '../values/content.js';
 import { TermStore } from '../values/store.js';
 import { Actor } from './actor.js';
 import { type Blueprint, checkedEvent, checkedOutcomes } from './blueprint.js';
@@ -169,5 +169,5 @@ export class Steps {
 
 function distinct<Value>(values: readonly Value[]): Value[] {
   const store = new TermStore();
-  return [...new Map(values.map((value) => [intern(store, value), value])).values()];
+  return [...new Map(values.map((value) => [contentOf(store, value), value])).values()];
 }

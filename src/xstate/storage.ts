@@ -1,5 +1,5 @@
 import type { AnyMachineSnapshot, StateValue } from 'xstate';
-import { isView } from '../values/intern.js';
+import { isView } from '../values/draft-of.js';
 import type { Actor } from './actor.js';
 import type { Chart } from './chart.js';
 import { changesOf, lazyContext } from './lazy-context.js';

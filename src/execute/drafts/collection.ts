@@ -1,124 +1,175 @@
-import { compareTerms, findKey, sameTerms, type Term } from '../../values/term.js';
-import { type CollectionFacade, MapFacade, SetFacade } from './collection-facades.js';
-import { type Cell, Draft, NO_KEY, wasWritten } from './draft.js';
-import { KeyedDraft } from './keyed.js';
+import { inspect } from 'node:util';
+import { DRAFT, draftOf } from '../../values/draft-of.js';
+import { assemble, disassemble } from '../../values/registry.js';
+import type { Parts, Term } from '../../values/term.js';
+import type { Edit } from '../slots/derivations.js';
+import { Draft, type ItemEncoder } from './draft.js';
 
-/** A collection as an iteration first finds it. It holds for as long as the draft has the same `keys`. */
-export interface Listing {
-  readonly keys: readonly Term[];
-  /** For a set: what user code sees. */
-  readonly members: readonly unknown[] | undefined;
-  /** The cells by which to follow entries, where keys will not do. */
-  readonly cells: readonly Cell[] | undefined;
+type Collection = Map<unknown, unknown> | Set<unknown>;
+type Method = (this: Collection, ...args: unknown[]) => unknown;
+type Hook = (draft: CollectionDraft, key: unknown, item: unknown) => void;
+
+const put: Hook = (draft, key, item) => draft.beforePut(key, item);
+const HOOKS: Readonly<Record<PropertyKey, Hook>> = {
+  has: (draft, key) => void draft.noteKey(key),
+  get: (draft, key) => void draft.noteKey(key),
+  add: put,
+  set: put,
+  delete: (draft, key) => draft.beforeDelete(key),
+  clear: (draft) => draft.beforeClear(),
+  size: (draft) => draft.noteSize(),
+};
+
+/** Getters that stand for the built-in members, as own properties of a draft's collection. */
+const overrides = new Set<unknown>();
+
+function overrideOf(key: PropertyKey, builtIn: Method, isGetter: boolean): PropertyDescriptor {
+  const hook = Object.hasOwn(HOOKS, key) ? HOOKS[key] : undefined;
+  function method(this: Collection, ...args: unknown[]): unknown {
+    const draft = draftOf<CollectionDraft>(this);
+    if (draft && !hook) return draft.callOther(builtIn, args);
+    if (draft) hook?.(draft, args[0], args[1]);
+    return builtIn.apply(this, args);
+  }
+  const get = isGetter ? method : (): Method => method;
+  overrides.add(get);
+  // Immer assigns to these when it freezes a collection.
+  function set(this: Collection, value: unknown): void {
+    Object.defineProperty(this, key, { value, writable: true, enumerable: true, configurable: true });
+    draftOf<CollectionDraft>(this)?.becomeIrregular();
+  }
+  return { get, set: isGetter ? undefined : set, configurable: true };
 }
 
-/** What the drafts of `Map` and `Set` share. */
-export abstract class CollectionDraft extends KeyedDraft {
-  abstract override readonly facade: CollectionFacade;
-
-  keyFor(value: unknown): Term {
-    return this.copy(value);
+function overridesFor(Class: typeof Map | typeof Set): [PropertyKey, PropertyDescriptor][] {
+  const members = Reflect.ownKeys(Class.prototype).flatMap((key): [PropertyKey, PropertyDescriptor][] => {
+    const { value, get } = Object.getOwnPropertyDescriptor(Class.prototype, key) as PropertyDescriptor;
+    return key !== 'constructor' && (get || typeof value === 'function')
+      ? [[key, overrideOf(key, get ?? value, !!get)]]
+      : [];
+  });
+  function shallowCopy(this: Collection): Collection {
+    return new (Class as typeof Set)(this as Set<unknown>);
   }
-
-  startIteration(): Listing {
-    this.readWhole();
-    return { keys: this.keys, members: undefined, cells: undefined };
-  }
+  return [...members, [inspect.custom, overrideOf(inspect.custom, shallowCopy, false)]];
 }
 
-export class MapDraft extends CollectionDraft {
-  readonly kind = 'map';
-  readonly facade: MapFacade = new MapFacade(this);
+const OVERRIDES = { map: overridesFor(Map), set: overridesFor(Set) };
 
-  assign(key: unknown, value: unknown): void {
-    this.put(this.keyFor(key), this.copy(value, key));
-  }
-}
+/**
+ * A `Map` or `Set`. It is a real one, with all that it holds, as Node's own comparisons accept nothing else. Hidden own
+ * properties stand before the methods, and tell the draft what is done.
+ */
+export class CollectionDraft extends Draft {
+  declare facade: Collection;
+  #isRegular = true;
+  #isExtensible = true;
+  #ownKeys = 0;
 
-/** A member may be changed in place, which moves it and can make it equal to another. The next iteration merges them. */
-export class SetDraft extends CollectionDraft {
-  readonly kind = 'set';
-  readonly facade: SetFacade = new SetFacade(this);
-  #membersOpened = false;
-  #membersMoved = false;
-  #sortedAtWrite = 0;
-  #listing: Listing | undefined = undefined;
-
-  override keyFor(value: unknown): Term {
-    this.#sortMembers();
-    return super.keyFor(value);
-  }
-
-  override adoptMembers(earlier: Draft): boolean {
-    const listing = earlier instanceof SetDraft ? earlier.#listing : undefined;
-    if (listing?.keys === this.keys && listing.cells && !listing.cells.some(wasWritten)) {
-      for (const cell of listing.cells) if (cell instanceof Draft) cell.parent = this;
-      this.cells = listing.cells.slice();
-      this.#listing = listing;
-      this.#membersOpened = true;
-    } else this.#membersOpened = super.adoptMembers(earlier);
-    return this.#membersOpened;
-  }
-
-  add(value: unknown): void {
-    const member = this.keyFor(value);
-    // Of a set that is read in part, asking would be one more probe.
-    if (this.partial || findKey('set', this.keys, member) < 0) this.put(member, member);
-    else this.context.beforeWrite(this, NO_KEY);
+  build(): void {
+    const { context } = this;
+    const base = this.base as Term;
+    const type = context.typeNamed(base.type);
+    assemble(
+      base,
+      type,
+      (part, key) => context.open(part, this, key),
+      (collection) => {
+        this.facade = collection as Collection;
+      },
+    );
+    const members = OVERRIDES[this.kind as 'map' | 'set'];
+    for (const [key, property] of members) Object.defineProperty(this.facade, key, property);
+    Object.defineProperty(this.facade, DRAFT, { value: this });
+    type.restrict(this.facade);
+    this.#isExtensible = type.isExtensible;
+    this.#ownKeys = members.length + 1;
+    context.scanned.push(this);
   }
 
-  override size(): number {
-    this.#sortMembers();
-    return this.#membersMoved ? new Set(this.keys).size : super.size();
-  }
-
-  override remove(key: Term): boolean {
-    const removed = super.remove(key);
-    if (removed && this.#membersMoved) this.remove(key);
-    return removed;
-  }
-
-  override valueAt(index: number): unknown {
-    this.#membersOpened ||= this.keys[index].isContainer;
-    return super.valueAt(index);
-  }
-
-  override startIteration(): Listing {
-    this.readWhole();
-    this.#sortMembers();
-    if (this.#membersMoved) this.#mergeEqualMembers();
-    const { keys } = this;
-    if (this.#listing?.keys === keys) return this.#listing;
-    const members: unknown[] = [];
-    for (let index = 0; index < keys.length; index++) {
-      const cell = this.cells[index];
-      members.push(cell instanceof Draft ? cell.facade : this.valueAt(index));
+  parts(): Parts {
+    const { facade, kind } = this;
+    if (!this.#isRegular) {
+      const isOwn = (key: PropertyKey): boolean =>
+        key !== DRAFT && !overrides.has(Object.getOwnPropertyDescriptor(facade, key)?.get);
+      return disassemble(facade, this.context.store.constants, Reflect.ownKeys(facade).filter(isOwn));
     }
-    this.#listing = { keys, members, cells: this.#membersOpened ? this.cells.slice() : undefined };
-    return this.#listing;
+    const { prototype } = kind === 'map' ? Map : Set;
+    const keys = [...prototype.keys.call(facade)];
+    return { kind, type: this.base?.type, keys, items: kind === 'map' ? [...prototype.values.call(facade)] : keys };
   }
 
-  protected override compose(members: Term[]): Term {
-    const isSorted = sameTerms(members, this.keys) && !this.#membersMoved;
-    return isSorted ? this.store.compose('set', members, members) : this.store.unordered('set', members, members);
+  override scan(): void {
+    const { facade } = this;
+    if (!this.#isRegular) return;
+    const isSame =
+      Object.isExtensible(facade) === this.#isExtensible &&
+      Object.getPrototypeOf(facade) === (this.kind === 'map' ? Map : Set).prototype &&
+      Reflect.ownKeys(facade).length === this.#ownKeys;
+    if (!isSame) this.becomeIrregular();
   }
 
-  #mergeEqualMembers(): void {
-    const { keys } = this;
-    const isFirst = (_: unknown, index: number): boolean => keys[index] !== keys[index - 1];
-    this.cells = this.cells.filter(isFirst);
-    this.keys = keys.filter(isFirst);
+  override edit(encode: ItemEncoder): Edit {
+    const { facade } = this;
+    return this.editOfKeys(encode, (key) => {
+      if (this.kind === 'set') return Set.prototype.has.call(facade, key) ? [key] : [];
+      return Map.prototype.has.call(facade, key) ? [Map.prototype.get.call(facade, key)] : [];
+    });
   }
 
-  #sortMembers(): void {
-    if (!this.#membersOpened || this.#sortedAtWrite === this.writes) return;
-    this.#sortedAtWrite = this.writes;
-    if (!this.cells.some(wasWritten)) return;
-    const members = this.cells.map((cell) => ({ cell, key: this.termOf(cell) }));
-    if (members.every(({ key }, index) => key === this.keys[index])) return;
-    this.#membersMoved = true;
-    members.sort((left, right) => compareTerms(left.key, right.key));
-    this.keys = members.map(({ key }) => key);
-    this.cells = members.map(({ cell }) => cell);
+  /** Gives the key's term, if it is an atom. */
+  noteKey(key: unknown): Term | undefined {
+    const term = this.#termOfKey(key);
+    if (term) this.probe(term);
+    return term;
+  }
+
+  noteSize(): void {
+    this.probeSize();
+  }
+
+  beforePut(key: unknown, item: unknown): void {
+    this.#beforeChange(this.#termOfKey(key));
+    this.context.noteStore(key);
+    this.context.noteStore(item);
+  }
+
+  beforeDelete(key: unknown): void {
+    this.#beforeChange(this.noteKey(key));
+  }
+
+  beforeClear(): void {
+    this.cleared();
+  }
+
+  /** Any other method may go through the entries, and a newer one may add some. */
+  callOther(builtIn: Method, args: unknown[]): unknown {
+    this.readOrder();
+    const sizeNow = (): number => Reflect.get(Object.getPrototypeOf(this.facade), 'size', this.facade);
+    const size = sizeNow();
+    const result = builtIn.apply(this.facade, args);
+    if (sizeNow() !== size) this.#beforeChange(undefined);
+    if (sizeNow() !== size) this.context.noteStore(this.facade);
+    return result;
+  }
+
+  becomeIrregular(): void {
+    this.#isRegular = false;
+    this.readWhole();
+    this.context.noteStore(this.facade);
+    this.touch();
+  }
+
+  #beforeChange(key: Term | undefined): void {
+    if (key) this.change(key);
+    else this.touch();
+  }
+
+  /** An object may be any of the members, so it takes the whole collection to answer for one. */
+  #termOfKey(key: unknown): Term | undefined {
+    const term = this.context.termOfAtom(key === 0 ? 0 : key);
+    if (!term) this.readWhole();
+    if (typeof key === 'object' && key !== null) this.context.hints.lookedUp(this, key);
+    return term;
   }
 }

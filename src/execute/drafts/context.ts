@@ -1,114 +1,218 @@
 import { ModelError } from '../../support/errors.js';
+import { atomOf, isPrimitive, termOfAtom } from '../../values/atoms.js';
+import { draftOf } from '../../values/draft-of.js';
 import { fieldName } from '../../values/field-names.js';
-import { buildImmutable, withoutNewProperties, withStructuralKeys } from '../../values/immutables.js';
-import { intern } from '../../values/intern.js';
-import type { TermStore } from '../../values/store.js';
-import { type Kind, Term } from '../../values/term.js';
+import { iterationOf, showsOrder } from '../../values/immutables.js';
+import type { OrderChanged, Orders } from '../../values/orders.js';
+import { isValueKind, type ObjectType, typeNamed } from '../../values/registry.js';
+import { type TermStore, UnsupportedValue } from '../../values/store.js';
+import { Term } from '../../values/term.js';
+import type { Hints } from '../hints.js';
+import { patchDuringRuns } from '../outside/patches.js';
+import type { Probe } from '../slots/derivations.js';
 import type { Shape } from '../slots/shape.js';
+import type { Tracer } from '../tracer.js';
 import { ArrayDraft } from './array.js';
-import { MapDraft, SetDraft } from './collection.js';
-import { type Draft, type DraftContext, draftOf, type SlotReader } from './draft.js';
+import { CollectionDraft } from './collection.js';
+import { Draft, type Root, type Unopened } from './draft.js';
+import { ObjectDraft } from './object.js';
 import { RecordDraft } from './record.js';
+import { ValueCollectionDraft } from './value-collection.js';
 
 export const NOBODY = -1;
 export const MODEL_OWNER = 0;
+/** A shared object may be the model's and an invariant's at once. */
+const ANYONE = -2;
+
+/** What all the runs of one search have in common. */
+export interface Environment {
+  readonly store: TermStore;
+  readonly orders: Orders;
+  /** Of each part of a state: the model's, then each invariant's. The list of shared objects follows them. */
+  readonly paths: readonly string[];
+  readonly hints: Hints;
+}
+
+/** Where drafts get the values of slots, and thereby leave a record of having read them. */
+export interface SlotReader {
+  /** The value, with no record. */
+  peek(slot: number): Term;
+  read(slot: number): Term;
+  readAll(shape: Shape): Term;
+  /** False if the slot as a whole counts as read from now on. */
+  probe(slot: number, probe: Probe): boolean;
+}
 
 /** For contexts whose drafts all stand on terms, and so never ask for a slot. */
 export const NO_SLOTS = undefined as unknown as SlotReader;
 
+function draftClassFor({ kind }: Unopened): new (...args: ConstructorParameters<typeof Draft>) => Draft {
+  if (kind === 'record') return RecordDraft;
+  if (kind === 'array') return ArrayDraft;
+  if (kind === 'set' || kind === 'map') return CollectionDraft;
+  return kind && isValueKind(kind) ? ValueCollectionDraft : ObjectDraft;
+}
+
+/** That of the run that is under way. */
+export const running: { context: Context | undefined } = { context: undefined };
+const watchedPrototypes = new WeakSet<object>();
+
 /** Opens drafts for user code, and decides who may write them. */
-export class Context implements DraftContext {
-  readonly isFrozen: boolean = false;
-  /** Whose drafts the running code may change. */
-  writer = NOBODY;
+export class Context {
+  readonly store: TermStore;
+  readonly hints: Hints;
+  /** Whether every object is opened at once, which a debugger or a failed assertion needs to show it. */
+  isEager = false;
+  /** Whether a read that goes unseen could matter. */
+  recordsReads = true;
+  /** Set while the engine itself looks at drafts. */
+  isPeeking = false;
+  tracer: Tracer | undefined = undefined;
   /** The first rule that was broken. */
   fault: ModelError | undefined = undefined;
+  /** Set once the search must start again, whatever user code makes of the throw. */
+  restart: OrderChanged | undefined = undefined;
   wrote = false;
-  storedObjectInBranch = false;
+  /** Whether anything but a primitive was stored. Without that, nothing can have come to be shared. */
+  storedObject = false;
+  readShares = false;
+  /** The drafts that can be written unseen. */
+  scanned: Draft[] = [];
+  /** By their number. */
+  readonly sharedDrafts: Draft[] = [];
+  #writer = NOBODY;
+  #hasLostImmutables = false;
+  readonly #plainType: ObjectType;
 
   constructor(
-    readonly store: TermStore,
+    readonly environment: Environment,
     readonly slots: SlotReader,
-  ) {}
+    /** The list of shared objects, or its slot. */
+    readonly shared?: Unopened,
+  ) {
+    this.store = environment.store;
+    this.hints = environment.hints;
+    this.#plainType = typeNamed(undefined, this.store.constants);
+  }
+
+  /** Whose drafts the running code may change. */
+  get writer(): number {
+    return this.#writer;
+  }
+
+  /** What the last writer did unseen is found here, while it is known who that was. */
+  set writer(next: number) {
+    try {
+      for (let index = 0; index < this.scanned.length; index++) this.scanned[index].scan();
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+    }
+    this.#writer = next;
+  }
 
   beforeWrite(draft: Draft, key: unknown): void {
     this.wrote = true;
-    if (draft.owner === this.writer) return;
+    const { owner } = draft.root;
+    if (owner === this.#writer || (owner === ANYONE && this.#writer !== NOBODY)) return;
     const field = fieldName(draft.pathTo(key));
     const rule = 'Only an action may change the model, and only an invariant its own this.state';
     this.fail(new ModelError(`wrote to ${field}, which is read-only there. ${rule}`, { field }));
   }
 
+  noteStore(item: unknown): void {
+    if (isPrimitive(item)) return;
+    this.storedObject = true;
+    this.tracer?.stored(item);
+  }
+
+  /** Throws the error, and remembers it in case user code catches it. */
   fail(error: ModelError): never {
     this.fault ??= error;
     throw error;
   }
 
-  noteObjectInBranch(): void {
-    this.storedObjectInBranch = true;
+  restartFor(change: OrderChanged): never {
+    this.restart ??= change;
+    throw change;
   }
 
-  open(cell: Term | Shape, parent: Draft | undefined): Term | Draft {
-    if (cell instanceof Term) return cell.isContainer ? this.draft(cell.kind, parent, cell, undefined) : cell;
-    if (cell.kind === undefined) return this.open(this.slots.read(cell.slot), parent);
-    return this.draft(cell.kind, parent, cell.children ? undefined : this.slots.peek(cell.slot), cell);
+  typeNamed(type: string | undefined): ObjectType {
+    return type === undefined ? this.#plainType : typeNamed(type, this.store.constants);
   }
 
-  readOnly(term: Term): unknown {
-    if (term.kind !== 'primitive') term.value ??= new FrozenContext(this.store, NO_SLOTS).build(term);
-    return term.value;
-  }
-
-  protected draft(kind: Kind, parent: Draft | undefined, base: Term | undefined, shape: Shape | undefined): Draft {
-    if (kind === 'record') return new RecordDraft(this, parent, base, shape);
-    if (kind === 'array') return new ArrayDraft(this, parent, base, shape);
-    return kind === 'set' ? new SetDraft(this, parent, base, shape) : new MapDraft(this, parent, base, shape);
-  }
-}
-
-/** Serves one run after another. The draft of a slot takes over what the run before opened in it. */
-export class LastingContext extends Context {
-  readonly #earlier: (Draft | undefined)[] = [];
-
-  beginRun(): this {
-    this.fault = undefined;
-    this.wrote = false;
-    this.storedObjectInBranch = false;
-    return this;
-  }
-
-  override open(cell: Term | Shape, parent: Draft | undefined): Term | Draft {
-    const opened = super.open(cell, parent);
-    if (cell instanceof Term || opened instanceof Term || cell.children) return opened;
-    const earlier = this.#earlier[cell.slot];
-    if (earlier) opened.adoptMembers(earlier);
-    this.#earlier[cell.slot] = opened;
-    return opened;
-  }
-}
-
-/** Makes the one shared form of a value that cannot change: a `Map` key, or an `immutable` collection and its items. */
-class FrozenContext extends Context {
-  override readonly isFrozen = true;
-
-  build(term: Term): object {
-    if (term.isContainer) return this.draft(term.kind, undefined, term, undefined).facade;
-    let collection: object = buildImmutable(term, (item) => this.readOnly(item));
-    if (term.keys.some((key) => key.isContainer)) {
-      const canonical = (key: unknown): unknown => this.readOnly(intern(this.store, key));
-      collection = withStructuralKeys(collection, term.keys === term.items, canonical);
+  /** Nothing for what is no atom, even if it could not be stored. */
+  termOfAtom(thing: unknown): Term | undefined {
+    if (isPrimitive(thing)) return this.store.primitive(thing);
+    try {
+      return typeof thing === 'object' && draftOf(thing as object) ? undefined : termOfAtom(this.store, thing);
+    } catch (error) {
+      if (error instanceof UnsupportedValue) return undefined;
+      throw error;
     }
-    collection = withoutNewProperties(collection);
-    this.store.known.set(collection, term);
-    return collection;
   }
 
-  override beforeWrite(): void {
-    throw new ModelError('changed a Map key or an item of an immutable collection in place; store a changed copy');
+  /** Records the read of a slot that guarantees nothing. */
+  readSlot({ slot, shares }: Shape): void {
+    if (this.isPeeking) return;
+    this.slots.read(slot);
+    if (!shares) return;
+    this.readShares = true;
+    this.slots.read((this.shared as Shape).slot);
   }
 
-  override open(cell: Term | Shape): Term | Draft {
-    const term = cell as Term;
-    return term.isContainer ? draftOf(this.readOnly(term) as object) : term;
+  /** What a container holds at first for an item: an atom as itself, anything else unopened. */
+  cellFor(item: Unopened): unknown {
+    const cell = item.kind === undefined ? this.slots.peek((item as Shape).slot) : item;
+    return cell instanceof Term && cell.isAtom ? atomOf(this.store, cell) : cell;
+  }
+
+  /** What user code sees for an item. */
+  open(cell: Unopened, holder: Draft | Root, key: unknown): unknown {
+    if (cell instanceof Term && cell.isAtom) return atomOf(this.store, cell);
+    if (cell.kind === 'reference') return this.#openShared((cell as Term).items[0].value as number, holder, key);
+    const draft = new (draftClassFor(cell))(this, cell, holder, key);
+    if (holder instanceof Draft) {
+      holder.opened ??= [];
+      holder.opened.push(draft);
+    }
+    draft.build();
+    return draft.facade;
+  }
+
+  /** An `immutable` collection passes a lost order on to those made from it, so any iteration may observe it. */
+  lostOrderOf(collection: object): void {
+    this.#hasLostImmutables = true;
+    const { prototype, methods } = iterationOf(collection);
+    if (watchedPrototypes.has(prototype)) return;
+    watchedPrototypes.add(prototype);
+    for (const name of methods) patchDuringRuns(prototype as Record<string, Iteration>, name, watchedIteration);
+  }
+
+  iteratedImmutable(): void {
+    if (this.#hasLostImmutables) this.restartFor(this.environment.orders.immutables.observed('Map'));
+  }
+
+  #openShared(index: number, holder: Draft | Root, key: unknown): object {
+    if (this.sharedDrafts[index]) {
+      const { facade } = this.sharedDrafts[index];
+      return facade ?? this.fail(new ModelError('reached an immutable collection that contains itself'));
+    }
+    const { orders, paths } = this.environment;
+    const list = this.shared instanceof Term ? this.shared : this.slots.peek((this.shared as Shape).slot);
+    const place = orders.root.child('array', paths.length).child('array', index);
+    const path = (): string => (holder instanceof Draft ? holder.pathTo(key) : holder.path());
+    const term = list.items[index];
+    const draft = new (draftClassFor(term))(this, term, { place, owner: ANYONE, path }, key);
+    this.sharedDrafts[index] = draft;
+    draft.build();
+    return draft.facade;
   }
 }
+
+type Iteration = (this: object, ...args: unknown[]) => unknown;
+
+const watchedIteration = (iterate: Iteration): Iteration =>
+  function (this: object, ...args) {
+    if (showsOrder(this)) running.context?.iteratedImmutable();
+    return iterate.apply(this, args);
+  };

@@ -1,180 +1,169 @@
-import { inspect } from 'node:util';
-import { ModelError } from '../../support/errors.js';
-import { fieldName, fieldSuffix, unsupportedValueError } from '../../values/field-names.js';
-import { DRAFT, intern } from '../../values/intern.js';
-import { type TermStore, UnsupportedValue } from '../../values/store.js';
-import { Term } from '../../values/term.js';
-import { thaw } from '../../values/thaw.js';
+import type { Drafted } from '../../values/draft-of.js';
+import { fieldSuffix } from '../../values/field-names.js';
+import type { Place } from '../../values/orders.js';
+import { hasOrder, type Kind, type Parts, Term } from '../../values/term.js';
 import type { Edit, Probe } from '../slots/derivations.js';
-import type { Shape } from '../slots/shape.js';
+import { Shape } from '../slots/shape.js';
+import type { Context } from './context.js';
 
-/** One item of a container: a known value, slots that nothing has read yet, or a container that was opened. */
-export type Cell = Term | Shape | Draft;
+/** What a container holds in place of an object until code asks for it. */
+export type Unopened = Term | Shape;
 
-/** Where drafts get the values of slots, and thereby leave a record of having read them. */
-export interface SlotReader {
-  /** The value, with no record. */
-  peek(slot: number): Term;
-  read(slot: number): Term;
-  readAll(shape: Shape): Term;
-  /** False if the slot as a whole counts as read from now on. */
-  probe(slot: number, probe: Probe): boolean;
-}
+export const isUnopened = (cell: unknown): cell is Unopened =>
+  typeof cell === 'object' && (cell instanceof Term || cell instanceof Shape);
 
-/** The run that a draft belongs to. */
-export interface DraftContext {
-  readonly store: TermStore;
-  readonly slots: SlotReader;
-  /** Whether its drafts are shared by all runs, and so never change. */
-  readonly isFrozen: boolean;
-  /** Throws unless the running code may change this draft. */
-  beforeWrite(draft: Draft, key: unknown): void;
-  /** Throws the error, and remembers it in case user code catches it. */
-  fail(error: ModelError): never;
-  noteObjectInBranch(): void;
-  /** The cell that takes the place of an unopened one once user code reads it. */
-  open(cell: Term | Shape, parent: Draft): Term | Draft;
-  readOnly(term: Term): unknown;
-}
-
-/** How far ahead a member is looked for, which keeps adoption linear in a long container. */
-const ADOPTION_REACH = 16;
+/** Gives the term for what a draft holds under a key. */
+export type ItemEncoder = (item: unknown, key: unknown) => Term;
 
 export const NO_KEY: unique symbol = Symbol('no key');
 
-/** A container of the state while user code runs. User code holds its `facade`, which acts like the real thing. */
-export abstract class Draft {
-  abstract readonly facade: object;
-  readonly store: TermStore;
-  cells: Cell[];
-  /** Counts writes to this container and to those inside it. */
-  writes = 0;
-  /** Whether it is the value of a slot, of which only probes were recorded so far. */
-  partial: boolean;
-  /** Who may write it: 0 for the model's actions, or the number of an invariant, from 1. */
-  owner: number;
-  /** Set on the outermost drafts, which have no parent to name them. */
-  rootPath = '';
+/** Where a draft that no other draft holds is. */
+export interface Root {
+  readonly place: Place;
+  /** Who may write it: 0 for the model's actions, the number of an invariant, or ANYONE. */
+  readonly owner: number;
+  path(): string;
+}
 
-  /** A branch has only a `shape`, a slot that is read in part has both, and any other container only a `base`. */
+/**
+ * One object of the state, for the length of a run. User code holds its `facade`, which does what the object would. The
+ * draft notes what is read and written.
+ */
+export abstract class Draft implements Drafted {
+  facade = undefined as unknown as object;
+  /** What it was at first, unless it is a branch. */
+  readonly base: Term | undefined;
+  /** Set on a branch, and on the container in a slot that guarantees its kind. */
+  readonly shape: Shape | undefined;
+  readonly kind: Kind;
+  readonly parent: Draft | undefined;
+  readonly root: Root;
+  /** For a slot: that only probes were recorded so far. For a branch: that it still has its keys. */
+  isPartial: boolean;
+  /** Whether it or something that was opened from it was written. */
+  isDirty = false;
+  /** The drafts that were opened from this one. */
+  opened: Draft[] | undefined = undefined;
+  /** The keys that were set or deleted while it was partial. */
+  #changed: Term[] | undefined = undefined;
+  #place: Place | undefined;
+  #wasCleared = false;
+
   constructor(
-    readonly context: DraftContext,
-    public parent: Draft | undefined,
-    readonly base: Term | undefined,
-    readonly shape: Shape | undefined,
+    readonly context: Context,
+    source: Unopened,
+    holder: Draft | Root,
+    readonly key: unknown,
   ) {
-    this.store = context.store;
-    // Reading primitives changes no cell, so those are copied only by the first write.
-    this.cells = base?.nesting === 1 ? (base.items as Cell[]) : (base ? base.items : (shape?.children ?? [])).slice();
-    this.partial = base !== undefined && shape !== undefined;
-    this.owner = parent ? parent.owner : 0;
+    this.shape = source instanceof Shape ? source : undefined;
+    this.base = source instanceof Term ? source : source.children ? undefined : context.slots.peek(source.slot);
+    this.kind = source.kind as Kind;
+    this.isPartial = this.shape !== undefined;
+    this.parent = holder instanceof Draft ? holder : undefined;
+    this.root = holder instanceof Draft ? holder.root : holder;
+    this.#place = this.shape?.place ?? (this.parent ? undefined : this.root.place);
   }
+
+  /** Makes the facade. It is apart from the constructor, as what the object holds may lead back to it. */
+  abstract build(): void;
+  /** One level as it is now, with no record of the read. Items may be unopened. */
+  abstract parts(): Parts;
 
   /** The writes so far as an edit that suits any value with the same answers to the probes, if there is one. */
-  abstract edit(): Edit | undefined;
-  /** Whether this draft of a branch still has the branch's keys. */
-  abstract keepsShape(): boolean;
-  protected abstract compose(items: Term[]): Term;
-  protected abstract keyAt(index: number): unknown;
-
-  freeze(): Term {
-    this.readWhole();
-    if (this.base !== undefined && this.writes === 0) return this.base;
-    const items = this.cells.slice();
-    for (let index = 0; index < items.length; index++) items[index] = this.termOf(items[index]);
-    return this.compose(items as Term[]);
+  edit(_encode: ItemEncoder): Edit | undefined {
+    return undefined;
   }
 
-  /**
-   * Takes over the containers that an earlier draft opened and left unchanged, which saves opening them again. Both
-   * drafts stand on terms in one context, this one is new, and the earlier one is not used again.
-   */
-  adoptMembers(earlier: Draft): boolean {
-    const { cells } = this;
-    let next = 0;
-    for (const cell of earlier.cells) {
-      if (!(cell instanceof Draft) || cell.writes > 0) continue;
-      const end = Math.min(cells.length, next + ADOPTION_REACH);
-      let index = next;
-      while (index < end && cells[index] !== cell.base) index++;
-      if (index === end) continue;
-      cell.parent = this;
-      cells[index] = cell;
-      next = index + 1;
-    }
-    return next > 0;
+  /** Looks for writes that no trap has seen. */
+  scan(): void {}
+
+  /** Opens all that it holds, with no record of a read. */
+  openAll(): void {}
+
+  get place(): Place {
+    this.#place ??= (this.parent as Draft).place.child((this.parent as Draft).kind, this.key);
+    return this.#place;
+  }
+
+  /** Whether its entries are sorted, where JavaScript would have them in some other order. */
+  get hasLostOrder(): boolean {
+    return this.base !== undefined && hasOrder(this.base) && !this.#wasCleared && !this.place.keeps(this.kind);
   }
 
   pathTo(key: unknown): string {
-    const index = this.parent?.cells.indexOf(this) ?? -1;
-    const own = this.parent?.pathTo(index < 0 ? NO_KEY : this.parent.keyAt(index)) ?? this.rootPath;
+    const own = this.parent?.pathTo(this.key) ?? this.root.path();
     return key === NO_KEY ? own : own + fieldSuffix(key);
   }
 
-  /** What user code sees in one cell. */
-  valueAt(index: number): unknown {
-    let cell = this.cells[index];
-    if (cell instanceof Term && cell.kind === 'primitive') return cell.value;
-    if (!(cell instanceof Draft)) {
-      cell = this.context.open(cell, this);
-      if (cell instanceof Term) return this.context.readOnly(cell);
-      this.cells[index] = cell;
-    }
-    return cell.facade;
+  read(): Parts {
+    this.readWhole();
+    this.openAll();
+    return this.parts();
+  }
+
+  unorderedKeys(): (string | symbol)[] {
+    return Reflect.ownKeys(this.facade);
   }
 
   readWhole(): void {
-    if (!this.partial) return;
-    this.partial = false;
+    if (!this.isPartial || this.context.isPeeking) return;
+    this.isPartial = false;
     this.context.slots.read((this.shape as Shape).slot);
   }
 
-  refuse(what: string, key: unknown = NO_KEY): never {
-    const field = fieldName(this.pathTo(key));
-    return this.context.fail(new ModelError(`${what} is not supported on ${field}: state is plain data`, { field }));
+  readOrder(): void {
+    if (this.base === undefined) return;
+    this.readWhole();
+    if (this.hasLostOrder) this.context.restartFor(this.place.observed(this.kind));
+    this.context.tracer?.readOrder(this);
   }
 
-  protected termOf(cell: Cell): Term {
-    if (cell instanceof Term) return cell;
-    if (!(cell instanceof Draft)) return this.context.slots.readAll(cell);
-    return cell.writes === 0 && cell.shape === undefined ? (cell.base as Term) : cell.freeze();
+  /** Marks it as written, with no question of who did. */
+  soil(): void {
+    for (let draft: Draft | undefined = this; draft && !draft.isDirty; draft = draft.parent) draft.isDirty = true;
   }
 
-  protected observe(probe: Probe): void {
-    if (this.partial) this.partial = this.context.slots.probe((this.shape as Shape).slot, probe);
+  protected probe(probe: Probe): void {
+    if (this.isPartial && !this.context.isPeeking) {
+      this.isPartial = this.context.slots.probe((this.shape as Shape).slot, probe);
+    }
+  }
+
+  /** A probe of the size says nothing of the size after an edit. */
+  protected probeSize(): void {
+    if (this.isDirty) this.readWhole();
+    else this.probe('size');
   }
 
   protected touch(key: unknown = NO_KEY): void {
     this.context.beforeWrite(this, key);
-    if (this.cells === this.base?.items) this.cells = this.cells.slice();
-    for (let draft: Draft | undefined = this; draft !== undefined; draft = draft.parent) draft.writes++;
+    this.soil();
   }
 
-  /** Copies a value that is being stored under `key`, or looked up. */
-  protected copy(value: unknown, key: unknown = NO_KEY): Term {
-    try {
-      const term = intern(this.store, value);
-      if (this.base === undefined && term.kind !== 'primitive') this.context.noteObjectInBranch();
-      return term;
-    } catch (error) {
-      if (error instanceof UnsupportedValue) this.context.fail(unsupportedValueError(this.pathTo(key), error));
-      throw error;
+  /** Comes before a key is set or deleted. */
+  protected change(key: Term): void {
+    this.touch(key.kind === 'primitive' ? key.value : NO_KEY);
+    if (!this.isPartial) return;
+    this.#changed ??= [];
+    if (!this.#changed.includes(key)) this.#changed.push(key);
+  }
+
+  protected cleared(): void {
+    this.readWhole();
+    this.touch();
+    this.#wasCleared = true;
+  }
+
+  /** `itemOf` gives a list of the item under a key, or an empty one. */
+  protected editOfKeys(encode: ItemEncoder, itemOf: (key: unknown) => unknown[]): Edit {
+    const { context } = this;
+    const inside = this.opened?.flatMap(({ isDirty, key }) => (isDirty ? (context.termOfAtom(key) as Term) : []));
+    const edit = { deleted: [] as Term[], keys: [] as Term[], items: [] as Term[] };
+    for (const key of new Set([...(this.#changed ?? []), ...(inside ?? [])])) {
+      const found = itemOf(key.value);
+      (found.length > 0 ? edit.keys : edit.deleted).push(key);
+      if (found.length > 0) edit.items.push(encode(found[0], key.value));
     }
+    return edit;
   }
-}
-
-export function wasWritten(cell: Cell): boolean {
-  return cell instanceof Draft && cell.writes > 0;
-}
-
-export function draftOf<Behind extends Draft>(facade: object): Behind {
-  return (facade as { [DRAFT]: Behind })[DRAFT];
-}
-
-/** Lets `console.log` show the data and not the machinery. */
-export function inspectable<Target extends object>(target: Target): Target {
-  function value(this: object): unknown {
-    return thaw(draftOf(this).freeze());
-  }
-  return Object.defineProperty(target, inspect.custom, { value, configurable: true });
 }

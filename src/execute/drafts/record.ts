@@ -1,56 +1,64 @@
-import { DRAFT } from '../../values/intern.js';
-import { inspectable } from './draft.js';
-import { KeyedDraft } from './keyed.js';
-import { contentHashOf, dataProperty, SHARED_TRAPS } from './proxy-traps.js';
+import { defineField } from '../../values/registry.js';
+import type { Parts, Term } from '../../values/term.js';
+import type { Edit } from '../slots/derivations.js';
+import type { Shape } from '../slots/shape.js';
+import type { ItemEncoder } from './draft.js';
+import { type Key, ProxyDraft } from './proxy.js';
 
-const TARGET: object = inspectable({});
-const SCAN_LIMIT = 16;
+type Fields = Record<string, unknown>;
 
-function readField(this: RecordDraft, _target: object, key: string | symbol): unknown {
-  const index = this.indexOf(key);
-  if (index >= 0) return this.valueAt(index);
-  if (key === DRAFT) return this;
-  return Reflect.get(Object.prototype, key, this.facade) ?? contentHashOf(this, key);
+/** A plain object, or an instance of a class. */
+export class RecordDraft extends ProxyDraft<Fields> {
+  get #source(): Term | Shape {
+    return this.base ?? (this.shape as Shape);
+  }
+
+  build(): void {
+    const { context } = this;
+    const { keys } = this.#source;
+    const cells = this.base?.items ?? (this.shape?.children as readonly Shape[]);
+    const type = context.typeNamed(this.#source.type);
+    const target: Fields = type.prototype === undefined ? {} : Object.create(type.prototype);
+    for (let index = 0; index < keys.length; index++) {
+      const name = keys[index].value as string;
+      const cell = context.cellFor(cells[index]);
+      if (name in target) defineField(target, name, cell);
+      else target[name] = cell;
+    }
+    this.start(target, type);
+  }
+
+  override edit(encode: ItemEncoder): Edit {
+    const { target } = this;
+    return this.editOfKeys(encode, (name) => (Object.hasOwn(target, name as string) ? [target[name as string]] : []));
+  }
+
+  override deleteProperty(target: Fields, key: Key): boolean {
+    if (typeof key === 'symbol' || !this.isRegular) return super.deleteProperty(target, key);
+    if (this.base) this.change(this.context.store.primitive(key));
+    else if (Object.hasOwn(target, key)) this.reshape(key);
+    return delete target[key];
+  }
+
+  protected note(key: Key): void {
+    if (!this.isPartial) return;
+    if (this.base) this.probe(this.context.store.primitive(key));
+    else this.noteChild((this.shape as Shape).indexOf(key));
+  }
+
+  protected beforeSet(key: string): void {
+    const index = this.base || !this.isPartial ? -1 : (this.shape as Shape).indexOf(key);
+    if (index >= 0) this.assignChild(index, key);
+    else if (this.base && this.isPartial) this.change(this.context.store.primitive(key));
+    else this.reshape(key);
+  }
+
+  protected regularParts(): Parts {
+    const { target } = this;
+    return { kind: 'record', type: this.#source.type, keys: Object.keys(target), items: Object.values(target) };
+  }
+
+  protected cellKeys(): string[] {
+    return Object.keys(this.target);
+  }
 }
-
-export class RecordDraft extends KeyedDraft implements ProxyHandler<object> {
-  readonly kind = 'record';
-  readonly facade: object = new Proxy(TARGET, this);
-  /** A proxy looks its trap up at every read, and finds this one soonest as the last own property. */
-  readonly get = readField;
-
-  set(_target: object, key: string | symbol, value: unknown): boolean {
-    if (typeof key === 'symbol') this.refuse('a symbol key');
-    this.put(this.store.primitive(key), this.copy(value, key));
-    return true;
-  }
-
-  deleteProperty(_target: object, key: string | symbol): boolean {
-    if (typeof key === 'string') this.remove(this.store.primitive(key));
-    return true;
-  }
-
-  has(_target: object, key: string | symbol): boolean {
-    return this.indexOf(key) >= 0 || key in Object.prototype;
-  }
-
-  ownKeys(): string[] {
-    this.readWhole();
-    return this.keys.map((key) => key.value as string);
-  }
-
-  getOwnPropertyDescriptor(_target: object, key: string | symbol): PropertyDescriptor | undefined {
-    const index = this.indexOf(key);
-    return index < 0 ? undefined : dataProperty(this.valueAt(index));
-  }
-
-  indexOf(name: string | symbol): number {
-    if (typeof name === 'symbol') return -1;
-    const { keys } = this;
-    if (this.partial || keys.length > SCAN_LIMIT) return this.find(this.store.primitive(name));
-    for (let index = 0; index < keys.length; index++) if (keys[index].value === name) return index;
-    return -1;
-  }
-}
-
-Object.assign(RecordDraft.prototype, SHARED_TRAPS);

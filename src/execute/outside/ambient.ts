@@ -2,7 +2,6 @@
 import crypto from 'node:crypto';
 import os from 'node:os';
 import { ModelError } from '../../support/errors.js';
-import { isView } from '../../values/intern.js';
 import { isHarmless, libraryCallers, MAX_FRAMES } from './callers.js';
 import { patchDuringRuns } from './patches.js';
 
@@ -159,30 +158,3 @@ function dateShim(original: Callable): Callable {
 sources.set(Date, { name: 'Date', kind: 'clock' });
 patchDuringRuns(globalThis as { Date: Callable }, 'Date', dateShim);
 patchDuringRuns(Date.prototype as unknown as { constructor: Callable }, 'constructor', dateShim);
-
-function withoutViews(value: unknown, seen: Map<unknown, unknown>): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (seen.has(value)) return seen.get(value);
-  const copy = (item: unknown): unknown => withoutViews(item, seen);
-  seen.set(value, value);
-  let plain = value;
-  if (Array.isArray(value)) plain = value.map(copy);
-  else if (value instanceof Set) plain = new Set([...value].map(copy));
-  else if (value instanceof Map) plain = new Map([...value].map(([key, item]) => [copy(key), copy(item)]));
-  else if (isView(value) || Object.getPrototypeOf(value) === Object.prototype) {
-    plain = Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
-  }
-  seen.set(value, plain);
-  return plain;
-}
-
-// The built-in cannot see through a view of the state.
-patchDuringRuns(
-  globalThis,
-  'structuredClone',
-  (clone) => (value) => clone(withoutViews(value, new Map()) as typeof value),
-);
-
-export function withSkew<Result>(_direction: -1 | 0 | 1, body: () => Result): Result {
-  return body();
-}

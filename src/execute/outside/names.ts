@@ -1,10 +1,12 @@
 import type { Constants } from '../../values/constants.js';
+import { hasNativePrivateFields } from './members.js';
 
 const LONGEST_NAME = 100;
 
 /** Gives each thing the first name that is proposed for it, with a number if another thing has that name. */
 export class Names implements Constants {
   callsBuiltInsDirectly = false;
+  readonly hasHiddenFields = hasNativePrivateFields;
   readonly #names = new Map<object | symbol, string>();
   readonly #things = new Map<string, object | symbol>();
   readonly #repeats = new Map<string, number>();

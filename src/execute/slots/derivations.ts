@@ -1,5 +1,5 @@
 import type { TermStore } from '../../values/store.js';
-import { findKey, positionFor, type Term } from '../../values/term.js';
+import { findKey, isSetKind, positionFor, type Term } from '../../values/term.js';
 import type { Layout } from './layout.js';
 
 /** A question about a container: its size, the item at an index, or the value under a key. */
@@ -32,7 +32,7 @@ function applyEdit(store: TermStore, term: Term, edit: Edit): Term {
     keys.splice(position, replaced, key);
     items.splice(position, replaced, edit.items[index]);
   });
-  return store.compose(term.kind, keys, term.kind === 'set' ? keys : items);
+  return store.compose(term.kind, keys, isSetKind(term.kind) ? keys : items, term.type);
 }
 
 function editAsTerm(store: TermStore, edit: Edit): Term {

@@ -66,9 +66,9 @@ export class Layout {
 
   /** As `idOf`, with no lookups for a small whole number. */
   idOfPrimitive(slot: number, value: unknown): number {
-    if (typeof value !== 'number' || (value & (SMALL_NUMBERS - 1)) !== value)
+    if (typeof value !== 'number' || !Object.is(value & (SMALL_NUMBERS - 1), value))
       return this.idOf(slot, this.store.primitive(value));
-    const at = slot * SMALL_NUMBERS + value;
+    const at = slot * SMALL_NUMBERS + (value as number);
     this.#smallIds[at] ||= this.idOf(slot, this.store.primitive(value)) + 1;
     return this.#smallIds[at] - 1;
   }
@@ -76,7 +76,7 @@ export class Layout {
   /** Calls `visit` with each slot under `shape` and its share of `term`. Throws `ShapeChanged` if it does not fit. */
   split(shape: Shape, term: Term, visit: (slot: number, id: number) => void): void {
     const { children } = shape;
-    if (!shape.admits(term)) throw new ShapeChanged(shape, term.kind);
+    if (!shape.admits(term)) throw new ShapeChanged(shape, term);
     if (!children) visit(shape.slot, this.idOf(shape.slot, term));
     else for (let index = 0; index < children.length; index++) this.split(children[index], term.items[index], visit);
   }
@@ -95,7 +95,7 @@ export class Layout {
   join(shape: Shape, valueIn: (slot: number) => Term): Term {
     if (!shape.children || !shape.kind) return valueIn(shape.slot);
     const items = shape.children.map((child) => this.join(child, valueIn));
-    return this.store.compose(shape.kind, shape.keys, items);
+    return this.store.compose(shape.kind, shape.keys, items, shape.type);
   }
 
   /** The two words of a state's fingerprint. */

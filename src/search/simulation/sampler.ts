@@ -87,7 +87,7 @@ export class Sampler {
       }
     });
     outside.checkAll();
-    learner.refuseStrayWrites();
+    learner.refuseIrregularities();
   }
 
   #enter(dice: Dice): void {

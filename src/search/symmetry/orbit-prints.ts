@@ -97,7 +97,9 @@ export class OrbitPrints {
   #locate(shape: Shape, site: Site): void {
     const { children, kind, keys } = shape;
     if (!children || !kind) this.#sites[shape.slot] = site;
-    else for (const [index, child] of children.entries()) this.#locate(child, this.#inside(site, kind, keys, index));
+    else
+      for (const [index, child] of children.entries())
+        this.#locate(child, this.#inside(site, kind, keys, index, shape.type));
   }
 
   #inside(site: Site, kind: Term['kind'], keys: readonly Term[], index: number, tag = ''): Site {
@@ -131,7 +133,7 @@ export class OrbitPrints {
     const mayBeCut = kind === 'array' || kind === 'record';
     if (items.length > 0 && (mayBeCut || (site.place && (isSequence(kind) || hasFields(kind))))) {
       for (const [index, item] of items.entries()) {
-        this.#share(item, this.#inside(site, kind, keys, index, term.type?.tag), start);
+        this.#share(item, this.#inside(site, kind, keys, index, term.type), start);
       }
       return;
     }

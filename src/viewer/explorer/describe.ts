@@ -12,10 +12,10 @@ export const showMove = ({ program }: Interpreter, transition: Transition): stri
   `${program.actions[transition.action].name} ${showChoices(transition)}`.trimEnd();
 
 /** What a step leaves behind, in one line. */
-export function showEffect({ paths, program }: Interpreter, from: Term, { state, events }: Transition): string {
-  const { told } = tell(program.spec, events);
+export function showEffect(interpreter: Interpreter, from: Term, { state, events }: Transition): string {
+  const { told } = tell(interpreter.program.spec, events);
   if (told?.length) return told.join('; ');
-  const changes = changesBetween(from, state, paths).slice(0, 8);
+  const changes = changesBetween(interpreter, from, state).slice(0, 8);
   const shown = changes.map((change) => {
     const whole = showChange(change);
     const old = change.before === undefined ? '' : `${showJson(change.before)} `;

@@ -12,7 +12,8 @@ import type { Journey, Navigator } from './navigator.js';
 const MOST_BUTTONS = 500;
 const DIGITS = 9;
 
-function drawStarts({ interpreter: { starts } }: Navigator, { place }: Journey): Markup | false {
+function drawStarts({ interpreter }: Navigator, { place }: Journey): Markup | false {
+  const { starts } = interpreter;
   if (place.at > 0 || starts.length < 2) return false;
   const buttons = starts.slice(0, MOST_BUTTONS).map(
     (
@@ -20,7 +21,7 @@ function drawStarts({ interpreter: { starts } }: Navigator, { place }: Journey):
       initial,
     ) => markup`<button class="move ${initial === place.initial && 'planned'}" data-key="start ${initial}"
       data-place="${formatPlace({ initial, moves: [], at: 0 })}"><b>${initial}</b>
-      <small>${showJson(termToJson(state.items[0]))}</small></button>`,
+      <small>${showJson(termToJson(interpreter.pictureOf(state).items[0]))}</small></button>`,
   );
   return markup`<h3>Start from another initial state</h3>${buttons}`;
 }

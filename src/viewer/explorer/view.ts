@@ -34,7 +34,11 @@ export function drawView(navigator: Navigator, request: ViewRequest & { lead?: L
     notice: markup`${obstacle && markup`<p class="notice warn">The rest of this path does not fit the model: ${obstacle}</p>`}`,
     navigation: drawNavigation(journey, lead?.loop),
     moves: drawMoves(navigator, journey),
-    state: drawState(states[place.at], states[Math.max(0, place.at - 1)], interpreter.paths),
+    state: drawState(
+      interpreter.pictureOf(states[place.at]),
+      interpreter.pictureOf(states[Math.max(0, place.at - 1)]),
+      interpreter.paths,
+    ),
     graph: drawGraph(new Neighbourhood(navigator, journey, request), journey),
     showing: markup`${lead?.invariant}${lead?.message && `: ${lead.message}`}`,
     trace,

@@ -4,6 +4,7 @@ import type { Program } from '../../model/program.js';
 import { emptyResult } from '../../run/results.js';
 import { Budget, type Limits, SLICE_MS } from '../../search/limits.js';
 import type { Counts, CutReason } from '../../search/result.js';
+import { learningOrders } from '../../values/orders.js';
 import type { Term } from '../../values/term.js';
 import { violatedBy } from '../marks.js';
 import { addNames, Collector } from './collector.js';
@@ -86,7 +87,10 @@ class GraphSearch {
   }
 }
 
-export async function buildGraph(program: Program, options: GraphOptions): Promise<Graph> {
+export const buildGraph = (program: Program, options: GraphOptions): Promise<Graph> =>
+  learningOrders(program.orders, () => searchGraph(program, options));
+
+async function searchGraph(program: Program, options: GraphOptions): Promise<Graph> {
   const interpreter = new Interpreter(program);
   const collector = new Collector(interpreter, options.groupBy, options.maxNodes);
   const budget = new Budget(options);

@@ -35,13 +35,14 @@ export class Collector {
 
   /** Call this once for each state. */
   addState(state: Term): GraphNode {
-    const values = this.fields.map((field) => field.read(state.items[0]));
+    const picture = this.interpreter.pictureOf(state);
+    const values = this.fields.map((field) => field.read(picture.items[0]));
     const key = values.length > 0 ? this.interpreter.store.sequence('array', values) : state;
     let node = this.#nodes.get(key);
     if (!node) {
-      if (this.#nodes.size >= this.maxNodes) throw this.#tooLarge(state);
+      if (this.#nodes.size >= this.maxNodes) throw this.#tooLarge(picture);
       const marks = { count: 0, initial: false, terminal: false, cut: false, violates: [] };
-      node = { id: this.#nodes.size, ...this.#content(state, values), ...marks };
+      node = { id: this.#nodes.size, ...this.#content(picture, values), ...marks };
       this.#nodes.set(key, node);
     }
     node.count++;
