@@ -1,5 +1,6 @@
 // What a checker and its workers say to each other.
 import { createRequire } from 'node:module';
+import type { Input } from '../execute/outside/inputs.js';
 import type { Findings } from '../search/findings.js';
 import type { Identity } from '../search/identity.js';
 import type { CutReason } from '../search/result.js';
@@ -64,6 +65,8 @@ export interface LevelReport {
   /** How many states went to each partition. */
   sent: number[];
   blind: number[];
+  /** What the worker's steps have read from its machine. */
+  inputs?: Input[];
   halted?: CutReason;
   failure?: { error: PortableError; state?: number };
 }

@@ -1,4 +1,5 @@
 import type { Interpreter } from '../execute/interpreter.js';
+import { adoptInputs, describeInput } from '../execute/outside/inputs.js';
 import { findingOf } from '../search/findings.js';
 import { Ledger } from '../search/ledger.js';
 import type { Budget } from '../search/limits.js';
@@ -9,7 +10,7 @@ import { type SearchOptions, Shard } from '../search/shard.js';
 import { Shelf } from '../search/shelf.js';
 import { revived } from '../search/threads/channel.js';
 import { VisitedSet } from '../search/visited.js';
-import type { ModelError } from '../support/errors.js';
+import { type ModelError, UserError } from '../support/errors.js';
 import { locate, messagesFrom, readLink } from './messages.js';
 import type { LevelReport, LevelTask } from './protocol.js';
 import type { Run } from './run.js';
@@ -97,7 +98,10 @@ export class ClusterSearch {
     }
   }
 
-  #absorb(partition: number, { findings, sent, blind, halted, failure }: LevelReport): void {
+  #absorb(partition: number, { findings, sent, blind, halted, failure, inputs = [] }: LevelReport): void {
+    const other = adoptInputs(inputs);
+    if (other)
+      throw new UserError(`a step on a worker read ${describeInput(other)}, which is not known to be the same here`);
     this.#ledger.absorb(findings);
     this.#earlier[partition] += findings.counts.states;
     for (const [to, count] of sent.entries()) this.#incoming[to] += count;

@@ -1,4 +1,5 @@
 import { Interpreter } from '../execute/interpreter.js';
+import { inputsOf, recordInputsOf, watchInputs } from '../execute/outside/inputs.js';
 import type { Program } from '../model/program.js';
 import { differenceFrom, identityOf } from '../search/identity.js';
 import { Budget } from '../search/limits.js';
@@ -22,9 +23,11 @@ export function jobServices(load: (subject: Subject) => Promise<Program>) {
   let walker: Walker | undefined;
   return {
     async load(subject: Subject, plan: Plan): Promise<void> {
+      watchInputs();
       const interpreter = new Interpreter(await load(subject));
       const difference = differenceFrom(plan.bundle.identity, identityOf(interpreter));
       if (difference) throw new UserError(`loading ${subject.model} there gave ${difference}`);
+      recordInputsOf(interpreter.program);
       options = plan.options;
       space = StateSpace.of(interpreter, options.tuning);
     },
@@ -40,7 +43,7 @@ export function jobServices(load: (subject: Subject) => Promise<Program>) {
       const commit = current.expand();
       const { store, program } = current.space.interpreter;
       space = store.size > MOST_VALUES ? StateSpace.of(new Interpreter(program), options.tuning) : current.space;
-      return commit;
+      return { ...commit, report: { ...commit.report, inputs: inputsOf(program) } };
     },
     async walk({ options, from, to }: WalksTask): Promise<Commit<WalkReport>> {
       walker ??= new Walker(space.interpreter.program, new Budget({}), options);

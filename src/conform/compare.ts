@@ -1,11 +1,12 @@
 // Whether an observation is what the model expects. What cannot be seen into is never taken to be equal.
 import { isDeepStrictEqual, types } from 'node:util';
+import { hasNativePrivateFields } from '../execute/outside/outside.js';
 import { Bag, isValueCollection, ValueMap, ValueSet } from '../values/collections.js';
 import { fieldSuffix } from '../values/field-names.js';
 import { immutableKindOf } from '../values/immutables.js';
 
-/** The loader keeps an object's `#private` fields under this key. */
-const PRIVATE_FIELDS = Symbol.for('everypath.private');
+/** The loader turns `#private` members into these calls, which keep them in an own property. */
+const LOWERED = /\.(on|addField)\(this\b/g;
 /** A `#private` member, or a `this` that is handed on, as to the WeakMap into which compilers turn such members. */
 const KEEPS_ELSEWHERE = /\.#[\p{ID_Start}$_]|[(,=]\s*this\s*[,);\n]/u;
 const NATIVE = /\[native code\]\s*\}\s*$/;
@@ -62,7 +63,9 @@ const secretive = new WeakMap<object, boolean>();
 
 function keepsElsewhere(prototype: object): boolean {
   if (!secretive.has(prototype)) {
-    const isSecretive = sourcesIn(prototype).some((source) => NATIVE.test(source) || KEEPS_ELSEWHERE.test(source));
+    const isSecretive = sourcesIn(prototype).some(
+      (source) => NATIVE.test(source) || KEEPS_ELSEWHERE.test(source.replace(LOWERED, '')),
+    );
     secretive.set(prototype, isSecretive);
   }
   return secretive.get(prototype) as boolean;
@@ -100,8 +103,9 @@ class Exposer {
     const shown = keys.filter((key) => !isPlain || Object.prototype.propertyIsEnumerable.call(object, key));
     const isHiding =
       shown.length < keys.length ||
+      (classes.length > 0 && kind === undefined && hasNativePrivateFields(object)) ||
       (types.isProxy(object) && kind === undefined && keys.length === 0) ||
-      (!Object.hasOwn(object, PRIVATE_FIELDS) && classes.some(keepsElsewhere));
+      classes.some(keepsElsewhere);
     const what = classes.length > 0 ? `an instance of ${name}` : 'an object';
     return {
       kind,

@@ -11,7 +11,7 @@ import { refuseUnsoundMixes } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { searchWithReduction } from './reduction.js';
 import { errorResult, resultOf } from './results.js';
-import { scaleFor } from './scale.js';
+import { scaleFor, watchInputsFor } from './scale.js';
 import { hooksFor } from './search-hooks.js';
 import { verifyReduction } from './verify-reduction.js';
 
@@ -23,6 +23,7 @@ export async function check<State, Parameters extends object>(
   let program: Program | undefined;
   try {
     checkOptions(options);
+    watchInputsFor(options);
     if (options.verifyReduction) return await verifyReduction((each) => check(model, each), options);
     const budget = new Budget(options);
     const compiled = compile(model, options.params, options.invariants);

@@ -5,6 +5,7 @@ import { Run } from '../cluster/run.js';
 import { ClusterSearch } from '../cluster/search.js';
 import { walkOnCluster } from '../cluster/simulation.js';
 import type { Interpreter } from '../execute/interpreter.js';
+import { recordInputsOf } from '../execute/outside/inputs.js';
 import { originOf } from '../load/origin.js';
 import { sourcesOf } from '../load/sources.js';
 import type { AnyModel } from '../model/spec.js';
@@ -23,6 +24,7 @@ function planFor(model: AnyModel, interpreter: Interpreter, options: CheckOption
   const origin = originOf(model, invariants);
   if (!origin)
     throw new UserError('a cluster can only run a model and plugins that came from loadModel and loadPlugins');
+  recordInputsOf(interpreter.program);
   const sources = sourcesOf(origin);
   const bundle = bundleOf({ ...origin, params }, sources, identityOf(interpreter, [...sources.values()]));
   return { version: VERSION, bundle, options: { all, tuning } };

@@ -1,9 +1,11 @@
 import { availableParallelism } from 'node:os';
 import type { Interpreter } from '../execute/interpreter.js';
+import { recordInputsOf, unwatchedInputOf, watchInputs } from '../execute/outside/inputs.js';
 import { originOf } from '../load/origin.js';
 import type { AnyModel } from '../model/spec.js';
 import type { Extras } from '../search/breadth-first.js';
 import { identityOf } from '../search/identity.js';
+import { UserError } from '../support/errors.js';
 import { singleThreadedBecause } from './mixes.js';
 import type { CheckOptions } from './options.js';
 import { recruiterFor } from './recruiter.js';
@@ -14,6 +16,15 @@ const MOST_DEFAULT_THREADS = 16;
 export const defaultThreads = (): number => Math.min(availableParallelism(), MOST_DEFAULT_THREADS);
 
 export const NOT_FROM_FILES = 'a thread can only load a model and plugins that came from loadModel and loadPlugins';
+
+/** A search that goes on later, or elsewhere, must know what its steps read. */
+export function watchInputsFor({
+  checkpoint,
+  resume,
+  cluster,
+}: Pick<CheckOptions, 'checkpoint' | 'resume' | 'cluster'>): void {
+  if ((checkpoint ?? resume ?? cluster) !== undefined) watchInputs();
+}
 
 /** The threads and checkpoints that a search gets, and a warning if it asked for threads in vain. */
 export async function scaleFor(
@@ -30,6 +41,14 @@ export async function scaleFor(
 
   if (options.checkpoint === undefined && options.resume === undefined) return scale;
   const { Checkpoints } = await import('../search/checkpoint/checkpoints.js');
-  scale.checkpoints = new Checkpoints(options, identityOf(interpreter, origin?.texts));
+  const unwatched = unwatchedInputOf(interpreter.program);
+  if (unwatched) {
+    throw new UserError(
+      `a checkpoint must know what the steps read, and cannot see through ${unwatched}, which was captured too early. ` +
+        "Use it as a member or a named import of Node's module",
+    );
+  }
+  recordInputsOf(interpreter.program);
+  scale.checkpoints = new Checkpoints(options, identityOf(interpreter, origin?.texts), origin?.model);
   return scale;
 }

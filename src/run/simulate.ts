@@ -13,7 +13,7 @@ import { counted } from '../trace/text.js';
 import { learningOrders } from '../values/orders.js';
 import { type CheckOptions, OPTION_RULES, POSITIVE_COUNT } from './options.js';
 import { errorResult, resultOf } from './results.js';
-import { defaultThreads, NOT_FROM_FILES } from './scale.js';
+import { defaultThreads, NOT_FROM_FILES, watchInputsFor } from './scale.js';
 
 export const DEFAULT_WALKS = 1000;
 export const DEFAULT_WALK_DEPTH = 200;
@@ -85,6 +85,7 @@ export async function simulate<State, Parameters extends object>(
   let program: Program | undefined;
   try {
     checkFields('the options', options, RULES);
+    watchInputsFor(options);
     const budget = new Budget(options);
     const compiled = compile(model, options.params, options.invariants);
     program = compiled;

@@ -1,4 +1,5 @@
 import type { Interpreter } from '../execute/interpreter.js';
+import { isWatchingInputs } from '../execute/outside/inputs.js';
 import type { Origin } from '../load/origin.js';
 import type { Params } from '../model/spec.js';
 import { identityOf } from '../search/identity.js';
@@ -24,7 +25,7 @@ export class ThreadPool {
   async start<Answer>(job: Job, ...args: unknown[]): Promise<{ channel: Channel; answer: Answer }> {
     const channel = newThread();
     this.#channels.push(channel);
-    return { channel, answer: await channel.call<Answer>('start', this.#assignment, job, args) };
+    return { channel, answer: await channel.call<Answer>('start', this.#assignment, job, args, isWatchingInputs()) };
   }
 
   /** Asks each thread to end its piece of work early. It still answers, with what it has. */

@@ -2,6 +2,7 @@
 import { workerData } from 'node:worker_threads';
 import { Interpreter } from '../execute/interpreter.js';
 import { adoptKernelCode } from '../execute/kernel.js';
+import { recordInputsOf, watchInputs } from '../execute/outside/inputs.js';
 import { loadModel, loadPlugins, prepareLoader } from '../load/load.js';
 import { type Origin, originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
@@ -69,11 +70,13 @@ const JOBS = {
 export type Job = keyof typeof JOBS;
 
 const services = {
-  async start({ origin, params, orders, identity }: Assignment, job: Job, args: unknown[]): Promise<unknown> {
+  async start({ origin, params, orders, identity }: Assignment, job: Job, args: unknown[], watches: boolean): Promise<unknown> {
+    if (watches) watchInputs();
     const [model, invariants] = [await loadModel(origin.model), await loadPlugins(origin.plugins)];
     const interpreter = new Interpreter({ ...compile(model, params, invariants), orders });
     const difference = differenceFrom(identity, identityOf(interpreter, originOf(model, invariants)?.texts));
     if (difference) throw new UserError(`loading ${origin.model} again gave ${difference}`);
+    recordInputsOf(interpreter.program);
     return (JOBS[job] as (...args: unknown[]) => unknown)({ model, invariants, interpreter }, ...args);
   },
   interrupt: () => interruption.abort(),

@@ -6,7 +6,7 @@ import { COUNTER, folder, NEVER_TWO, ROOT } from '../cli/support.js';
 import { essenceOf, everypath, TWO_PHASE } from './support.js';
 
 const { always, check, defineModel, loadModel, mutate } = everypath;
-const FIRST_LINE = 'everypath checkpoint 1\n';
+const FIRST_LINE = 'everypath checkpoint 2\n';
 
 async function saved() {
   const [model, place] = [await loadModel(TWO_PHASE), folder()];
@@ -55,7 +55,7 @@ describe('a checkpoint is refused with the reason', () => {
 
   it('when it has another version, is none at all, or is not there', async () => {
     const { model, path, bytes, refusal } = await saved();
-    const later = Buffer.concat([Buffer.from(FIRST_LINE.replace('1', '99')), bytes.subarray(FIRST_LINE.length)]);
+    const later = Buffer.concat([Buffer.from(FIRST_LINE.replace('2', '99')), bytes.subarray(FIRST_LINE.length)]);
     expect(await refusal(later)).toContain('has version 99');
     for (const text of ['', '{"version":1}']) expect(await refusal(text)).toContain('does not start as a checkpoint');
     expect((await check(model, { resume: join(path, 'no') })).error.message).toContain('there is no checkpoint in');
@@ -108,13 +108,26 @@ describe('a checkpoint is refused with the reason', () => {
 });
 
 describe('a checkpoint', () => {
-  it('of version 1 still resumes, with its traces', async () => {
+  it('of version 1 is kept, and its search starts again', async () => {
     const { path } = folder();
     cpSync(join(ROOT, 'test', 'fixtures', 'checkpoint-1'), path, { recursive: true });
     const model = await loadModel(join(path, 'model.mjs'));
     const whole = await check(model, { all: true });
     expect(whole.violations).toHaveLength(2);
-    expect(essenceOf(await check(model, { all: true, resume: path }))).toEqual(essenceOf(whole));
+    const bytes = readFileSync(join(path, 'checkpoint.bin'));
+    expect((await check(await loadModel(TWO_PHASE), { resume: path })).error.message).toContain(
+      'another model, "kept"',
+    );
+    for (const [checkpoint, kept] of [
+      [folder().path, path],
+      [undefined, join(path, 'earlier-1')],
+    ]) {
+      const resumed = await check(model, { all: true, resume: path, checkpoint });
+      expect(essenceOf(resumed)).toEqual(essenceOf(whole));
+      expect(resumed.warnings).toEqual([expect.stringContaining(`started again; the file is kept in ${kept}`)]);
+      expect(readFileSync(join(kept, 'checkpoint.bin')).equals(bytes)).toBe(true);
+    }
+    expect((await check(model, { all: true, resume: path })).warnings).toEqual([]);
   });
 
   it("gives a Record the factory of the model that resumes, and not an earlier model's", async () => {

@@ -5,6 +5,7 @@ import { startThreadsEarly } from '../../run/early-threads.js';
 import type { CheckOptions } from '../../run/options.js';
 import { printResult } from '../../run/print-result.js';
 import { refuseSourceFiles, saveItf, saveTraces } from '../../run/save.js';
+import { watchInputsFor } from '../../run/scale.js';
 import type { CheckResult } from '../../search/result.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { CHECKPOINT_FLAGS, CLUSTER_FLAGS, fileFlag, MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags.js';
@@ -43,12 +44,13 @@ export function run(args: Arguments<typeof flags, { model: string }>, signal: Ab
 
 /** Loads the model, runs a search on it, and saves what that found. */
 export async function reportSearch<Result extends CheckResult>(
-  args: Arguments<typeof REPORT_FLAGS, { model: string }>,
+  args: Arguments<typeof REPORT_FLAGS, { model: string; cluster?: string }>,
   signal: AbortSignal,
   search: (model: AnyModel, options: CheckOptions<unknown>) => Promise<Result>,
 ): Promise<Report & { result: Result; checks(): Program['checks'] }> {
   const { param: params, invariant: plugins = [], all, traceOut, itfOut } = args;
   refuseSourceFiles({ 'trace-out': traceOut, 'itf-out': itfOut });
+  watchInputsFor(args);
   const { model, invariants } = await loadSubject(args.model, plugins, signal);
   const result = await withProgress((onProgress) => search(model, { params, invariants, all, signal, onProgress }));
   saveTraces(result, { model: args.model, plugins }, { given: traceOut });

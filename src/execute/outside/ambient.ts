@@ -36,6 +36,8 @@ export function refuseAmbientIn(current: Run | undefined): void {
   run = current;
 }
 
+export const isInRun = (): boolean => run !== undefined;
+
 /** Goes up at every use, for code that runs an action without `refuseAmbientIn`. */
 export function ambientUses(): number {
   return uses;

@@ -241,7 +241,6 @@ export class Walk {
     this.#noteBuiltIn(thing, name, visit);
     if (thing !== globalThis && thing !== process.env) return;
     this.eachRun.push([watchNamespace(thing), { name, kind: 'variable', via: visit.via }]);
-    if (thing === process.env) this.seen.push(name, JSON.stringify(Object.entries(thing).sort()));
   }
 
   #visitObject(visit: Visit): void {

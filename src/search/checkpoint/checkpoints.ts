@@ -11,17 +11,20 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { adoptInputs, describeInput, hasAbsolutePath } from '../../execute/outside/inputs.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { makeFolder } from '../../trace/folders.js';
 import type { Crew } from '../crew.js';
-import { differenceFrom, digestOf, type Identity } from '../identity.js';
+import { differenceFrom, differenceInName, digestOf, type Identity } from '../identity.js';
 import type { Shard } from '../shard.js';
 import type { VisitedSet } from '../visited.js';
-import { appendVisited, restoreSection } from './contents.js';
+import { appendVisited, type InputsHead, restoreSection } from './contents.js';
 import { appendSections, DamagedFile, readSections, type Section } from './sections.js';
 
 /** Fingerprints are stored, so a change to how values are hashed or first cut needs a new version too. */
-const VERSION = 1;
+const VERSION = 2;
+/** Its states meant something else, so only its first section is read. */
+const OUTDATED_VERSION = 1;
 const FIRST_LINE = /^everypath checkpoint (\d+)\n/;
 const FILE = 'checkpoint.bin';
 const UNFINISHED = /^checkpoint\.(\d+)\.tmp$/;
@@ -29,7 +32,14 @@ const SHORTEST_INTERVAL_SECONDS = 2;
 /** By default the search runs this many times as long as saving takes. */
 const WORK_PER_SAVE = 20;
 
-type Start = { kind: 'start'; identity: Identity; level: number; states: number; nextFinder: number };
+type Start = {
+  kind: 'start';
+  identity: Identity;
+  modelFile?: string;
+  level: number;
+  states: number;
+  nextFinder: number;
+};
 /** `digest` is that of the checksums of all the sections before it. */
 type End = { kind: 'end'; digest: string };
 
@@ -43,7 +53,7 @@ export interface CheckpointOptions {
 }
 
 /** The start section, then the others. What it yields can be trusted only once it has ended. */
-function* read(folder: string): Generator<Section> {
+function* read(folder: string): Generator<Section & { version: number }> {
   const path = join(folder, FILE);
   if (!existsSync(path)) throw new UserError(`there is no checkpoint in ${folder}`);
   let file: number | undefined;
@@ -53,7 +63,7 @@ function* read(folder: string): Generator<Section> {
     readSync(file, opening, 0, opening.length, 0);
     const [line, version] = FIRST_LINE.exec(opening.toString('latin1')) ?? [];
     if (!line) throw new DamagedFile('it does not start as a checkpoint does');
-    if (Number(version) !== VERSION) {
+    if (Number(version) !== VERSION && Number(version) !== OUTDATED_VERSION) {
       throw new UserError(
         `the checkpoint in ${folder} has version ${version}, and this everypath reads version ${VERSION}`,
       );
@@ -65,7 +75,7 @@ function* read(folder: string): Generator<Section> {
         throw new DamagedFile('a part of it is missing or out of place');
       }
       checksums.push(section.checksum);
-      yield section;
+      yield { ...section, version: Number(version) };
     }
     throw new DamagedFile('it is cut off');
   } catch (error) {
@@ -109,23 +119,36 @@ export class Checkpoints {
   constructor(
     readonly options: CheckpointOptions,
     readonly identity: Identity,
+    readonly modelFile?: string,
   ) {
     const { resume, checkpoint = resume as string } = options;
     this.folder = checkpoint;
+    const isSameFolder =
+      resume !== undefined &&
+      [resume, checkpoint].every(existsSync) &&
+      realpathSync(resume) === realpathSync(checkpoint);
+    let outdated: string | undefined;
     if (resume !== undefined) {
       const rest = read(resume);
-      const start = rest.next().value.head as Start;
-      const difference = differenceFrom(identity, start.identity);
-      if (difference) {
-        rest.return(undefined);
-        throw new UserError(`the checkpoint in ${resume} is for ${difference}`);
+      const { head, version } = rest.next().value;
+      const start = head as Start;
+      const difference = (version === VERSION ? differenceFrom : differenceInName)(identity, start.identity);
+      if (difference || version !== VERSION) rest.return(undefined);
+      if (difference) throw new UserError(`the checkpoint in ${resume} is for ${difference}`);
+      if (version === VERSION) {
+        this.#saved = { start, rest };
+        this.firstFinder = start.nextFinder;
+      } else {
+        outdated = `the checkpoint in ${resume} has version ${version}, whose states may mean something else now, so the search started again`;
       }
-      this.#saved = { start, rest };
-      this.firstFinder = start.nextFinder;
     }
-    this.#prepareFolder(
-      resume !== undefined && existsSync(checkpoint) && realpathSync(resume) === realpathSync(checkpoint),
-    );
+    const aside = this.#prepareFolder(isSameFolder && !outdated);
+    if (outdated) this.warnings.push(`${outdated}; the file is kept in ${isSameFolder ? aside : resume}`);
+    if (aside && !isSameFolder) {
+      this.warnings.push(
+        `${checkpoint} had a checkpoint already, which --resume would go on from; it is now in ${aside}`,
+      );
+    }
   }
 
   get isDue(): boolean {
@@ -137,7 +160,10 @@ export class Checkpoints {
     if (!this.#saved) return false;
     const { start, rest } = this.#saved;
     shard.ledger.level = start.level;
-    for (const section of rest) restoreSection(section, shard, visited);
+    for (const section of rest) {
+      if (section.head.kind === 'inputs') this.#compareInputs(section.head as InputsHead, start);
+      else restoreSection(section, shard, visited);
+    }
     this.#schedule(0);
     return true;
   }
@@ -149,7 +175,14 @@ export class Checkpoints {
     const nextFinder = Math.max(...members.map(({ finder }) => finder)) + 1;
     try {
       writeFileSync(path, `everypath checkpoint ${VERSION}\n`);
-      const start: Start = { kind: 'start', identity: this.identity, level, states: visited.size, nextFinder };
+      const start: Start = {
+        kind: 'start',
+        identity: this.identity,
+        modelFile: this.modelFile,
+        level,
+        states: visited.size,
+        nextFinder,
+      };
       let checksums = appendSections(path, (add) => add(start)).concat(appendVisited(visited, path));
       for (const member of members) checksums = checksums.concat(await member.call('save', level, path));
       appendSections(path, (add) => add<End>({ kind: 'end', digest: digestOf(checksums) }));
@@ -170,12 +203,21 @@ export class Checkpoints {
     this.#dueAt = Infinity;
   }
 
+  #compareInputs({ inputs }: InputsHead, { modelFile }: Start): void {
+    const refusal = `the checkpoint in ${this.options.resume} is for a search whose steps read`;
+    const changed = adoptInputs(inputs);
+    if (changed) throw new UserError(`${refusal} ${describeInput(changed)}, which has changed`);
+    const placed = modelFile === this.modelFile ? undefined : inputs.find(hasAbsolutePath);
+    if (placed) throw new UserError(`${refusal} ${describeInput(placed)}, and the model has moved from ${modelFile}`);
+  }
+
   #schedule(savingSeconds: number): void {
     const interval = this.options.checkpointEvery ?? Math.max(SHORTEST_INTERVAL_SECONDS, savingSeconds * WORK_PER_SAVE);
     this.#dueAt = performance.now() + interval * 1000;
   }
 
-  #prepareFolder(continuesThere: boolean): void {
+  /** Gives where it moved the checkpoint that was there, if it did. */
+  #prepareFolder(continuesThere: boolean): string | undefined {
     const { folder } = this;
     try {
       makeFolder(resolve(folder));
@@ -183,13 +225,13 @@ export class Checkpoints {
         const pid = UNFINISHED.exec(name)?.[1];
         if (pid && !isRunning(Number(pid))) rmSync(join(folder, name), { force: true });
       }
-      if (continuesThere || !existsSync(join(folder, FILE))) return;
+      if (continuesThere || !existsSync(join(folder, FILE))) return undefined;
       let copy = 1;
       while (existsSync(join(folder, `earlier-${copy}`))) copy++;
       const aside = join(folder, `earlier-${copy}`);
       makeFolder(aside);
       renameSync(join(folder, FILE), join(aside, FILE));
-      this.warnings.push(`${folder} had a checkpoint already, which --resume would go on from; it is now in ${aside}`);
+      return aside;
     } catch (error) {
       throw new UserError(`cannot keep checkpoints in ${folder}: ${messageOf(error)}`);
     }

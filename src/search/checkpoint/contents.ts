@@ -1,12 +1,16 @@
+import { describeInput, type Input, inputsOf } from '../../execute/outside/inputs.js';
 import type { Findings } from '../findings.js';
 import type { LinkChunk } from '../parent-links.js';
 import type { Shard } from '../shard.js';
 import type { VisitedSet } from '../visited.js';
 import { appendSections, type Section } from './sections.js';
 
+export type InputsHead = { kind: 'inputs'; inputs: Input[] };
+
 /** The heads of the sections that hold a search. */
 type Head =
   | { kind: 'fingerprints' }
+  | InputsHead
   | { kind: 'findings'; findings: Findings }
   | ({ kind: 'links' } & Omit<LinkChunk, 'bytes'>)
   | { kind: 'states'; first: number; count: number; isNextLevel: boolean };
@@ -22,7 +26,11 @@ export function appendVisited(visited: VisitedSet, file: string): string[] {
 }
 
 export function appendShard(shard: Shard, file: string): string[] {
+  const inputs = inputsOf(shard.interpreter.program);
+  const unrepeatable = inputs.find(([kind]) => kind === 'unrepeatable');
+  if (unrepeatable) throw new Error(`a step used ${describeInput(unrepeatable)}, which a resume could not compare`);
   return appendSections(file, (add) => {
+    add<Head>({ kind: 'inputs', inputs });
     add<Head>({ kind: 'findings', findings: shard.findings() });
     for (const { bytes, ...chunk } of shard.links.chunks()) add<Head>({ kind: 'links', ...chunk }, bytes);
     for (const [{ bytes, ...parcel }, isNextLevel] of shard.agenda.contents()) {
@@ -38,7 +46,7 @@ export function restoreSection({ head: given, body: bytes }: Section, shard: Sha
   else if (head.kind === 'links') shard.links.keep({ ...head, bytes });
   else if (head.kind === 'states')
     shard.agenda.receive({ first: head.first, count: head.count, bytes }, head.isNextLevel);
-  else {
+  else if (head.kind === 'fingerprints') {
     const words = new Int32Array(bytes.buffer);
     const count = words.length / 2;
     visited.reserve(count);
