@@ -11,7 +11,7 @@ import { refuseUnsoundMixes } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { searchWithReduction } from './reduction.js';
 import { errorResult, resultOf } from './results.js';
-import { scaleFor, watchInputsFor } from './scale.js';
+import { restoreOrders, scaleFor, watchInputsFor } from './scale.js';
 import { hooksFor } from './search-hooks.js';
 import { verifyReduction } from './verify-reduction.js';
 
@@ -29,6 +29,7 @@ export async function check<State, Parameters extends object>(
     const compiled = compile(model, options.params, options.invariants);
     program = compiled;
     refuseUnsoundMixes(program, options);
+    await restoreOrders(program, options);
     return await learningOrders(program.orders, async () => {
       const interpreter = new Interpreter(compiled);
       return resultOf(interpreter, await search(model, interpreter, budget, options as CheckOptions), budget.seconds);

@@ -2,8 +2,10 @@ import { availableParallelism } from 'node:os';
 import type { Interpreter } from '../execute/interpreter.js';
 import { recordInputsOf, unwatchedInputOf, watchInputs } from '../execute/outside/inputs.js';
 import { originOf } from '../load/origin.js';
+import type { Program } from '../model/program.js';
 import type { AnyModel } from '../model/spec.js';
 import type { Extras } from '../search/breadth-first.js';
+import type { Checkpoints } from '../search/checkpoint/checkpoints.js';
 import { identityOf } from '../search/identity.js';
 import { UserError } from '../support/errors.js';
 import { singleThreadedBecause } from './mixes.js';
@@ -26,6 +28,13 @@ export function watchInputsFor({
   if ((checkpoint ?? resume ?? cluster) !== undefined) watchInputs();
 }
 
+/** A search that starts again under a new rule on orders keeps its folder. */
+const checkpointsOf = new WeakMap<Program, Checkpoints>();
+
+export async function restoreOrders({ orders }: Program, { resume }: Pick<CheckOptions, 'resume'>): Promise<void> {
+  if (resume !== undefined) orders.push(...(await import('../search/checkpoint/checkpoints.js')).ordersIn(resume));
+}
+
 /** The threads and checkpoints that a search gets, and a warning if it asked for threads in vain. */
 export async function scaleFor(
   model: AnyModel,
@@ -40,15 +49,21 @@ export async function scaleFor(
   else if ((options.workers ?? 1) > 1) scale.warnings.push(`the search ran on one thread: ${reason}`);
 
   if (options.checkpoint === undefined && options.resume === undefined) return scale;
-  const { Checkpoints } = await import('../search/checkpoint/checkpoints.js');
-  const unwatched = unwatchedInputOf(interpreter.program);
+  const { program } = interpreter;
+  const identity = identityOf(interpreter, origin?.texts);
+  scale.checkpoints = checkpointsOf.get(program);
+  scale.checkpoints?.startAgain(identity);
+  if (scale.checkpoints) return scale;
+  const unwatched = unwatchedInputOf(program);
   if (unwatched) {
     throw new UserError(
       `a checkpoint must know what the steps read, and cannot see through ${unwatched}, which was captured too early. ` +
         "Use it as a member or a named import of Node's module",
     );
   }
-  recordInputsOf(interpreter.program);
-  scale.checkpoints = new Checkpoints(options, identityOf(interpreter, origin?.texts), origin?.model);
+  recordInputsOf(program);
+  const saving = await import('../search/checkpoint/checkpoints.js');
+  scale.checkpoints = new saving.Checkpoints(options, identity, origin?.model);
+  checkpointsOf.set(program, scale.checkpoints);
   return scale;
 }

@@ -70,7 +70,12 @@ const JOBS = {
 export type Job = keyof typeof JOBS;
 
 const services = {
-  async start({ origin, params, orders, identity }: Assignment, job: Job, args: unknown[], watches: boolean): Promise<unknown> {
+  async start(
+    { origin, params, orders, identity }: Assignment,
+    job: Job,
+    args: unknown[],
+    watches: boolean,
+  ): Promise<unknown> {
     if (watches) watchInputs();
     const [model, invariants] = [await loadModel(origin.model), await loadPlugins(origin.plugins)];
     const interpreter = new Interpreter({ ...compile(model, params, invariants), orders });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Record } from 'immutable';
 import { describe, expect, it } from 'vitest';
 import { COUNTER, folder, NEVER_TWO, ROOT } from '../cli/support.js';
-import { essenceOf, everypath, TWO_PHASE } from './support.js';
+import { EAGER, essenceOf, everypath, loaded, TWO_PHASE } from './support.js';
 
 const { always, check, defineModel, loadModel, mutate } = everypath;
 const FIRST_LINE = 'everypath checkpoint 2\n';
@@ -147,6 +147,69 @@ describe('a checkpoint', () => {
       });
     await check(model(), { checkpoint: path, maxDepth: 1 });
     expect(await check(model(), { resume: path })).toMatchObject({ verdict: 'pass', states: 2 });
+  });
+
+  const late = (field, start, add, observe) => `return defineModel({
+    state: { n: 0, ${field}: ${start}, first: '' },
+    actions: [
+      { name: 'add', when: (s) => s.n < 3, run: (s, step) => { const key = step.choose(['a', 'b', 'c']); ${add}; s.n++; } },
+      { name: 'look', when: (s) => s.n === 3, run: (s) => { s.first = ${observe}.join(''); s.n++; } },
+    ],
+    invariants: [always('not reversed', (s) => s.first !== 'cba')],
+  });`;
+
+  it.for(
+    Object.entries({
+      "a Set's order, observed late": late('set', 'new Set()', 's.set.add(key)', '[...s.set]'),
+      "a record's order, observed late": late('keys', '{}', 's.keys[key] = 1', 'Object.keys(s.keys)'),
+      sharing: `return defineModel({
+        state: { boxes: [{ n: 0 }, { n: 0 }], owner: null },
+        actions: [
+          { name: 'own', run: (s, step) => { s.owner = s.boxes[step.choose([0, 1])]; s.owner.self = s.owner; } },
+          { name: 'add', when: (s) => s.owner?.n < 3, run: (s) => { s.owner.n++; } },
+        ],
+        invariants: [always('low', (s) => s.boxes[1].n < 3 || s.owner !== s.boxes[0].self)],
+      });`,
+      'constants and classes': `const MODES = [{ name: 'idle' }, { name: 'idle' }, () => 1];
+      class Stack { #items = []; push(item) { this.#items.push(item); } get size() { return this.#items.length; }
+        holds(item) { return this.#items.filter((each) => each === item).length; } }
+      return defineModel({
+        state: { stack: null },
+        actions: [{ name: 'push', when: (s) => !(s.stack?.size >= 4), run: (s, step) => (s.stack ??= new Stack()).push(step.choose(MODES)) }],
+        invariants: [always('varied', (s) => !(s.stack instanceof Stack) || s.stack.holds(MODES[1]) < 4)],
+      });`,
+    }),
+  )('of a model with %s resumes from every depth', async ([, body]) => {
+    const whole = await check(await loaded(body), { all: true });
+    expect(whole.verdict).toBe('violation');
+    for (const workers of [1, 2]) {
+      const { path } = folder();
+      const options = { all: true, workers, tuning: EAGER };
+      // Each load makes other constants and classes.
+      const going = async (more) => check(await loaded(body), { ...options, ...more });
+      let result = await going({ checkpoint: path, maxDepth: 1 });
+      for (let maxDepth = 2; maxDepth <= whole.depth + 1; maxDepth += workers) {
+        expect([result.error, result.warnings.filter((each) => /checkpoint|thread/.test(each))]).toEqual([
+          undefined,
+          [],
+        ]);
+        result = await going({ resume: path, maxDepth });
+      }
+      expect(essenceOf(await going({ resume: path }))).toEqual(essenceOf(whole));
+      expect(readdirSync(path)).toEqual(['checkpoint.bin']);
+    }
+  });
+
+  it('keeps what was learnt of orders, and a search that starts again keeps its own file', async () => {
+    const model = await loaded(late('set', 'new Set()', 's.set.add(key)', '[...s.set]'));
+    const { path } = folder();
+    const first = await check(model, { checkpoint: path, all: true });
+    expect([first.warnings.join(), readdirSync(path)]).toEqual([
+      expect.not.stringContaining('checkpoint'),
+      ['checkpoint.bin'],
+    ]);
+    // With no time, only a search that need not start again has the answer.
+    expect(essenceOf(await check(model, { resume: path, all: true, maxTime: 0 }))).toEqual(essenceOf(first));
   });
 
   it('of a finished search gives its result again, warnings included', async () => {

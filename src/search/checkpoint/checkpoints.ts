@@ -36,6 +36,8 @@ type Start = {
   kind: 'start';
   identity: Identity;
   modelFile?: string;
+  /** The rules on orders of insertion under which its states were made. */
+  orders: readonly string[];
   level: number;
   states: number;
   nextFinder: number;
@@ -88,6 +90,12 @@ function* read(folder: string): Generator<Section & { version: number }> {
   }
 }
 
+/** The rules that a search must have, before it makes its first state, to go on from this checkpoint. */
+export function ordersIn(folder: string): readonly string[] {
+  const [{ head, version }] = read(folder);
+  return version === VERSION ? (head as Start).orders : [];
+}
+
 function flush(path: string): void {
   const file = openSync(path, 'r');
   try {
@@ -112,13 +120,13 @@ export class Checkpoints {
   /** Whether this run has left a checkpoint in the folder. */
   hasSaved = false;
   /** The first range of state numbers that no earlier run has used. */
-  readonly firstFinder: number = 0;
-  readonly #saved: { start: Start; rest: Generator<Section> } | undefined;
+  firstFinder = 0;
+  #saved: { start: Start; rest: Generator<Section> } | undefined;
   #dueAt = 0;
 
   constructor(
     readonly options: CheckpointOptions,
-    readonly identity: Identity,
+    private identity: Identity,
     readonly modelFile?: string,
   ) {
     const { resume, checkpoint = resume as string } = options;
@@ -155,6 +163,14 @@ export class Checkpoints {
     return performance.now() >= this.#dueAt;
   }
 
+  /** The search has a new rule on orders, so all that it had saved or restored is of no more use. */
+  startAgain(identity: Identity): void {
+    this.identity = identity;
+    this.#saved = undefined;
+    this.firstFinder = 0;
+    this.#dueAt = 0;
+  }
+
   /** False if there is nothing to resume. */
   restore(shard: Shard, visited: VisitedSet): boolean {
     if (!this.#saved) return false;
@@ -169,7 +185,7 @@ export class Checkpoints {
   }
 
   /** No shard may be at work. A failure becomes a warning, and leaves the last good checkpoint. */
-  async save({ level, members }: Crew, visited: VisitedSet): Promise<void> {
+  async save({ level, members, shard }: Crew, visited: VisitedSet): Promise<void> {
     const started = performance.now();
     const path = join(this.folder, `checkpoint.${process.pid}.tmp`);
     const nextFinder = Math.max(...members.map(({ finder }) => finder)) + 1;
@@ -179,6 +195,7 @@ export class Checkpoints {
         kind: 'start',
         identity: this.identity,
         modelFile: this.modelFile,
+        orders: [...shard.interpreter.orders.rules],
         level,
         states: visited.size,
         nextFinder,
