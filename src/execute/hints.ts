@@ -2,6 +2,7 @@ import { contentOf } from '../values/content.js';
 import { fieldName } from '../values/field-names.js';
 import { TermStore, UnsupportedValue } from '../values/store.js';
 import { type Draft, NO_KEY } from './drafts/draft.js';
+import { here } from './tracer.js';
 
 /** Comparing by content is dear, and a model that means it does so from its first steps. */
 const MOST_COMPARISONS = 20_000;
@@ -25,7 +26,7 @@ export class Hints {
     try {
       const content = contentOf(store, key);
       if (!members.some((member) => contentOf(store, member) === content)) return;
-      this.equalMember = { field: fieldName(collection.pathTo(NO_KEY)), kind, site: new Error('looked up here') };
+      this.equalMember = { field: fieldName(collection.pathTo(NO_KEY)), kind, site: here() };
     } catch (error) {
       if (!(error instanceof UnsupportedValue)) throw error;
     } finally {

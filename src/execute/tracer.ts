@@ -1,6 +1,15 @@
 import type { Place } from '../values/orders.js';
 import type { Draft } from './drafts/draft.js';
 
+/** The user's line may lie many calls out, past a library and the drafts. */
+export function here(): Error {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 40;
+  const site = new Error('here');
+  Error.stackTraceLimit = stackTraceLimit;
+  return site;
+}
+
 /** Notes where in user code things happen. That is slow, so it is only for a run that is made again to explain itself. */
 export class Tracer {
   /** Where each object or function was last stored. */
@@ -11,10 +20,10 @@ export class Tracer {
   sharing: Error | undefined = undefined;
 
   stored(item: unknown): void {
-    this.stores.set(item, new Error('stored here'));
+    this.stores.set(item, here());
   }
 
   readOrder({ place }: Draft): void {
-    if (place.isKept && !this.orderReads.has(place)) this.orderReads.set(place, new Error('read here'));
+    if (place.isKept && !this.orderReads.has(place)) this.orderReads.set(place, here());
   }
 }

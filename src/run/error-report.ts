@@ -5,7 +5,7 @@ import { ModelError, messageOf } from '../support/errors.js';
 const ENGINE_ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 /** The innermost frame that is neither ours, nor Node's, nor a library's. */
-function locationOf(thrown: unknown): string | undefined {
+export function locationOf(thrown: unknown): string | undefined {
   const stack = (thrown as { stack?: unknown } | undefined)?.stack;
   if (typeof stack !== 'string') return undefined;
   const frames = [...stack.matchAll(/^\s+at (?:async )?(?:.*? \()??((?:file:\/\/|\/|[A-Za-z]:\\).*?)(:\d+:\d+)\)?$/gm)];

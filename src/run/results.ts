@@ -11,6 +11,7 @@ import { valueToJson } from '../values/json.js';
 import { confirm, follow } from './counterexamples.js';
 import { errorReport } from './error-report.js';
 import { missedFloors } from './floors.js';
+import { stateWarnings } from './state-warnings.js';
 import { breaking } from './symptoms.js';
 import { warningsFor } from './warnings.js';
 
@@ -83,7 +84,7 @@ export function resultOf(interpreter: Interpreter, outcome: Outcome, seconds: nu
   if (complete || cut) result.warnings = warningsFor(program, coverage, outcome);
   for (const index of outcome.blind)
     result.warnings.push(`property "${program.properties[index].name}" never reads the state`);
-  result.warnings.push(...(outcome.warnings ?? []));
+  result.warnings.push(...stateWarnings(interpreter, counts), ...(outcome.warnings ?? []));
   if (cut) result.incomplete = cut;
   if (violations.length > 0) return { ...result, verdict: 'violation', violations };
   return complete

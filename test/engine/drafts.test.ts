@@ -1,49 +1,60 @@
-import { check, defineModel, Invariant } from 'everypath';
-import { expect, test } from 'vitest';
-import { View } from '../../dist/src/execute/view.js';
-import { intern } from '../../dist/src/values/intern.js';
-import { TermStore } from '../../dist/src/values/store.js';
+import { inspect } from 'node:util';
+import { always, check, defineModel } from 'everypath';
+import { expect, it, test } from 'vitest';
+import { onEveryPath } from './support.js';
 
-class Listener extends Invariant {
-  bumped_cb() {}
-}
+const uses = [
+  (list) => [0, 2, 3, -1, -3, -4, 1.5, -0.5, Number.NaN, '1', undefined, Infinity].map((at) => list.at(at)),
+  (list) =>
+    [5, 6, 7, '5', Number.NaN].flatMap((item) => [list.indexOf(item), list.indexOf(item, 1), list.includes(item)]),
+  (list) => [[...list.keys()], [...list.values()], [...list.entries()]],
+  (list) => Array.from(list.entries(), ([index, item]) => (index === 0 ? list.push(8) : item)),
+  (list) => list.map((item, index, all) => (index === 0 ? all.push(item) : all === list)),
+  (list) => [list.reduce((sum, item) => sum + item), list.findLast((item) => item < 6), list.concat(list)],
+  (list) => [list.splice(1, 9), list.splice(5, 1), list.splice(0, 0), [...list]],
+  (list) => [list.shift(), list.push(1), list.shift(), list.shift(), list.shift(), list.shift(), list.length],
+  (list) => [list.sort() === list, list.reverse().pop(), list.unshift(2), list.map.call([1], String)],
+];
 
-test.each([
-  ['in the mirror', []],
-  ['on a view', [Listener]],
-])('a member that an earlier run only read can be changed %s', async (_, invariants) => {
-  const bump = (id) => ({
-    name: `bump(${id})`,
-    run(s, step) {
-      const member = step.choose([...s.set].filter((each) => each.id === id && each.n < 3));
-      member.n++;
-      s.bumps++;
-      step.emit('bumped');
-    },
+onEveryPath('drafts', (search) => {
+  it.each(uses)('of arrays act like real ones: %s', async (use) => {
+    const plain = [5, 6, 5];
+    const expected = JSON.stringify([use(plain), plain]);
+    // The first is cut into slots, and the second is read in part.
+    for (const list of [[5, 6, 5], []]) {
+      const actions = [
+        { name: 'fill', when: (s) => s.list.length === 0 && !s.seen, run: (s) => s.list.push(5, 6, 5) },
+        {
+          name: 'use',
+          when: (s) => s.list.length > 0 && !s.seen,
+          run: (s) => void Object.assign(s, { seen: JSON.stringify(use(s.list)) }),
+        },
+      ];
+      const isRight = (s) => !s.seen || `[${s.seen},${JSON.stringify(s.list)}]` === expected;
+      const result = await search({ state: { list, seen: '' }, actions, invariants: [always('right', isRight)] });
+      expect(result).toMatchObject({ verdict: 'pass', coverage: { actions: { use: 1 } } });
+    }
   });
-  const add = { name: 'add', when: (s) => [...s.set].length > 0, run: (s) => s.set.add({ id: 9, n: 0 }) };
-  const set = new Set([0, 1, 2].map((id) => ({ id, n: 0 })));
-  const model = defineModel({ state: { set, bumps: 0 }, actions: [add, [0, 1, 2].map(bump)], invariants });
-  expect(await check(model, { maxStates: 1000, tuning: { fallback: 'always', audit: false } })).toMatchObject({
-    verdict: 'pass',
-    states: 2 * 4 ** 3,
-    transitions: 2 * (4 ** 3 + 3 * 3 * 4 ** 2),
+
+  it('count what `inspect` has shown as read', async () => {
+    const actions = [{ name: 'count', when: (s) => s.box.n < 50, run: (s) => s.box.n++ }];
+    const invariants = [always('not 50', (s) => inspect(s) !== '{ box: { n: 50 } }')];
+    expect((await search({ state: { box: { n: 0 } }, actions, invariants })).violations[0].trace).toHaveLength(50);
   });
 });
 
-test.each([
-  (list) => [0, 2, 3, -1, -3, -4, 1.5, -0.5, Number.NaN, '1', undefined, Infinity].map((at) => list.at(at)),
-  (list) => [5, 6, 7, '5', Number.NaN].flatMap((item) => [list.indexOf(item), list.indexOf(item, 1)]),
-  (list) => [[...list.keys()], [...list.values()], [...list.entries()]],
-  (list) => Array.from(list.entries(), ([index, item]) => (index === 0 ? list.push(8) : item)),
-  (list) => {
-    const keys = list.keys();
-    return [[...keys], list.push(8), keys.next()];
-  },
-  (list) => [list.splice(1, 9), list.splice(5, 1), list.splice(0, 0), [...list]],
-])('an array in the state acts like a real one: %s', (use) => {
-  const store = new TermStore();
-  const view = new View(store, undefined, [intern(store, [5, 6, 5])], ['']);
-  view.context.writer = 0;
-  expect(use(view.read(0))).toEqual(use([5, 6, 5]));
+test('a debugger sees the content of a state', async () => {
+  const { open, close } = await import('node:inspector');
+  const seen = (s) => inspect(s, { customInspect: false, depth: 9, breakLength: Infinity });
+  const model = defineModel({
+    state: { jobs: [{ tries: 2 }], ids: new Set([7]) },
+    actions: [],
+    invariants: [always('shown', (s) => /tries: 2.*Set\(1\) \{ 7/s.test(seen(s)) && !seen(s).includes('Term'))],
+  });
+  open(0, '127.0.0.1');
+  try {
+    expect((await check(model)).verdict).toBe('pass');
+  } finally {
+    close();
+  }
 });

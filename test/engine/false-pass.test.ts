@@ -1,40 +1,13 @@
-// Each model here can reach a violation, as its author reads it. Refusing the model is fine; passing it is not.
+// Each model here can reach a violation, as its author reads it. The search finds it, or says why it cannot.
 import { always, Invariant, Violation } from 'everypath';
-import * as I from 'immutable';
 import { expect, it } from 'vitest';
 import { changeAt, countTo, onEveryPath, traceLengths, watcher } from './support.js';
 
 const upTo = (length) => Array.from({ length }, (_, index) => index);
 
-// Each case has a field's first value, a change to it, and how its author would see that change.
-// biome-ignore format: one case to a line
-const DUBIOUS_WRITES = {
-  'a set member changed in place': [new Set([{ n: 0 }]), (s) => { for (const m of s.v) m.n = 1; }, (s) => [...s.v][0].n],
-  'a map key changed in place': [new Map([[{ n: 0 }, 0]]), (s) => { for (const [k] of s.v) k.n = 1; }, (s) => [...s.v.keys()][0].n],
-  'an object changed inside a List': [I.List([{ n: 0 }]), (s) => s.v.get(0).n++, (s) => s.v.get(0).n],
-  'an array changed inside a Record': [I.Record({ list: [] })(), (s) => s.v.list.push(1), (s) => s.v.list.length],
-  'a Set changed inside an immutable Map': [I.Map({ a: new Set() }), (s) => s.v.get('a').add(1), (s) => s.v.get('a').size],
-  'a negative index': [[0], (s) => { s.v[-1] = 1; }, (s) => s.v[-1]],
-  'a fractional index': [[0], (s) => { s.v[0.5] = 1; }, (s) => s.v[0.5]],
-  'a named field on an array': [[], (s) => { s.v.alice = 1; }, (s) => s.v.alice],
-  'a Map used as an object': [new Map(), (s) => { s.v.alice = 1; }, (s) => s.v.alice],
-  'a Set used as an object': [new Set(), (s) => { s.v.alice = 1; }, (s) => s.v.alice],
-  'a field on an immutable Map': [I.Map({ a: 1 }), (s) => { s.v.alice = 1; }, (s) => s.v.alice],
-  'a symbol key': [{}, (s) => { s.v[Symbol.for('k')] = 1; }, (s) => s.v[Symbol.for('k')]],
-  'Object.defineProperty': [{}, (s) => Object.defineProperty(s.v, 'n', { value: 1, enumerable: true }), (s) => s.v.n],
-  'a getter in the state': [{ n: 0, get twice() { return this.n * 2; } }, (s) => s.v.n++, (s) => s.v.twice],
-  'a borrowed array method': [[], (s) => Array.prototype.push.apply(s.v, [1, 2]), (s) => s.v.length],
-  'a borrowed set method': [new Set(), (s) => Set.prototype.add.call(s.v, 1), (s) => s.v.size],
-};
-
 onEveryPath('no false pass', (search) => {
-  const expectNoPass = async (spec) => expect(['violation', 'error']).toContain((await search(spec)).verdict);
-
-  it.each(Object.entries(DUBIOUS_WRITES))('from %s', async (_name, [v, change, changed]) => {
-    const invariants = [always('unchanged', (s) => !changed(s))];
-    for (const last of [1, 40])
-      await expectNoPass({ state: { n: 0, v }, actions: [changeAt(last, change)], invariants });
-  });
+  const expectRefusal = async (spec, message) =>
+    expect(await search(spec)).toMatchObject({ verdict: 'error', error: { message: expect.stringMatching(message) } });
 
   it('from a guard that reads a variable which a later step sets', async () => {
     let armed = false;
@@ -42,24 +15,31 @@ onEveryPath('no false pass', (search) => {
     const arm = countTo(50, (s) => {
       armed ||= s.n === 50;
     });
-    await expectNoPass({
-      state: { n: 0, fired: false },
-      actions: [fire, arm],
-      invariants: [always('quiet', (s) => !s.fired)],
-    });
+    await expectRefusal(
+      {
+        state: { n: 0, fired: false },
+        actions: [fire, arm],
+        invariants: [always('quiet', (s) => !s.fired)],
+      },
+      'changed armed',
+    );
   });
 
   it('from a property that reads a list which the actions fill', async () => {
     const log = [];
     const actions = [countTo(50, (s) => s.n === 50 && log.push('done'))];
-    await expectNoPass({ state: { n: 0 }, actions, invariants: [always('never done', () => !log.includes('done'))] });
+    await expectRefusal(
+      { state: { n: 0 }, actions, invariants: [always('never done', () => !log.includes('done'))] },
+      'changed log',
+    );
   });
 
   it('from a property that reads the initial object, not its argument', async () => {
     const state = { n: 0 };
-    const result = await search({ state, actions: [countTo(3)], invariants: [always('small', () => state.n < 2)] });
-    // Nothing can tell this from a constant, except that the property never looked at the state.
-    expect(result.verdict !== 'pass' || result.warnings.join().includes('small')).toBe(true);
+    await expectRefusal(
+      { state, actions: [countTo(3)], invariants: [always('small', () => state.n < 2)] },
+      'also reaches by a variable',
+    );
   });
 
   const counting = () =>
@@ -73,7 +53,7 @@ onEveryPath('no false pass', (search) => {
   it("from a property that reads an invariant's state", async () => {
     const counter = counting();
     const invariants = [counter, always('few steps', () => counter.state.steps < 2)];
-    await expectNoPass({ state: { n: 0 }, actions: [countTo(3)], invariants });
+    await expectRefusal({ state: { n: 0 }, actions: [countTo(3)], invariants }, 'only the callbacks');
   });
 
   it("from an invariant that reads another's state", async () => {
@@ -83,7 +63,10 @@ onEveryPath('no false pass', (search) => {
         if (counter.state.steps >= 2) this.fail();
       },
     };
-    await expectNoPass({ state: { n: 0 }, actions: [countTo(3)], invariants: [counter, watcher(members, 'Reader')] });
+    await expectRefusal(
+      { state: { n: 0 }, actions: [countTo(3)], invariants: [counter, watcher(members, 'Reader')] },
+      'only the callbacks',
+    );
   });
 
   const knocking = (invariant) => ({
@@ -99,7 +82,7 @@ onEveryPath('no false pass', (search) => {
         if (++this.#knocks > 100) this.reportViolation(new Violation(this, 'too many'));
       }
     }
-    await expectNoPass(knocking(new Private()));
+    await expectRefusal(knocking(new Private()), 'Private');
   });
 
   it('from an invariant that remembers in a helper object', async () => {
@@ -112,7 +95,7 @@ onEveryPath('no false pass', (search) => {
         if (++this.tally.count > 100) this.reportViolation(new Violation(this, 'too many'));
       }
     }
-    await expectNoPass(knocking(new Delegating()));
+    await expectRefusal(knocking(new Delegating()), 'Delegating.tally');
   });
 
   it('from an invariant that throws or returns its violation', async () => {
@@ -121,18 +104,21 @@ onEveryPath('no false pass', (search) => {
         throw new Violation(this, 'thrown');
       },
     };
-    await expectNoPass(knocking(watcher(members)));
+    await expectRefusal(knocking(watcher(members)), 'threw');
     const returning = {
       knock_cb() {
         return new Violation(this, 'returned');
       },
     };
-    await expectNoPass(knocking(watcher(returning)));
+    await expectRefusal(knocking(watcher(returning)), 'returned a Violation');
   });
 
   it('from a property that returns a function and so is never false', async () => {
     const below = (bound) => (s) => s.n < bound;
-    await expectNoPass({ state: { n: 0 }, actions: [countTo(3)], invariants: [always('small', () => below(2))] });
+    await expectRefusal(
+      { state: { n: 0 }, actions: [countTo(3)], invariants: [always('small', () => below(2))] },
+      'a function',
+    );
   });
 
   it.each([

@@ -46,10 +46,10 @@ export interface SlotReader {
 /** For contexts whose drafts all stand on terms, and so never ask for a slot. */
 export const NO_SLOTS = undefined as unknown as SlotReader;
 
-function draftClassFor({ kind }: Unopened): new (...args: ConstructorParameters<typeof Draft>) => Draft {
+function draftClassFor({ kind }: Unopened, { constants }: TermStore): new (...args: ConstructorParameters<typeof Draft>) => Draft {
   if (kind === 'record') return RecordDraft;
   if (kind === 'array') return ArrayDraft;
-  if (kind === 'set' || kind === 'map') return CollectionDraft;
+  if ((kind === 'set' || kind === 'map') && !constants.callsBuiltInsDirectly) return CollectionDraft;
   return kind && isValueKind(kind) ? ValueCollectionDraft : ObjectDraft;
 }
 
@@ -170,7 +170,7 @@ export class Context {
   open(cell: Unopened, holder: Draft | Root, key: unknown): unknown {
     if (cell instanceof Term && cell.isAtom) return atomOf(this.store, cell);
     if (cell.kind === 'reference') return this.#openShared((cell as Term).items[0].value as number, holder, key);
-    const draft = new (draftClassFor(cell))(this, cell, holder, key);
+    const draft = new (draftClassFor(cell, this.store))(this, cell, holder, key);
     if (holder instanceof Draft) {
       holder.opened ??= [];
       holder.opened.push(draft);
@@ -202,7 +202,7 @@ export class Context {
     const place = orders.root.child('array', paths.length).child('array', index);
     const path = (): string => (holder instanceof Draft ? holder.pathTo(key) : holder.path());
     const term = list.items[index];
-    const draft = new (draftClassFor(term))(this, term, { place, owner: ANYONE, path }, key);
+    const draft = new (draftClassFor(term, this.store))(this, term, { place, owner: ANYONE, path }, key);
     this.sharedDrafts[index] = draft;
     draft.build();
     return draft.facade;
