@@ -46,7 +46,12 @@ export interface SlotReader {
 /** For contexts whose drafts all stand on terms, and so never ask for a slot. */
 export const NO_SLOTS = undefined as unknown as SlotReader;
 
-function draftClassFor({ kind }: Unopened, { constants }: TermStore): new (...args: ConstructorParameters<typeof Draft>) => Draft {
+function draftClassFor(
+  { kind }: Unopened,
+  { constants }: TermStore,
+): new (
+  ...args: ConstructorParameters<typeof Draft>
+) => Draft {
   if (kind === 'record') return RecordDraft;
   if (kind === 'array') return ArrayDraft;
   if ((kind === 'set' || kind === 'map') && !constants.callsBuiltInsDirectly) return CollectionDraft;
