@@ -55,7 +55,10 @@ function parse(source: string): { tree: Program; start: number } | undefined {
 function parentsIn(tree: Node): Map<Node, Node> {
   const parents = new Map<Node, Node>([[tree, tree]]);
   for (const node of parents.keys()) {
-    for (const child of Object.values(node).flat()) if (typeof child?.type === 'string') parents.set(child, node);
+    for (const part of Object.values(node)) {
+      if (part?.type) parents.set(part, node);
+      else if (Array.isArray(part)) for (const child of part) if (child?.type) parents.set(child, node);
+    }
   }
   return parents;
 }

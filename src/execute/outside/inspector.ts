@@ -2,6 +2,7 @@
 // collections. A session on the thread that it inspects answers synchronously.
 import { type Debugger, type Runtime, Session } from 'node:inspector';
 import { runInThisContext } from 'node:vm';
+import { ModelError } from '../../support/errors.js';
 
 export interface Scope {
   /** Such as `Module`, `Block` or `Closure (makeCounter)`. The last one is `Global`. */
@@ -159,9 +160,10 @@ export function capturedThis(arrow: object): unknown {
     try {
       // Only an evaluation with a timeout lets the thread go on after it was ended.
       evaluateOnBox('.input[0]()', { timeout: 3_600_000 });
-    } catch (error) {
-      if (!thisOfArrows.has(arrow)) throw error;
+    } catch {
+      // Being ended is reported as an error.
     }
   });
-  return thisOfArrows.get(arrow);
+  if (thisOfArrows.has(arrow)) return thisOfArrows.get(arrow);
+  throw new ModelError(`cannot see what "this" is in ${String(arrow).slice(0, 80)}. Put it in a variable: const self = this`);
 }

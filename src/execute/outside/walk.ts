@@ -229,6 +229,9 @@ export class Walk {
         this.#reach(memberOf(thing, key), name + suffixOf(key), { route, via: visit.via });
     } else if (types.isProxy(thing)) {
       const { Target, Handler } = internalsOf(thing);
+      // The engine's own proxy stands around a clock or a source of randomness, and sees every call.
+      const trap = isObject(Handler) && ownValue(Handler, 'apply');
+      if (typeof trap === 'function' && this.#functions.authorOf(trap) === 'engine') return;
       this.#reach(Target, name, visit);
       this.#reach(Handler, `${name}.handler`, visit);
     } else if (typeof thing === 'function') this.#visitFunction(visit);
@@ -251,7 +254,7 @@ export class Walk {
     const made = isPrototype ? ownValue(thing, 'constructor') : isPlain(thing) ? undefined : classesOf(thing)[0];
     const isKnown = isInvariant(thing) || isValueCollection(thing) || isImmutable(thing) || Buffer.isBuffer(thing);
     const author = typeof made === 'function' && (isPrototype || !isKnown) ? this.#functions.authorOf(made) : undefined;
-    if (isPrototype && typeof made === 'function' && author !== 'user') {
+    if (isPrototype && isObject(made) && author !== 'user') {
       if (author !== 'library') return;
       this.#followMembers({ ...visit, route: LIBRARY });
       return;
@@ -275,7 +278,7 @@ export class Walk {
     // A library's collections are its caches.
     if (visit.route === LIBRARY && (types.isMap(thing) || types.isSet(thing))) return;
     this.#watch(visit);
-    if (!isPrototype && isIterator(thing)) return;
+    if (!isPrototype && (isIterator(thing) || isWeakCollection(thing))) return;
     this.#followMembers(visit);
     if (
       !isPrototype &&

@@ -1,5 +1,6 @@
 // A watcher holds a snapshot of one thing outside the state, and compares the thing with it.
 import { types } from 'node:util';
+import { standingFor } from '../../model/stand-ins.js';
 import { isValueCollection, tableOf } from '../../values/collections.js';
 import { internalsOf, type Scope } from './inspector.js';
 import { bytesOf, dataKeysOf, isBytes, isImmutable, isObject, membersOf, suffixOf } from './members.js';
@@ -10,6 +11,12 @@ export interface Watcher {
   isSame(): boolean;
   /** Puts the thing back or, where that cannot be done, accepts it as it is. Returns the suffix of what had changed. */
   undo(): string;
+}
+
+/** `eachRun` notices every change that ordinary code makes, and `atEnd` the rest. */
+interface Watchers {
+  eachRun: Watcher[];
+  atEnd?: Watcher;
 }
 
 /** One question to the inspector takes as long as comparing this many values. */
@@ -267,40 +274,57 @@ function watchBytes(object: object): Watcher {
   };
 }
 
-function watchWeak(weak: WeakMap<object, unknown>): Watcher {
+const callCounts = new WeakMap<object, { calls: number }>();
+
+/** Gives the object methods of its own that count their calls, for good. Undefined if it takes no new properties. */
+function countCalls(object: object, methods: readonly string[]): { calls: number } | undefined {
+  if (callCounts.has(object) || !Object.isExtensible(object)) return callCounts.get(object);
+  const count = { calls: 0 };
+  for (const name of methods) {
+    const method = Reflect.get(object, name);
+    const value = standingFor({}, (...args: unknown[]): unknown => {
+      count.calls++;
+      return method.apply(object, args);
+    });
+    Reflect.defineProperty(object, name, { value, configurable: true, writable: true });
+  }
+  callCounts.set(object, count);
+  return count;
+}
+
+/** Only the inspector lists the entries, so after a run it is asked only if a method that changes them was called. */
+function watchWeak(weak: WeakMap<object, unknown>): Watchers {
   const isMap = types.isWeakMap(weak);
   const read = (): Map<object, unknown> =>
     new Map(Array.from(internalsOf(weak).Entries ?? [], ({ key, value }) => [(isMap ? key : value) as object, value]));
   const snapshot = read();
-  return {
-    cost: INSPECTOR_COST + snapshot.size * 100,
+  const inFull: Watcher = {
+    cost: INSPECTOR_COST,
     isSame() {
       const now = read();
       return now.size === snapshot.size && [...snapshot].every(([key, item]) => now.has(key) && is(now.get(key), item));
     },
     undo() {
       for (const key of read().keys()) weak.delete(key);
-      for (const [key, item] of snapshot) (weak.set ?? WeakSet.prototype.add).call(weak, key, item);
+      for (const [key, item] of snapshot) Reflect.get(weak, isMap ? 'set' : 'add').call(weak, key, item);
       return '';
     },
   };
+  const count = countCalls(weak, [isMap ? 'set' : 'add', 'delete']);
+  if (!count) return { eachRun: [inFull] };
+  let compared = count.calls;
+  const isSame = (): boolean => {
+    if (count.calls !== compared && !inFull.isSame()) return false;
+    compared = count.calls;
+    return true;
+  };
+  return { eachRun: [{ cost: 2, isSame, undo: inFull.undo }], atEnd: inFull };
 }
 
-const callCounts = new WeakMap<object, { calls: number }>();
-
 /** Nothing shows how far an iterator has got, so its calls are counted. */
-function watchIterator(iterator: Iterator<unknown>): Watcher {
-  const count = callCounts.get(iterator) ?? { calls: 0 };
-  if (!callCounts.has(iterator)) {
-    const { next } = iterator;
-    const value = (...args: []): unknown => {
-      count.calls++;
-      return next.apply(iterator, args);
-    };
-    Reflect.defineProperty(iterator, 'next', { value, configurable: true, writable: true });
-    callCounts.set(iterator, count);
-  }
-  return new Property(count, 'calls');
+function watchIterator(iterator: object): Watchers {
+  const count = countCalls(iterator, ['next']);
+  return { eachRun: count ? [new Property(count, 'calls')] : [] };
 }
 
 export const isIterator = (object: object): boolean =>
@@ -326,7 +350,6 @@ function watchContent(object: object): Watcher | undefined {
   if (Array.isArray(object)) return Object.isFrozen(object) ? undefined : new Items(object);
   if (types.isMap(object) || types.isSet(object)) return new Entries(object);
   if (isBytes(object)) return watchBytes(object);
-  if (isWeakCollection(object)) return watchWeak(object as WeakMap<object, unknown>);
   if (!types.isDate(object)) return undefined;
   const { getTime, setTime } = Date.prototype;
   return new Reading(
@@ -336,12 +359,12 @@ function watchContent(object: object): Watcher | undefined {
   );
 }
 
-/** `eachRun` notices every change that ordinary code makes, and `atEnd` the rest. */
-export function watchersOf(object: object, isPrototype: boolean): { eachRun: Watcher[]; atEnd?: Watcher } {
+export function watchersOf(object: object, isPrototype: boolean): Watchers {
   if (!isPrototype) {
     if (isValueCollection(object)) return { eachRun: [watchTable(tableOf(object))] };
     if (isImmutable(object)) return { eachRun: Reflect.get(object, '__ownerID') ? [watchMembers(object)] : [] };
-    if (isIterator(object)) return { eachRun: [watchIterator(object as Iterator<unknown>)] };
+    if (isIterator(object)) return watchIterator(object);
+    if (isWeakCollection(object)) return watchWeak(object as WeakMap<object, unknown>);
   }
   const content = watchContent(object);
   const eachRun = content ? [content] : [];
