@@ -165,5 +165,7 @@ export function capturedThis(arrow: object): unknown {
     }
   });
   if (thisOfArrows.has(arrow)) return thisOfArrows.get(arrow);
-  throw new ModelError(`cannot see what "this" is in ${String(arrow).slice(0, 80)}. Put it in a variable: const self = this`);
+  throw new ModelError(
+    `cannot see what "this" is in ${String(arrow).slice(0, 80)}. Put it in a variable: const self = this`,
+  );
 }

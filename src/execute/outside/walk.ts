@@ -72,7 +72,10 @@ const TAKES_FROM_PROTOTYPE =
 
 function isPlain(object: object): boolean {
   const prototype = Object.getPrototypeOf(object);
-  return prototype === null || Object.getPrototypeOf(prototype) === null || Array.isArray(prototype);
+  // Those of another realm count too.
+  return (
+    prototype === null || Object.hasOwn(prototype, 'isPrototypeOf') || Object.hasOwn(prototype, Symbol.unscopables)
+  );
 }
 
 /** Finds, names and snapshots all that a model's code can reach. */
@@ -229,9 +232,6 @@ export class Walk {
         this.#reach(memberOf(thing, key), name + suffixOf(key), { route, via: visit.via });
     } else if (types.isProxy(thing)) {
       const { Target, Handler } = internalsOf(thing);
-      // The engine's own proxy stands around a clock or a source of randomness, and sees every call.
-      const trap = isObject(Handler) && ownValue(Handler, 'apply');
-      if (typeof trap === 'function' && this.#functions.authorOf(trap) === 'engine') return;
       this.#reach(Target, name, visit);
       this.#reach(Handler, `${name}.handler`, visit);
     } else if (typeof thing === 'function') this.#visitFunction(visit);
