@@ -32,6 +32,8 @@ export interface Plan {
   version: string;
   bundle: Bundle;
   options: SearchOptions;
+  /** The program's rules of order. A run that needs one more is given up for a new one. */
+  orders: string[];
 }
 
 /** One partition's share of one level. The counts let the job notice if Redis has lost any states. */
@@ -69,6 +71,11 @@ export interface LevelReport {
   inputs?: Input[];
   halted?: CutReason;
   failure?: { error: PortableError; state?: number };
+}
+
+/** What a job of any kind reports if it met an `OrderChanged`. */
+export interface RestartReport {
+  rule: string;
 }
 
 /** What a job leaves in Redis, all at once or not at all. */

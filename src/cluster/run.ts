@@ -4,8 +4,9 @@ import type { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { digestOf } from '../search/identity.js';
 import { UserError } from '../support/errors.js';
+import { OrderChanged } from '../values/orders.js';
 import { type Address, addressOf, answered, connect, loadLibraries } from './connection.js';
-import { HEARTBEAT, type JobData, LOST_DATA, type Plan, QUEUE, type Task } from './protocol.js';
+import { HEARTBEAT, type JobData, LOST_DATA, type Plan, QUEUE, type RestartReport, type Task } from './protocol.js';
 import { prefixOf, Store } from './store.js';
 
 /** KEYS: the run's name. ARGV: a new token, the key of a run with `%s` for its token, the plan. */
@@ -59,7 +60,7 @@ export class Run {
     const { url, plan, partitions, variant, isResumable } = settings;
     const address = addressOf(url);
     const [{ Queue }] = await loadLibraries();
-    const digest = digestOf([plan.version, plan.bundle.identity, plan.options, partitions, variant]);
+    const digest = digestOf([plan.version, plan.bundle.identity, plan.options, plan.orders, partitions, variant]);
     // Channels are shared by all the databases of a server.
     const name = `everypath:name:${address.options.db}:${digest}`;
     const redis = await connect(address);
@@ -96,8 +97,14 @@ export class Run {
     return answered(this.address, answer);
   }
 
-  /** Has the tasks done, by id. Reports come in any order, until all have come or `mustStop` says so. */
-  async *perform<Report>(tasks: Map<string, Task>, mustStop: () => boolean): AsyncGenerator<[string, Report]> {
+  /**
+   * Has the tasks done, by id. Reports come in any order, until all have come or `mustStop` says so.
+   * Throws `OrderChanged` if a job did.
+   */
+  async *perform<Report extends object>(
+    tasks: Map<string, Task>,
+    mustStop: () => boolean,
+  ): AsyncGenerator<[string, Report]> {
     const unfinished = this.#unfinished;
     for (const [id, task] of tasks) unfinished.set(id, task);
     const started = performance.now();
@@ -105,8 +112,9 @@ export class Run {
       // Trouble is looked for first, since it does not matter if the job's report has come by then.
       const troubles = isQueued ? await this.ask(this.#inspect()) : undefined;
       const ids = [...unfinished.keys()];
-      for (const [at, report] of (await this.ask(this.store.reports<Report>(ids))).entries()) {
+      for (const [at, report] of (await this.ask(this.store.reports<Report | RestartReport>(ids))).entries()) {
         if (report === null) continue;
+        if ('rule' in report) throw new OrderChanged(report.rule);
         unfinished.delete(ids[at]);
         this.hasProgress = true;
         yield [ids[at], report];

@@ -24,7 +24,7 @@ export function jobServices(load: (subject: Subject) => Promise<Program>) {
   return {
     async load(subject: Subject, plan: Plan): Promise<void> {
       watchInputs();
-      const interpreter = new Interpreter(await load(subject));
+      const interpreter = new Interpreter({ ...(await load(subject)), orders: plan.orders });
       const difference = differenceFrom(plan.bundle.identity, identityOf(interpreter));
       if (difference) throw new UserError(`loading ${subject.model} there gave ${difference}`);
       recordInputsOf(interpreter.program);

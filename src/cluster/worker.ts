@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { hostname } from 'node:os';
 import type { Redis } from 'ioredis';
 import { messageOf, UserError } from '../support/errors.js';
+import { OrderChanged } from '../values/orders.js';
 import { addressOf, answered, connect, loadLibraries } from './connection.js';
 import { ModelThread } from './model-thread.js';
 import { HEARTBEAT, type JobData, QUEUE } from './protocol.js';
@@ -44,7 +45,9 @@ class Threads {
     } catch (error) {
       await this.#drop(thread);
       // If another worker finished the job meanwhile, this one may have read anything.
-      if (await isWanted()) throw error;
+      if (!(await isWanted())) return;
+      if (!(error instanceof OrderChanged)) throw error;
+      await store.commit(id, { report: { rule: error.rule } });
     }
   }
 

@@ -60,11 +60,13 @@ export class Campaign {
   }
 
   async #trial(driver: Driver, route: Route, isPlanned = false): Promise<Failure | undefined> {
-    const { graph } = this.plan;
-    const walk = graph.walk(route);
+    const { graph, exact } = this.plan;
+    // Each step must still lead where it did.
+    for (const edge of route.slice(1)) (isPlanned ? graph : exact).transition(edge);
+    const walk = exact.walk(route);
     const observations: Observation[] = [];
     try {
-      for await (const observation of driver.drive(graph.interpreter, walk)) observations.push(observation);
+      for await (const observation of driver.drive(exact.interpreter, walk)) observations.push(observation);
     } catch (error) {
       const isInStep = (error as { action?: string }).action !== undefined;
       this.brokenRoute ??= route.slice(0, isInStep ? observations.length + 2 : 1);

@@ -93,7 +93,7 @@ function resultOf(campaign: Campaign, error: UserError | undefined): ConformResu
 async function withOwnViolations(result: ConformResult, model: AnyModel, plan: Plan): Promise<ConformResult> {
   if (result.violations.length > 0 || result.incomplete?.reason === 'interrupted') return result;
   const checked = plan.isWhole ? await checkWhole(model, plan.options) : undefined;
-  const { violations = violationsMet(plan.graph), warnings = [], error, incomplete } = checked ?? {};
+  const { violations = violationsMet(plan), warnings = [], error, incomplete } = checked ?? {};
   if (error) return { ...result, verdict: 'error', error };
   if (violations.length > 0) return { ...result, verdict: 'violation', violations, warnings };
   return { ...result, warnings, ...(incomplete && { verdict: 'incomplete', incomplete }) };

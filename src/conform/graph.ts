@@ -1,7 +1,7 @@
 import type { Interpreter, Transition } from '../execute/interpreter.js';
 import type { Report } from '../execute/runner.js';
 import { ModelError } from '../support/errors.js';
-import type { Walk } from '../trace/narrate.js';
+import { stateOf, type Walk } from '../trace/narrate.js';
 import type { Term } from '../values/term.js';
 
 /** The `from` and `action` of an edge that only enters an initial state. Its one pick is that state's index. */
@@ -21,6 +21,15 @@ export type Route = readonly Edge[];
 export const lastOf = (route: Route): Edge => route[route.length - 1];
 
 const NO_PICKS: readonly number[] = [];
+
+function notDeterministic({ program }: Interpreter, action: number): ModelError {
+  const { name } = program.actions[action];
+  return new ModelError(
+    `the model is not deterministic: "${name}" gave another result when it was run again. ` +
+      'It may use Math.random, the clock or a variable outside the state',
+    { action: name },
+  );
+}
 
 /** A model's graph, on the user's own code. States are numbered as they are met, and expanded when asked for. */
 export class ModelGraph {
@@ -59,16 +68,32 @@ export class ModelGraph {
   transition({ from, to, action, picks }: Edge): Transition {
     const transition = this.interpreter.step(this.states[from], action, picks);
     if (transition?.state === this.states[to]) return transition;
-    const { name } = this.interpreter.program.actions[action];
-    throw new ModelError(
-      `the model is not deterministic: "${name}" gave another result when it was run again. ` +
-        'It may use Math.random, the clock or a variable outside the state',
-      { action: name },
-    );
+    throw notDeterministic(this.interpreter, action);
   }
 
+  /** Takes the step of an edge, which may belong to another graph of the model. */
+  take(state: Term, { action, picks }: Edge): Transition {
+    const transition = this.interpreter.step(state, action, picks);
+    if (transition) return transition;
+    throw notDeterministic(this.interpreter, action);
+  }
+
+  /** The route may belong to another graph of the model. */
   walk([start, ...steps]: Route): Walk {
-    return { initial: start.picks[0], transitions: steps.map((edge) => this.transition(edge)) };
+    const walk: Walk = { initial: start.picks[0], transitions: [] };
+    for (const edge of steps) walk.transitions.push(this.take(stateOf(this.interpreter, walk), edge));
+    return walk;
+  }
+
+  /** The same steps as a route of another graph of the model. */
+  adopt(route: Route): Route {
+    let state = START;
+    return route.map(({ action, picks }) => {
+      const edge = this.edgesFrom(state).find((each) => each.action === action && `${each.picks}` === `${picks}`);
+      if (!edge) throw notDeterministic(this.interpreter, action);
+      state = edge.to;
+      return edge;
+    });
   }
 
   /** A route that ends with this edge. */

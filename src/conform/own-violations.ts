@@ -6,7 +6,9 @@ import type { CheckOptions } from '../run/options.js';
 import type { CheckResult } from '../search/result.js';
 import { narrate } from '../trace/narrate.js';
 import type { Counterexample } from '../trace/types.js';
-import type { Edge, ModelGraph } from './graph.js';
+import type { Term } from '../values/term.js';
+import { type Edge, START } from './graph.js';
+import type { Plan } from './plan.js';
 
 /** For a model that has been explored whole, and so is small. Only `check` judges liveness, `sometimes` and floors. */
 export function checkWhole(
@@ -24,19 +26,25 @@ export function checkWhole(
 }
 
 /** What the states and steps that were met violate, with a path to each. */
-export function violationsMet(graph: ModelGraph): Counterexample[] {
-  const { interpreter, entries, states } = graph;
+export function violationsMet({ graph, exact }: Plan): Counterexample[] {
+  const { interpreter } = exact;
   const found = new Map(graph.violated);
   const note = (edge: Edge, reports: readonly Report[]): void => {
     for (const { check, message } of reports) if (!found.has(check)) found.set(check, { edge, message });
   };
-  for (const [index, state] of states.entries()) note(entries[index], interpreter.violationsIn(state));
+  // A property may observe an order that no action does.
+  const states: Term[] = [];
+  for (const edge of graph.entries) {
+    const { state } = edge.from === START ? interpreter.starts[edge.picks[0]] : exact.take(states[edge.from], edge);
+    states.push(state);
+    note(edge, interpreter.violationsIn(state));
+  }
   return [...found]
     .sort(([left], [right]) => left - right)
     .map(([check, { edge, message }]) => ({
       invariant: interpreter.program.checks[check].name,
       message,
-      ...narrate(interpreter, graph.walk(graph.routeThrough(edge))),
+      ...narrate(interpreter, exact.walk(graph.routeThrough(edge))),
       shortest: false,
     }));
 }

@@ -25,7 +25,7 @@ export async function coveringPaths<State, Parameters extends object>(
   await plan.explore();
   const paths: Trace[] = [];
   for await (const route of plan.routes(options)) {
-    paths.push(narrate(plan.graph.interpreter, plan.graph.walk(route)));
+    paths.push(narrate(plan.exact.interpreter, plan.exact.walk(route)));
     plan.covered.addRoute(route);
   }
   return { ...plan.summary(), paths };

@@ -9,6 +9,7 @@ import type { Counts, CutReason, ErrorReport } from '../search/result.js';
 import { ModelError, UserError } from '../support/errors.js';
 import { narrate } from '../trace/narrate.js';
 import { counted, grouped } from '../trace/text.js';
+import { learningOrders } from '../values/orders.js';
 import type { Adapter } from './adapter.js';
 import { COVERS, type Cover, CRITERIA, countGoals, Goals } from './goals.js';
 import { ModelGraph, type Route, RouteTree, START } from './graph.js';
@@ -62,13 +63,16 @@ const REASONS_SHOWN = 5;
 
 /** Deals out the routes that cover a model, within the limits, and keeps account of what they covered. */
 export class Plan {
-  readonly graph: ModelGraph;
+  /** That of the routes. Unless they are a sample, it has only the orders that the model's own code observes. */
+  graph: ModelGraph;
+  /** It has every order, since an adapter may look at any, and so may be expanded anywhere with no new start. */
+  readonly exact: ModelGraph;
   readonly cover: Cover;
   /** Whoever takes a route adds it here, once it has served. */
   readonly covered: Goals;
   readonly budget: Budget;
   refusals: Refusals;
-  readonly #region: Region;
+  #region: Region;
   #total: number | undefined;
   #cut: CoverSummary['incomplete'];
   #stop: CoverSummary['incomplete'];
@@ -84,9 +88,10 @@ export class Plan {
     }
     this.cover = cover;
     this.budget = new Budget(options);
-    this.graph = new ModelGraph(new Interpreter(program));
+    this.exact = new ModelGraph(Interpreter.exact(program));
+    this.graph = this.exact;
     this.covered = new Goals(CRITERIA[cover]);
-    this.refusals = new Refusals(this.graph, {});
+    this.refusals = new Refusals(this.exact, {});
     this.#region = new Region(this.graph);
   }
 
@@ -99,7 +104,13 @@ export class Plan {
     if (this.cover === 'sample') return;
     const { maxStates = DEFAULT_STATES, maxTime } = this.options;
     // The other half of the time is for the paths.
-    await this.#region.explore(new Budget({ ...this.options, maxStates, maxTime: maxTime && maxTime / 2 }));
+    const budget = new Budget({ ...this.options, maxStates, maxTime: maxTime && maxTime / 2 });
+    const { program } = this.exact.interpreter;
+    await learningOrders(program.orders, () => {
+      this.graph = new ModelGraph(new Interpreter(program));
+      this.#region = new Region(this.graph);
+      return this.#region.explore(budget);
+    });
     const { cut } = this.#region;
     if (cut) this.#cut = new Budget({ ...this.options, maxStates }).describe(cut);
     this.#total = countGoals(CRITERIA[this.cover], this.#region);
@@ -110,7 +121,7 @@ export class Plan {
     const { cover, options, graph } = this;
     const { seed = 0, pathLength, maxDepth = Infinity, maxTime } = options;
     const { maxPaths = cover === 'sample' && maxTime === undefined ? DEFAULT_SAMPLE : Infinity } = options;
-    this.refusals = new Refusals(graph, adapter);
+    this.refusals = new Refusals(this.exact, adapter);
     const length = Math.min(
       pathLength ?? (cover === 'sample' ? options.maxDepth : undefined) ?? DEFAULT_LENGTH,
       maxDepth,
@@ -166,7 +177,7 @@ export class Plan {
 
   reportOn(error: UserError, route: Route): ErrorReport {
     try {
-      return { ...errorReport(error), ...narrate(this.graph.interpreter, this.graph.walk(route)) };
+      return { ...errorReport(error), ...narrate(this.exact.interpreter, this.exact.walk(route)) };
     } catch (again) {
       if (again instanceof ModelError) return errorReport(error);
       throw again;

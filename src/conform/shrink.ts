@@ -12,7 +12,7 @@ export interface Failure {
   observations: Observation[];
 }
 
-/** Runs a route on the real system. */
+/** Runs a route of the plan's exact graph on the real system. */
 export type Trial = (route: Route) => Promise<Failure | undefined>;
 
 const REPEATS = 2;
@@ -44,26 +44,28 @@ export class Shrinker {
   ) {
     this.#best = first;
     this.#trialsLeft = maxTrials;
-    this.#simplifier = new Simplifier(plan.graph);
+    this.#simplifier = new Simplifier(plan.exact);
   }
 
   async run(): Promise<void> {
+    const route = this.plan.exact.adopt(this.first.route);
+    this.#best = { ...this.first, route };
     let diverged = 1;
-    for (let repeat = 0; repeat < REPEATS; repeat++) if (await this.trial(this.first.route)) diverged++;
+    for (let repeat = 0; repeat < REPEATS; repeat++) if (await this.trial(route)) diverged++;
     if (diverged <= REPEATS) this.#flakyRuns = diverged;
     else while (this.#mayGoOn() && ((await this.#tryEach(this.#candidates())) || (await this.#tryAllShorter())));
   }
 
   divergence(): Divergence {
     const { route, observations } = this.#best;
-    const { graph } = this.plan;
+    const { exact } = this.plan;
     const departure = observations[observations.length - 1];
     const flaky = this.#flakyRuns !== undefined;
     const doubt = flaky ? `flaky, in ${this.#flakyRuns} of ${REPEATS + 1} runs, ` : '';
     return {
       invariant: CONFORMANCE,
       message: doubt + describeDeparture(departure),
-      ...narrate(graph.interpreter, graph.walk(route)),
+      ...narrate(exact.interpreter, exact.walk(route)),
       shortest: this.#shortest,
       observations,
       departure,

@@ -96,7 +96,7 @@ export class Interpreter implements Environment {
     const events: Transition['events'] = [];
     const observer: Observer = {
       chose: (value) => choices.push(copyOf(this.store, value)),
-      emitted: (name, args) => events.push({ name, args: args.map((value) => copyOf(this.store, value)) }),
+      emitted: (name, args) => events.push({ name, args: copyOf(this.store, [...args]) as unknown[] }),
     };
     const view = this.#view(state);
     if (!view.run(this.runner, action, picks, observer)) return undefined;

@@ -27,7 +27,7 @@ function planFor(model: AnyModel, interpreter: Interpreter, options: CheckOption
   recordInputsOf(interpreter.program);
   const sources = sourcesOf(origin);
   const bundle = bundleOf({ ...origin, params }, sources, identityOf(interpreter, [...sources.values()]));
-  return { version: VERSION, bundle, options: { all, tuning } };
+  return { version: VERSION, bundle, options: { all, tuning }, orders: interpreter.program.orders.toSorted() };
 }
 
 export function searchOnCluster(

@@ -40,17 +40,6 @@ describe('check on threads', () => {
     expect(shared).toMatchObject({ verdict: 'pass', threads: 3 });
   });
 
-  it('starts again alone if a Record comes too late for a thread to find its factory', async () => {
-    const model = await loaded(`const Late = I.Record({ side: 0 }, 'Late');
-      return defineModel({ state: { n: 0, last: null }, actions: [
-        { name: 'count', when: (s) => s.n < 20100, run: (s) => { s.n++; } },
-        { name: 'end', when: (s) => s.n === 20100, run: (s, step) => { s.last = Late({ side: step.choose([1, 2]) }); } },
-      ] });`);
-    const result = await check(model, { workers: 2, tuning: EAGER });
-    expect(result).toMatchObject({ verdict: 'pass', states: 20_103 });
-    expect(result.threads).toBeUndefined();
-  });
-
   it("reports a model's error on a thread, with its place and its path", async () => {
     const model = await loaded(grid(40, `if (onThread && s.x + s.y > 9) throw new Error('late');`));
     const { verdict, error } = await check(model, { workers: 2, tuning: EAGER });

@@ -2,6 +2,7 @@ import { request } from 'node:http';
 import { expect, test } from 'vitest';
 import { extend, formatPlace, parsePlace } from '../../dist/src/viewer/browser/place.js';
 import { COUNTER, folder, modelThat } from '../cli/support.js';
+import { lateOrderFile } from '../support/late-order.js';
 import { explore, NASTY } from './support.js';
 
 /** Sends the path and the headers as they are, which `fetch` would not. */
@@ -70,4 +71,26 @@ test('a place survives its URL, and keeps the moves ahead only while they are fo
   expect(parsePlace(new URL(`http://localhost/#${formatPlace(place)}`).hash.slice(1))).toEqual(place);
   expect(extend(place, 1, [moves[1]])).toEqual({ ...place, at: 2 });
   expect(extend(place, 0, [moves[1]])).toEqual({ initial: 2, moves: [moves[1]], at: 1 });
+});
+
+test('an address means the same path before and after an order is first observed', async () => {
+  const { url } = await explore({ 'm.ts': lateOrderFile(1) });
+  const view = async (...actions: string[]) => {
+    const place = formatPlace({
+      initial: 0,
+      moves: actions.map((action) => ({ action, picks: [] })),
+      at: actions.length,
+    });
+    const response = await fetch(new URL('/view', url), { method: 'POST', body: JSON.stringify({ place }) });
+    const answer = await response.json();
+    expect(answer.place).toBe(place);
+    return answer.panels.state;
+  };
+  await view('add c');
+  const [backwards, mixed] = await Promise.all([
+    view('add c', 'add b', 'add a', 'wait', 'draw', 'use'),
+    view('add b', 'add c', 'add a', 'wait', 'draw', 'use'),
+  ]);
+  expect(backwards).toContain('cba');
+  expect(mixed).toContain('bca');
 });

@@ -10,6 +10,7 @@ import { ModelError, messageOf, UserError } from '../../support/errors.js';
 import type { TraceFile } from '../../trace/file.js';
 import { narrate, type Walk } from '../../trace/narrate.js';
 import { retrace } from '../../trace/retrace.js';
+import { learningOrders } from '../../values/orders.js';
 import { downloadOf } from './download.js';
 import { leadOf } from './leads.js';
 import { loadChildSubject } from './load-subject.js';
@@ -38,19 +39,33 @@ async function serve(subject: Subject): Promise<void> {
   await prepareLoader((imported) => send({ imported }));
   const { model, params, plugins, invariants, saved } = await loadChildSubject(subject);
   const program = compile(model, params, invariants);
-  const navigator = new Navigator(new Interpreter(program));
+  let navigator = new Navigator(new Interpreter(program));
+  // A place lists actions and picks. To pick from a collection is to observe its order, so no new rule alters a place.
+  const navigating = <Answer>(answer: (navigator: Navigator) => Answer | Promise<Answer>): Promise<Answer> =>
+    learningOrders(program.orders, () => {
+      if (navigator.interpreter.orders.rules.size < program.orders.length)
+        navigator = new Navigator(new Interpreter(program));
+      return answer(navigator);
+    });
   const source = { model: subject.model, plugins, params: emptyResult('pass', program).params };
 
-  process.on('message', async ({ id, ...question }: Question & { id: number }) => {
+  const reply = async ({ id, ...question }: Question & { id: number }): Promise<void> => {
     try {
-      const answer = question.ask === 'view' ? drawView(navigator, question) : downloadOf(navigator, source, question);
-      send({ id, answer: await answer });
+      const answer = await navigating<unknown>((current) =>
+        question.ask === 'view' ? drawView(current, question) : downloadOf(current, source, question),
+      );
+      send({ id, answer });
     } catch (error) {
       send({ id, refusal: messageOf(error) });
     }
+  };
+  // One at a time, or two questions could ask for the same rule.
+  let replied = Promise.resolve();
+  process.on('message', (question: Question & { id: number }) => {
+    replied = replied.then(() => reply(question));
   });
   const checks = program.checks.map((check) => ({ name: check.name, kind: isProperty(check) ? check.kind : 'class' }));
-  const opened = saved && openTrace(navigator.interpreter, saved);
+  const opened = saved && openTrace(Interpreter.exact(program), saved);
   send({ outline: { name: program.name, params: source.params, checks, opened } });
 }
 
