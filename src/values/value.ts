@@ -6,10 +6,11 @@ import { compareNames } from './term.js';
 
 /** The type of `value(x)`: `x`, read-only all the way down. */
 export type Value<Data> =
-  Data extends ValueSet<infer Member>
-    ? Omit<ValueSet<Member>, 'add' | 'delete' | 'clear'>
-    : Data extends Bag<infer Member>
-      ? Omit<Bag<Member>, 'add' | 'delete' | 'clear'>
+  // A bag has every method of a set, so it is told first.
+  Data extends Bag<infer Member>
+    ? Omit<Bag<Member>, 'add' | 'delete' | 'clear'>
+    : Data extends ValueSet<infer Member>
+      ? Omit<ValueSet<Member>, 'add' | 'delete' | 'clear'>
       : Data extends ValueMap<infer Key, infer Item>
         ? Omit<ValueMap<Key, Value<Item>>, 'set' | 'delete' | 'clear'>
         : Data extends object
