@@ -43,7 +43,8 @@ export class PlainTable implements Table {
   }
 
   keys(): readonly unknown[] {
-    this.#keys ??= [...this.#entries.keys()].sort(compareValues);
+    // Entries are sorted, since `sort` puts an undefined item last without asking.
+    this.#keys ??= [...this.#entries].sort(([left], [right]) => compareValues(left, right)).map(([key]) => key);
     return this.#keys;
   }
 
