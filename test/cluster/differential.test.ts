@@ -1,24 +1,28 @@
-// EVERYPATH_CLUSTER_MODELS sets how many models are generated.
+// EVERYPATH_CLUSTER_MODELS sets how many models are generated, and EVERYPATH_SEED the first seed.
 
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { folder, ROOT } from '../cli/support.js';
-import { render } from '../differential/blueprint.js';
+import { moduleOf, render } from '../differential/blueprint.js';
 import { disagreement } from '../differential/compare.js';
 import { generate } from '../differential/generate.js';
+import { generateObjects } from '../differential/objects/generate.js';
 import { cluster, PATIENCE } from './support.js';
 
 const MODELS = Number(process.env.EVERYPATH_CLUSTER_MODELS ?? 10);
-const POPULATIONS = [{}, {}, {}, { flat: true, fields: 5 }, { wide: true, maxStates: 400 }];
+const POPULATIONS = [
+  generateObjects,
+  generate,
+  generateObjects,
+  (seed) => generate(seed, { flat: true, fields: 5 }),
+  generateObjects,
+  generateObjects,
+  (seed) => generate(seed, { wide: true, maxStates: 400 }),
+];
 const PARTITIONS = [2, 3, 7, 16];
 const FEWEST_STATES = 15;
-
-const sourceOf = (blueprint) => `import * as everypath from 'everypath';
-import * as I from 'immutable';
-const { always, defineModel, Invariant, noDeadlock, sometimes, Violation } = everypath;
-export default (() => {\n${render(blueprint)}\n})();`;
 
 /** The library in a process of its own, where Node loads the models and not the test runner. */
 const CHECKER = `import { check, loadModel } from '${pathToFileURL(join(ROOT, 'dist/src/index.js'))}';
@@ -32,11 +36,11 @@ it(`gives the plain search's results on ${MODELS} generated models`, {
   const { url, startWorker, runKeys } = await cluster(context);
   const project = folder({ 'checker.mjs': CHECKER });
   const cases = [];
-  for (let seed = 0; cases.length < MODELS; seed++) {
-    const { blueprint, graph } = generate(seed, POPULATIONS[cases.length % POPULATIONS.length]);
+  for (let seed = Number(process.env.EVERYPATH_SEED ?? 0); cases.length < MODELS; seed++) {
+    const { blueprint, graph } = POPULATIONS[cases.length % POPULATIONS.length](seed);
     if (graph.nodes.length < FEWEST_STATES) continue;
     const file = `seed-${seed}.js`;
-    project.write(file, sourceOf(blueprint));
+    project.write(file, moduleOf(render(blueprint)));
     const partitions = PARTITIONS[cases.length % PARTITIONS.length];
     cases.push({ graph, options: { file, cluster: url, partitions, all: cases.length % 3 > 0 } });
   }

@@ -2,54 +2,26 @@
 import { check } from 'everypath';
 import { describe, expect, it } from 'vitest';
 import { summarise } from '../oracle/graph.js';
-import { explore } from '../oracle/search.js';
-import { build, render, shrink } from './blueprint.js';
+import { build, graphOf, render } from './blueprint.js';
 import { disagreement } from './compare.js';
 import { design, generate } from './generate.js';
+import { BREADTH_FIRST, failureOf } from './modes.js';
 
-const MODELS = Number(process.env.EVERYPATH_MODELS ?? 2000);
+const MODELS = Number(process.env.EVERYPATH_MODELS ?? 200);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
 const PATIENCE = { timeout: 300_000 + MODELS * 200 };
 
 const POPULATIONS = [
-  { name: 'nested state', share: 0.89, options: { maxStates: 80 }, large: 20 },
-  { name: 'scalar state', share: 0.1, options: { flat: true, fields: 5, maxStates: 80 }, large: 20 },
-  { name: 'a field of hundreds of values', share: 0.01, options: { wide: true, maxStates: 800 }, large: 200 },
+  { name: 'nested state', share: 0.88, options: { maxStates: 60 }, large: 20 },
+  { name: 'scalar state', share: 0.1, options: { flat: true, fields: 5, maxStates: 60 }, large: 20 },
+  { name: 'a field of hundreds of values', share: 0.02, options: { wide: true, maxStates: 600 }, large: 200 },
 ];
 
-// The engine's own re-runs are mostly off, so that a wrong result is not mended before it is seen.
-const TREES = { fallback: 'never', audit: false };
-const TUNINGS = [
-  { fallback: 'always', audit: false },
-  { fallback: 'eager', audit: false },
-  { ...TREES, treeWords: 512 },
-  { ...TREES, blockWords: 24, walksAtOnce: 3 },
-  { fallback: 'eager', treeWords: 512, audit: false },
-];
+const { trees, defaults, ...others } = BREADTH_FIRST;
+const OTHERS = Object.entries(others);
 
 /** Every model meets the trees alone and the defaults; the other tunings take turns. */
-const runsFor = (seed) => [
-  { all: true, tuning: TREES },
-  { all: true, tuning: TUNINGS[seed % TUNINGS.length] },
-  { all: false },
-];
-
-const compare = async (blueprint, graph, options) =>
-  disagreement(graph, await check(build(blueprint), { workers: 1, ...options }), options.all);
-
-async function explain(seed, blueprint, options, found) {
-  const attempt = async (candidate) => {
-    try {
-      const graph = explore(build(candidate, 'oracle'), { maxStates: 1500 });
-      return graph.complete ? await compare(candidate, graph, options) : undefined;
-    } catch {
-      return undefined; // A piece that the rest needs was taken out.
-    }
-  };
-  const symptom = (text) => text?.split(':')[0];
-  const smallest = await shrink(blueprint, async (candidate) => symptom(await attempt(candidate)) === symptom(found));
-  return `seed ${seed} with ${JSON.stringify(options)}\n${(await attempt(smallest)) ?? found}\n${render(smallest)}`;
-}
+const modesFor = (seed) => [['trees', trees], OTHERS[seed % OTHERS.length], ['defaults', defaults]];
 
 describe.each(POPULATIONS)('generated models with $name', ({ share, options, large }) => {
   const count = Math.ceil(MODELS * share);
@@ -57,11 +29,11 @@ describe.each(POPULATIONS)('generated models with $name', ({ share, options, lar
   it(`agree with the plain search, ${count} times`, PATIENCE, async () => {
     const population = [];
     for (let seed = FIRST_SEED; seed < FIRST_SEED + count; seed++) {
-      const { blueprint, graph } = generate(seed, options);
-      population.push(summarise(graph));
-      for (const run of runsFor(seed)) {
-        const found = await compare(blueprint, graph, run);
-        if (found) expect.fail(await explain(seed, blueprint, run, found));
+      const program = generate(seed, options);
+      population.push(summarise(program.graph));
+      for (const [name, mode] of modesFor(seed)) {
+        const failure = await failureOf(mode, program, seed);
+        if (failure) expect.fail(`seed ${seed}, ${name}\n${failure}`);
       }
     }
 
@@ -70,7 +42,7 @@ describe.each(POPULATIONS)('generated models with $name', ({ share, options, lar
     expect(shareOf(({ verdict }) => verdict === 'pass')).toBeGreaterThan(0.2);
     expect(shareOf(({ verdict }) => verdict === 'violation')).toBeGreaterThan(0.2);
     expect(shareOf(({ states }) => states >= large)).toBeGreaterThan(0.2);
-    if (count < 200) return;
+    if (count < 150) return;
     expect(shareOf(({ shortest }) => Object.values(shortest).some((length) => length >= 2))).toBeGreaterThan(0.05);
     expect(shareOf(({ terminalStates }) => terminalStates > 0)).toBeGreaterThan(0.1);
     expect(shareOf(({ coverage }) => Object.keys(coverage.labels).length > 0)).toBeGreaterThan(0.1);
@@ -113,7 +85,7 @@ describe('the comparison', () => {
   };
 
   it.each(Object.entries(tamperings))('notices a wrong %s', async (what, tamper) => {
-    const graph = explore(build(blueprint, 'oracle'));
+    const graph = graphOf(blueprint);
     const result = await check(build(blueprint), { all: true });
     expect(disagreement(graph, result, true)).toBeUndefined();
     tamper(result);

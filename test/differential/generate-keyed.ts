@@ -92,17 +92,16 @@ export function set(dice: Dice, member: Shape): Shape {
     family: 'Set',
     item: member,
     is: (at) => `${at} instanceof Set`,
-    // At most one member, because a set that was only just built has neither canonical order nor structural members.
     make: (n) => `new Set(${n} % 2 === 0 ? [] : [${member.make(n)}])`,
     read: (at) =>
       dice.oneOf(
         () => `${at}.size`,
         () => `Number(${at}.has(${member.make(`${dice.below(3)}`)}))`,
         () => `Number(${at}.has(${member.make(`${dice.below(3)}`)}))`,
-        () => digest(dice, member, `${at}${dice.pick(['', '.values()', '.keys()'])}`, member.ordered),
+        () => digest(dice, member, `${at}${dice.pick(['', '.values()', '.keys()'])}`, true),
         () => `Array.from(${at}).filter(${predicate(dice, member)}).length`,
         () => `new Set(${at}).size`,
-        member.ordered && (() => peek(dice, member, `${at}.values().next().value`)),
+        () => peek(dice, member, `${at}.values().next().value`),
       ),
     write(at, n) {
       const [value, held] = [member.make(n), dice.name()];
@@ -120,7 +119,7 @@ export function set(dice: Dice, member: Shape): Shape {
         () => `for (const ${held} of ${at}) if (${member.read(held)} % 2 === 0) ${at}.delete(${held});`,
         () => `${at}.forEach((${held}) => { if (${member.read(held)} > 0) ${at}.delete(${held}); });`,
         !member.primitive && (() => `for (let ${held} of ${at}) { ${member.write(held, n)} }`),
-        member.ordered && (() => `{ const [${held}] = ${at}; ${at}.delete(${held}); }`),
+        () => `{ const [${held}] = ${at}; ${at}.delete(${held}); }`,
       );
     },
   };
@@ -138,8 +137,8 @@ export function map(dice: Dice, name: Shape, value: Shape): Shape {
         () => `Number(${at}.has(${someName()}))`,
         () => peek(dice, value, `${at}.get(${someName()})`),
         () => peek(dice, value, `${at}.get(${someName()})`),
-        () => digest(dice, name, `${at}.keys()`, name.ordered),
-        () => digest(dice, value, `${at}.values()`, name.ordered),
+        () => digest(dice, name, `${at}.keys()`, true),
+        () => digest(dice, value, `${at}.values()`, true),
         () => `[...${at}].filter(([k, e]) => ${name.read('k')} === ${value.read('e')}).length`,
         () => `new Map(${at}).size`,
       ),

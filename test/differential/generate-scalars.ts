@@ -12,7 +12,7 @@ export interface Shape {
   make(n: string): string;
   /** An expression for a small whole number that depends on the value. */
   read(at: string): string;
-  /** A statement that changes the value, and means the same whether or not a store copies. */
+  /** A statement that changes the value. */
   write(at: string, n: string): string;
   /** For an array or a set, the shape of what `step.choose` takes from it. */
   item?: Shape;
@@ -20,7 +20,7 @@ export interface Shape {
   primitive?: boolean;
   /** Whether `write` only ever replaces the value, as for `immutable` collections. */
   persistent?: boolean;
-  /** Whether the contract says in which order a set of these iterates. */
+  /** Whether `sort` puts these in order with no comparator. */
   ordered?: boolean;
   /** Whether `JSON.stringify` loses nothing of these values. */
   json?: boolean;

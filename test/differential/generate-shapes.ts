@@ -14,9 +14,8 @@ export function anyShape(dice: Dice, depth: number, options: ShapeOptions): Shap
   if (depth === 0) return scalar(dice);
   const inner = () => anyShape(dice, dice.percent(55) ? 0 : depth - 1, options);
   const capacity = () => 2 + dice.below(2);
-  // Only the state's own sets and maps compare objects by structure, and a nested one may have just been built.
   const plainKey = () =>
-    depth === TOP && dice.percent(35)
+    dice.percent(20)
       ? dice.oneOf(
           () => record(dice, word(dice), flag(dice), false),
           () => array(dice, counter(dice, 2), 2, 'table'),

@@ -1,7 +1,5 @@
 // Seeded models that read and change their state in every ordinary way.
-import type { Exploration } from '../oracle/graph.js';
-import { explore } from '../oracle/search.js';
-import { type Blueprint, build } from './blueprint.js';
+import { type Blueprint, bounded, type Program } from './blueprint.js';
 import { Dice } from './generate-dice.js';
 import { counter, type Shape, scalar } from './generate-scalars.js';
 import { anyShape, type ShapeOptions, TOP, wideShape } from './generate-shapes.js';
@@ -161,25 +159,6 @@ export function design(seed: number, options: GenerateOptions = {}): Blueprint {
   return { declarations, states, actions, classes, properties: dice.several(0, 2, write.property) };
 }
 
-function withFuel(blueprint: Blueprint, fuel: number): Blueprint {
-  return {
-    ...blueprint,
-    states: blueprint.states.map((fields) => [...fields, `fuel: ${fuel}`]),
-    actions: blueprint.actions.map((action) => ({
-      ...action,
-      when: [...action.when, 's.fuel > 0'],
-      run: ['s.fuel--;', ...action.run],
-    })),
-  };
-}
-
 /** A model of at most `maxStates` states, with the whole of its graph from the plain search. */
-export function generate(seed: number, options: GenerateOptions = {}): { blueprint: Blueprint; graph: Exploration } {
-  const { maxStates = 150 } = options;
-  const unbounded = design(seed, options);
-  for (let blueprint = unbounded; ; ) {
-    const graph = explore(build(blueprint, 'oracle'), { maxStates });
-    if (graph.complete) return { blueprint, graph };
-    blueprint = withFuel(unbounded, graph.nodes[graph.nodes.length - 1].depth - 1);
-  }
-}
+export const generate = (seed: number, options: GenerateOptions = {}): Program =>
+  bounded(design(seed, options), options.maxStates ?? 150);

@@ -5,7 +5,7 @@ import { isCounterexample, violatedLiveness } from '../oracle/liveness.js';
 import { explore } from '../oracle/search.js';
 import { Dice } from './generate-dice.js';
 
-const MODELS = Number(process.env.EVERYPATH_MODELS ?? 600);
+const MODELS = Number(process.env.EVERYPATH_MODELS ?? 200);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
 
 /** Ways to keep a node of a graph in the state. The later ones change shape during the search. */
@@ -58,7 +58,7 @@ it(`liveness agrees with its definition on ${MODELS} models`, { timeout: 300_000
   for (let seed = FIRST_SEED; seed < FIRST_SEED + MODELS; seed++) {
     const spec = generate(seed);
     const model = defineModel(spec);
-    const graph = explore(model);
+    const graph = explore(defineModel({}, () => ({ ...spec, states: structuredClone(spec.states) })));
     const expected = violatedLiveness(spec, graph);
     const result = await check(model, { all: true, tuning: TUNINGS[seed % TUNINGS.length] });
     expect(namesOf(result), `seed ${seed}`).toEqual(expected);

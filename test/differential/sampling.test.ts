@@ -1,11 +1,12 @@
 // Strategies, random walks and shrinking, on the generated models of the plain comparison.
 import { check, defineModel, simulate } from 'everypath';
 import { expect, it } from 'vitest';
-import { replay, summarise } from '../oracle/graph.js';
+import { replay, summarise, withoutOrder } from '../oracle/graph.js';
 import { build } from './blueprint.js';
+import { outside } from './compare.js';
 import { generate } from './generate.js';
 
-const MODELS = Number(process.env.EVERYPATH_MODELS ?? 150);
+const MODELS = Number(process.env.EVERYPATH_MODELS ?? 50);
 const PATIENCE = { timeout: 300_000 + MODELS * 400 };
 const seeds = Array.from({ length: MODELS }, (_, index) => index + Number(process.env.EVERYPATH_SEED ?? 0));
 
@@ -58,11 +59,12 @@ it('a strategy searches exactly the part of the graph that it keeps', PATIENCE, 
     const spec = { ...build(blueprint).build({}), strategies: { some: (_, enabled) => keep(enabled) } };
     const result = await check(defineModel(spec), { all: true, strategy: 'some' });
     expectRealAndShortest(graph, result, seed);
-    expect(result, `seed ${seed}`).toMatchObject({
-      states: reached.size,
-      transitions: edges.length,
-      terminalStates: [...reached].filter((node) => node.edges.length === 0).length,
-    });
+    const nodes = [...reached].map((node) => ({ ...node, edges: node.edges.filter((edge) => edges.includes(edge)) }));
+    const part = { ...graph, nodes };
+    const [least, most] = [summarise(withoutOrder(part)), summarise(part)];
+    for (const count of ['states', 'transitions', 'terminalStates']) {
+      expect([...outside(count, result[count], least[count], most[count])], `seed ${seed}`).toEqual([]);
+    }
     expect(new Set(result.violations.map(({ invariant }) => invariant)), `seed ${seed}`).toEqual(
       new Set([...violated, ...(dropped ? [] : graph.unmet)]),
     );

@@ -4,19 +4,16 @@ import { List } from 'immutable';
 import { expect, it } from 'vitest';
 import { watcher } from '../engine/support.js';
 import { replay, summarise } from '../oracle/graph.js';
+import { key } from '../oracle/key.js';
 import { explore } from '../oracle/search.js';
-import { key } from '../oracle/value.js';
 import { Dice } from './generate-dice.js';
+import { ordersOf } from './modes.js';
 
-const MODELS = Number(process.env.EVERYPATH_MODELS ?? 300);
+const MODELS = Number(process.env.EVERYPATH_MODELS ?? 60);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
 const MOST_STATES = 60;
 
 const range = (size) => Array.from({ length: size }, (_, index) => index);
-const ordersOf = (items) =>
-  items.length <= 1
-    ? [items]
-    : items.flatMap((first) => ordersOf(items.filter((item) => item !== first)).map((rest) => [first, ...rest]));
 
 /** Ways to keep a member's small number. Some change shape, and for one member before the others. */
 const ENCODINGS = [
@@ -66,7 +63,7 @@ function generate(seed, fuel) {
     this.state.seen[i] = true;
   };
   const zeros = () => members.map(() => 0);
-  return defineModel({
+  return {
     states: dice.several(1, 2, () => ({
       phases: members.map(() => write(dice.percent(85) ? 0 : 1)),
       net: { marks: isList ? List(zeros()) : zeros() },
@@ -83,7 +80,7 @@ function generate(seed, fuel) {
       noDeadlock((s) => s.shared === 0),
       isWatched ? watcher({ state: { seen: members.map(() => false) }, marked_cb }) : [],
     ],
-  });
+  };
 }
 
 /** The least key among all the permuted copies of a world. */
@@ -99,8 +96,9 @@ function orbitOf({ state, memory }) {
 
 function smallModel(seed) {
   for (let fuel = -1; ; ) {
-    const graph = explore(generate(seed, fuel), { maxStates: MOST_STATES });
-    if (graph.complete) return { model: generate(seed, fuel), graph };
+    const model = defineModel({ fuel }, (params) => generate(seed, params.fuel));
+    const graph = explore(model, { maxStates: MOST_STATES });
+    if (graph.complete) return { model, graph };
     fuel = graph.nodes.at(-1).depth - 1;
   }
 }

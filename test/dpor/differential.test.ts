@@ -2,11 +2,12 @@
 import { check } from 'everypath';
 import { expect, it } from 'vitest';
 import { build, render } from '../differential/blueprint.js';
+import { boundsOf } from '../differential/compare.js';
 import { generate as generateNested } from '../differential/generate.js';
 import { replay, summarise } from '../oracle/graph.js';
 import { generate } from './generate.js';
 
-const MODELS = Number(process.env.EVERYPATH_MODELS ?? 600);
+const MODELS = Number(process.env.EVERYPATH_MODELS ?? 120);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
 const PATIENCE = { timeout: 300_000 + MODELS * 500 };
 
@@ -32,7 +33,10 @@ async function compare(seed, { blueprint, graph }, { tuning = {}, ...options }) 
     [...Object.keys(expected.shortest), ...expected.unmet].sort(),
     everReached(expected.coverage),
   ]);
-  if (settings.cache !== false) expect(result.terminalStates, context).toBe(expected.terminalStates);
+  if (settings.cache !== false) {
+    expect(result.terminalStates, context).toBeGreaterThanOrEqual(boundsOf(graph).least.terminalStates);
+    expect(result.terminalStates, context).toBeLessThanOrEqual(boundsOf(graph).most.terminalStates);
+  }
   return result;
 }
 

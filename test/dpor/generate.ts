@@ -1,8 +1,7 @@
 // Threads that mostly keep to their own fields, so that there is much to prune and a few races to miss.
-import { type Blueprint, build } from '../differential/blueprint.js';
+import { type Blueprint, graphOf } from '../differential/blueprint.js';
 import { Dice } from '../differential/generate-dice.js';
-import type { Exploration } from '../oracle/graph.js';
-import { explore } from '../oracle/search.js';
+import { type Exploration, withoutOrder } from '../oracle/graph.js';
 
 function design(dice: Dice, loops: number): Blueprint {
   const threads = 2 + dice.below(3);
@@ -151,8 +150,11 @@ export function countPaths({ nodes, starts }: Exploration, limit: number) {
 export function generate(seed: number, { loops, maxStates, maxSteps = 0 }) {
   for (const dice = new Dice(seed); ; ) {
     const blueprint = design(dice, loops);
-    const graph = explore(build(blueprint, 'oracle'), { maxStates });
-    if (!graph.complete || graph.nodes.length < 6) continue;
+    const ordered = graphOf(blueprint, maxStates);
+    if (!ordered.complete) continue;
+    // These threads never look at the order of their set or their map.
+    const graph = withoutOrder(ordered);
+    if (graph.nodes.length < 6) continue;
     const paths = countPaths(graph, maxSteps);
     if (paths || maxSteps === 0) return { blueprint, graph, paths };
   }

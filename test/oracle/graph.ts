@@ -1,5 +1,5 @@
 // The graph that the plain search returns, and the figures that are read off it.
-import { key } from './value.js';
+import { type Constants, keysWithoutOrder } from './key.js';
 
 /** Only invariant classes word their own messages. */
 export type Report = { invariant: string; message?: string };
@@ -17,9 +17,13 @@ export interface Edge {
 }
 
 export interface Node {
-  /** `memory` has each invariant class's state, in list order. */
+  /** The objects of the first path that came here. `memory` has each invariant class's state, in list order. */
   world: { state: unknown; memory: unknown[] };
+  constants: Constants;
   depth: number;
+  /** By name, whether each property is true here, and the premise of each `leadsTo`. */
+  holds: Record<string, boolean>;
+  premises: Record<string, boolean>;
   edges: Edge[];
   /** What fails in this state itself: `always`, and where it is terminal, `noDeadlock` and `path_end`. */
   reports: Report[];
@@ -35,6 +39,8 @@ export interface Exploration {
   /** The names of the `sometimes` properties that no state met. */
   unmet: string[];
   complete: boolean;
+  /** Set by whoever knows that no code of the model looks at the order of keys or members. */
+  ignoresOrder?: boolean;
 }
 
 function tally(names: string[]): Record<string, number> {
@@ -71,23 +77,42 @@ export function summarise({ nodes, starts, unmet }: Exploration) {
   };
 }
 
-/** How a trace spells other values is the engine's business, so only plain JSON is compared. */
-function sameChoice(taken: unknown, printed: unknown): boolean {
-  const identity = key(taken);
-  return identity === key(printed) || /undefined|NaN|Infinity|\dn\b|Set\(|Map\(|Ordered|Record/.test(identity);
+/** The graph with one node, the first, for each class of nodes. */
+export function quotient(graph: Exploration, classOf: (node: Node, at: number) => string): Exploration {
+  const numbers = new Map<string, number>();
+  const firsts: Node[] = [];
+  const places = graph.nodes.map((node, at) => {
+    const name = classOf(node, at);
+    if (!numbers.has(name)) numbers.set(name, firsts.push(node) - 1);
+    return numbers.get(name) as number;
+  });
+  const moved = (edge) => ({ ...edge, to: places[edge.to] });
+  const nodes = firsts.map((node) => ({ ...node, edges: node.edges.map(moved) }));
+  return { ...graph, nodes, starts: graph.starts.map(moved) };
 }
 
+/** Merges the states that differ only in the order of keys and members. `isAmbiguous`: that takes a search to see. */
+export function withoutOrder(graph: Exploration): Exploration & { isAmbiguous: boolean } {
+  const keys = graph.nodes.map(({ world, constants }) => keysWithoutOrder(world, constants));
+  return { ...quotient(graph, (_, at) => keys[at][0]), isAmbiguous: keys.some(({ length }) => length > 1) };
+}
+
+/** How a trace spells other values is the engine's business, so those are told apart by their picks. */
+const isPlain = (choice: unknown) =>
+  typeof choice === 'string' || typeof choice === 'boolean' || (Number.isFinite(choice) && !Object.is(choice, -0));
+
+export const takes = (edge: Edge, { action, choices }: { action: string; choices: unknown[] }): boolean =>
+  edge.action === action &&
+  edge.choices.length === choices.length &&
+  edge.choices.every((choice, index) => !isPlain(choice) || choice === choices[index]);
+
+type Trace = { initial: number; trace: { action: string; choices: unknown[] }[]; story?: { picks: number[] }[] };
+
 /** What is reported by the last step of a trace and by the state it ends in; `undefined` if it is no path. */
-export function replay(
-  { nodes, starts }: Exploration,
-  { initial, trace }: { initial: number; trace: { action: string; choices: unknown[] }[] },
-): Report[] | undefined {
+export function replay({ nodes, starts }: Exploration, { initial, trace, story }: Trace): Report[] | undefined {
   let arrivals = starts.slice(initial, initial + 1);
-  for (const { action, choices } of trace) {
-    const matches = (edge: Edge) =>
-      edge.action === action &&
-      edge.choices.length === choices.length &&
-      edge.choices.every((choice, index) => sameChoice(choice, choices[index]));
+  for (const [index, step] of trace.entries()) {
+    const matches = (edge: Edge) => takes(edge, step) && (!story || `${edge.picks}` === `${story[index]?.picks}`);
     arrivals = [...new Set(arrivals.map(({ to }) => to))].flatMap((at) => nodes[at].edges.filter(matches));
   }
   if (arrivals.length === 0) return undefined;

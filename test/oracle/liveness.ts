@@ -1,5 +1,6 @@
 // Liveness straight from its definition, on the graph of the plain search. It knows nothing of components.
 import type { Exploration, Node } from './graph.js';
+import { keysWithoutOrder } from './key.js';
 
 function groupsOf(spec): { names: string[]; kind: string }[] {
   const actions = spec.actions.flat(Infinity);
@@ -48,11 +49,16 @@ export function violatedLiveness(spec, { nodes, starts }: Exploration): string[]
     const due = {
       eventually: () => starts.map(({ to }) => to),
       alwaysEventually: () => everywhere,
-      leadsTo: () => everywhere.filter((at) => property.premise(nodes[at].world.state)),
+      leadsTo: () => everywhere.filter((at) => nodes[at].premises[property.name]),
     }[property.kind]?.();
-    const unmet = reach(nodes, due ?? [], (at) => !property(nodes[at].world.state));
+    const unmet = reach(nodes, due ?? [], (at) => !nodes[at].holds[property.name]);
     return [...unmet].some((start) => hasFairLoop(spec, nodes, start, unmet)) ? property.name : [];
   });
+}
+
+/** A loop may end in another order than it began with, where no code looks at that order. */
+function isSame(...ends: Node[]): boolean {
+  return new Set(ends.map(({ world, constants }) => keysWithoutOrder(world, constants)[0])).size === 1;
 }
 
 /** Whether a reported lasso is a fair path of the graph on which its property fails. */
@@ -66,16 +72,17 @@ export function isCounterexample(spec, { nodes, starts }: Exploration, { invaria
     path.push(nodes[edge.to]);
   }
   const [cycle, steps] = [path.slice(loop), trace.slice(loop)];
-  if (cycle[0] !== cycle.at(-1) || (steps.length === 0 && !spec.stutter && cycle[0].edges.length > 0)) return false;
+  if (!isSame(cycle[0], cycle.at(-1)) || (steps.length === 0 && !spec.stutter && cycle[0].edges.length > 0))
+    return false;
   const isFair = groupsOf(spec).every(({ names, kind }) => {
     const disables = ({ edges }) => !edges.some(({ action }) => names.includes(action));
     const excused = kind === 'weak' ? cycle.some(disables) : cycle.every(disables);
     return excused || steps.some(({ action }) => names.includes(action));
   });
   const property = spec.invariants.flat(Infinity).find(({ name }) => name === invariant);
-  const neverFrom = (from) => path.slice(Math.min(from, loop)).every(({ world }) => !property(world.state));
+  const neverFrom = (from) => path.slice(Math.min(from, loop)).every(({ holds }) => !holds[invariant]);
   if (property.kind === 'leadsTo') {
-    return isFair && path.some(({ world }, at) => property.premise(world.state) && neverFrom(at));
+    return isFair && path.some(({ premises }, at) => premises[invariant] && neverFrom(at));
   }
   return isFair && neverFrom(property.kind === 'eventually' ? 0 : loop);
 }

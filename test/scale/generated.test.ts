@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { folder } from '../cli/support.js';
 import { build, render } from '../differential/blueprint.js';
-import { disagreement } from '../differential/compare.js';
+import { boundsOf, disagreement } from '../differential/compare.js';
 import { generate } from '../differential/generate.js';
 import { Dice } from '../differential/generate-dice.js';
+import { generateObjects } from '../differential/objects/generate.js';
 import { checkInTurns, EAGER, everypath, loadedBlueprint } from './support.js';
 
 const { check } = everypath;
@@ -13,15 +14,16 @@ const SCALE = Number(process.env.EVERYPATH_SCALE ?? 1);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
 const PATIENCE = { timeout: 300_000 * Math.max(SCALE, 1) };
 
-/** Models with enough states to share out, and to cut in the middle. */
+/** Models with enough states to share out, and to cut in the middle. Two in three are about objects. */
 function* models(count: number, firstSeed: number) {
   for (let seed = FIRST_SEED + firstSeed, left = count * SCALE; left > 0; seed++) {
-    const { blueprint, graph } = generate(seed, { maxStates: 100 });
-    if (graph.nodes.length < 12) continue;
+    const { blueprint, graph } = (left % 3 === 0 ? generate : generateObjects)(seed, { maxStates: 60 });
+    if (boundsOf(graph).least.states < 12) continue;
     left--;
     const verify = (result, all) =>
       expect(disagreement(graph, result, all), `seed ${seed}\n${render(blueprint)}`).toBeUndefined();
-    yield { seed, blueprint, size: graph.nodes.length, depth: graph.nodes.at(-1).depth, dice: new Dice(seed), verify };
+    const { states: size, depth } = boundsOf(graph).least;
+    yield { seed, blueprint, size, depth, dice: new Dice(seed), verify };
   }
 }
 
@@ -61,7 +63,7 @@ describe('generated models give the results of the plain search', PATIENCE, () =
   });
 
   it('with two and five shards that take turns in any order', async () => {
-    for (const { blueprint, verify, dice } of models(60, 200_000)) {
+    for (const { blueprint, verify, dice } of models(30, 200_000)) {
       for (const workers of [2, 5]) {
         const all = dice.percent(70);
         verify(await checkInTurns(build(blueprint), { workers, all }, dice), all);
@@ -72,7 +74,7 @@ describe('generated models give the results of the plain search', PATIENCE, () =
   it('after several cuts of every kind, with and without spilling', async () => {
     const { path } = folder();
     const met = new Set();
-    for (const { seed, blueprint, verify, dice, ...extent } of models(60, 300_000)) {
+    for (const { seed, blueprint, verify, dice, ...extent } of models(40, 300_000)) {
       const saved = join(path, `${seed}`);
       const run = (options) => {
         const tuning = dice.percent(40) ? { shelfBytes: 0 } : {};

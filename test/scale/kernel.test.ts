@@ -98,7 +98,8 @@ describe('the kernel', () => {
   ])('agrees with the plain search, and overruns no array, on %s', async (_, spec) => {
     const [model, guards] = [defineModel(spec), guardArrays()];
     const result = await check(model, { all: true, tuning: TREES });
-    expect(disagreement(explore(model), result, true)).toBeUndefined();
+    const graph = explore(defineModel({}, () => ({ ...spec, state: structuredClone(spec.state) })));
+    expect(disagreement(graph, result, true)).toBeUndefined();
     expect(new Set(guards.flatMap((guard) => [...guard]))).toEqual(new Set([0]));
   });
 

@@ -10,7 +10,7 @@ import { identityOf } from '../../dist/src/search/identity.js';
 import { Budget } from '../../dist/src/search/limits.js';
 import { joinSearch, threadMember } from '../../dist/src/search/threads/thread-member.js';
 import { folder, ROOT } from '../cli/support.js';
-import { type Blueprint, render } from '../differential/blueprint.js';
+import { type Blueprint, moduleOf, render } from '../differential/blueprint.js';
 import type { Dice } from '../differential/generate-dice.js';
 
 /** The package as Node loads it. In the copy that vitest makes, `loadModel` cannot use its module hooks. */
@@ -28,9 +28,7 @@ export const essenceOf = ({ verdict, states, transitions, depth, terminalStates,
 
 /** Loads a model from a file that holds this function body, as threads need. */
 export function loaded(body: string, place = folder()) {
-  const imports = `import * as I from 'immutable';
-import { always, defineModel, Invariant, noDeadlock, sometimes, Violation } from 'everypath';`;
-  place.write('model.mjs', `${imports}\nexport default (() => {\n${body}\n})();\n`);
+  place.write('model.mjs', moduleOf(body));
   return everypath.loadModel(join(place.path, 'model.mjs'));
 }
 
