@@ -7,8 +7,14 @@ import { rollup } from 'rollup';
 const compiled = (path) => join(import.meta.dirname, '..', 'dist', 'src', path);
 
 const ROOTS = ['index.js', 'cli/commands/check.js', 'cli/quick-parse.js', 'cli/supervise.js'].map(compiled);
-/** The thread of the module hooks loads these, and should load no more. */
-const APART = ['support/errors.js', 'load/find-file.js', 'load/private-members.js', 'trace/decode.js'].map(compiled);
+/** The threads of the module hooks and of the watchdog load these, and should load no more. */
+const APART = [
+  'support/errors.js',
+  'load/find-file.js',
+  'load/private-members.js',
+  'trace/decode.js',
+  'execute/watchdog/seats.js',
+].map(compiled);
 /** It lies in run/, so that paths from `import.meta.url` lead where they did. */
 const BUNDLE = compiled('run/bundle.js');
 

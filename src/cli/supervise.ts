@@ -1,6 +1,8 @@
 // Users' code runs in this process. Whatever it does, the process ends with one report and that report's exit code.
+
 import { fstatSync, writeFileSync, writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
+import { stopOnSigint } from '../execute/watchdog/stoppable.js';
 import { Interrupted } from '../run/interruption.js';
 import { printResult } from '../run/print-result.js';
 import { emptyResult, errorResult } from '../run/results.js';
@@ -85,6 +87,7 @@ export async function supervise(json: boolean, command: (signal: AbortSignal) =>
     stop(new UserError('the command was left waiting for a promise that nothing can settle'));
   });
   process.on('exit', settle);
+  stopOnSigint();
   process.on('SIGINT', () => {
     interruptedAt ??= performance.now();
     controller.abort();

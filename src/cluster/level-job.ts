@@ -46,16 +46,16 @@ export class LevelJob {
     this.#earlier += words.length / 2;
   }
 
-  expand(): Commit<LevelReport> {
+  async expand(): Promise<Commit<LevelReport>> {
     const { level, partition, partitions, earlier } = this.task;
     if (this.#earlier !== earlier) throw new UserError(LOST_DATA);
     const { parcels, count, fingerprints, links } = this.#accept();
     // The accepted states are numbered from zero, so those found here need another range.
     const parts = { visited: this.#known, shelf: new Shelf(), finder: 1, space: this.space };
     const shard = new Shard(this.space.interpreter, new Budget({}), this.options, parts);
-    let status = shard.work({ level, parcels });
+    let status = await shard.work({ level, parcels });
     while (status.remaining > 0 && !status.halted && !status.failure && !shard.ledger.hasAnswer) {
-      status = shard.work({ level });
+      status = await shard.work({ level });
     }
     const failure = status.failure ?? shard.audit().failure;
     this.space = shard.space;

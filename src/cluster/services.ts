@@ -37,10 +37,10 @@ export function jobServices(load: (subject: Subject) => Promise<Program>) {
     strikeOut(pages: Uint8Array[]): void {
       for (const page of pages) (job as LevelJob).strikeOut(page);
     },
-    expand(): Commit<LevelReport> {
+    async expand(): Promise<Commit<LevelReport>> {
       const current = job as LevelJob;
       job = undefined;
-      const commit = current.expand();
+      const commit = await current.expand();
       const { store, program } = current.space.interpreter;
       space = store.size > MOST_VALUES ? StateSpace.of(new Interpreter(program), options.tuning) : current.space;
       return { ...commit, report: { ...commit.report, inputs: inputsOf(program) } };

@@ -123,7 +123,7 @@ export class Interpreter implements Environment {
       program.properties.flatMap((property, index) => {
         const check = program.checks.indexOf(property);
         return property.kind === kind && check === (only ?? check) && !this.holds(state, index)
-          ? { check, message }
+          ? { check, message: runner.assertion ?? message }
           : [];
       });
     const reports = failed('always', 'it does not hold in the last state', wanted);

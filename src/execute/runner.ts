@@ -1,15 +1,27 @@
-import { type CallbackHost, ENGINE_TEST_POINTS, Violation } from '../model/invariant.js';
+import { type CallbackHost, ENGINE_TEST_POINTS, HOST, unreported } from '../model/invariant.js';
 import type { Program } from '../model/program.js';
+import type { Property } from '../model/properties.js';
 import type { Action, Step } from '../model/spec.js';
 import { ModelError, messageOf } from '../support/errors.js';
 import { draftOf } from '../values/draft-of.js';
 import { showValue } from '../values/field-names.js';
 import { Callbacks, type Listener } from './callbacks.js';
-import { MODEL_OWNER, NOBODY } from './drafts/context.js';
+import { running as drafts, MODEL_OWNER, NOBODY } from './drafts/context.js';
 import { isWatchingAmbient, refuseAmbientIn, watchingAmbient } from './outside/ambient.js';
 import { Outside } from './outside/outside.js';
+import { requireReturns } from './returns.js';
 import { Routines } from './routines.js';
+import {
+  assertionMessage,
+  checkGuardResult,
+  checkHookResult,
+  checkPropertyResult,
+  problemWithChoices,
+  refuseDeferred,
+  slipIn,
+} from './slips.js';
 import type { Scene } from './view.js';
+import { running, type UserCode } from './watchdog/running.js';
 
 export interface Report {
   /** An index into the program's checks. */
@@ -42,6 +54,8 @@ export class Runner {
   options: number[] = [];
   /** Whether the action got as far as its `run`. */
   passedGuard = false;
+  /** The message of the assertion that made the property false, if one did. */
+  assertion: string | undefined = undefined;
   /** Makes the choices that a run was not given, in place of taking the first value. */
   chooser: ((depth: number, options: number) => number) | undefined = undefined;
   #scene = undefined as unknown as Scene;
@@ -50,11 +64,12 @@ export class Runner {
   #given: readonly number[] = [];
   #lastChoices: unknown[] = [];
   #discarded = false;
+  #isBare = false;
   #listener: Listener | undefined = undefined;
   readonly hooksTransitions: boolean;
 
   readonly #step: Step = {
-    choose: <Value>(values: Iterable<Value>): Value => this.#choose(values) as Value,
+    choose: (...args) => this.#choose(args) as never,
     emit: (point, ...args) => this.#emit(point, args),
   };
 
@@ -69,6 +84,7 @@ export class Runner {
   };
 
   constructor(readonly program: Program) {
+    requireReturns(program);
     this.routines = new Routines(program);
     this.callbacks = new Callbacks(program);
     this.outside = Outside.of(program);
@@ -82,7 +98,9 @@ export class Runner {
   run(routine: number, scene: Scene, picks: readonly number[], observer?: Observer): boolean {
     if (!isWatchingAmbient()) return watchingAmbient(() => this.run(routine, scene, picks, observer));
     this.#begin(routine, scene, picks, observer);
+    running.begin(this);
     let completed = false;
+    let forgotten: ModelError | undefined;
     try {
       refuseAmbientIn(scene.context);
       completed = this.#dispatch(routine);
@@ -91,10 +109,38 @@ export class Runner {
     } finally {
       refuseAmbientIn(undefined);
       scene.context.writer = NOBODY;
+      running.end();
+      forgotten = unreported.stop();
     }
     if (scene.context.fault) throw this.#explain(scene.context.fault);
+    if (forgotten) throw this.#explain(forgotten);
     this.checkOutside(routine);
     return completed && !this.#discarded;
+  }
+
+  /** For an action that the caller runs itself, up to `leaveBare`. */
+  enterBare(action: number): void {
+    this.#routine = action;
+    this.#isBare = true;
+    running.begin(this);
+    unreported.start();
+  }
+
+  /** False if the action must be run again by `run`, which will have something to say about it. */
+  leaveBare(): boolean {
+    running.end();
+    return unreported.stop() === undefined;
+  }
+
+  describeRun(): UserCode {
+    return { who: this.#who(), action: this.routines.actionName(this.#routine) };
+  }
+
+  abandonRun(): void {
+    for (const invariant of this.program.invariants) invariant[HOST] = undefined;
+    drafts.context = undefined;
+    refuseAmbientIn(undefined);
+    unreported.stop();
   }
 
   /** Throws if the run of a routine that has just ended changed anything outside the state. */
@@ -123,6 +169,9 @@ export class Runner {
     this.#given = picks;
     this.#observer = observer;
     this.passedGuard = false;
+    this.assertion = undefined;
+    this.#isBare = false;
+    unreported.start();
     this.#discarded = false;
     this.#listener = undefined;
     if (this.points.length > 0) this.points = [];
@@ -136,7 +185,7 @@ export class Runner {
     const model = this.#scene.read(MODEL_OWNER);
     if (routine < routines.actionCount) return this.#act(program.actions[routine], model);
     const shown = this.#present(model);
-    if (routine < routines.terminalEnd) return this.#judge(program.properties[routine - routines.actionCount](shown));
+    if (routine < routines.terminalEnd) return this.#holds(program.properties[routine - routines.actionCount], shown);
     if (routine === routines.pathStart) this.#fire('path_start', [shown]);
     else this.#fire('path_end', [shown, routine === routines.cachedEnd]);
     return true;
@@ -148,49 +197,55 @@ export class Runner {
   }
 
   #act(action: Action<unknown>, model: unknown): boolean {
-    if (action.when !== undefined && !this.#judge(action.when(model))) return false;
+    if (action.when !== undefined) {
+      const enabled = action.when(model);
+      checkGuardResult(enabled, action.when);
+      this.#scene.afterPredicate();
+      if (!enabled) return false;
+    }
     this.passedGuard = true;
     const { context } = this.#scene;
     if (this.hooksTransitions) this.#fire('transition_start', [this.#present(model), action.name]);
     context.writer = MODEL_OWNER;
     const result: unknown = action.run(model, this.#step);
-    if (typeof result === 'object' && result !== null) this.#checkReturned(result, model);
+    if (typeof result === 'object' && result !== null) this.#checkReturned(result, model, action.run);
     if (this.hooksTransitions && !this.#discarded) this.#fire('transition_end', [this.#present(model), action.name]);
     return true;
   }
 
-  #judge(result: unknown): boolean {
-    if (typeof result === 'object') this.#refuseDeferred(result);
-    else if (typeof result === 'function') throw new ModelError('returned a function, not true or false');
+  #holds(property: Property<unknown>, model: unknown): boolean {
+    let result: unknown = false;
+    try {
+      result = property(model);
+    } catch (thrown) {
+      this.assertion = assertionMessage(thrown);
+      if (this.assertion === undefined) throw thrown;
+      // The other kinds may well be false in a state, so taking the failure for that would hide it.
+      if (property.kind !== 'always' && property.kind !== 'noDeadlock') {
+        const advice = 'Only always, noDeadlock and hooks can report one, so move it to an always';
+        throw new ModelError(`failed an assertion: ${this.assertion}\n${advice}`, { cause: thrown });
+      }
+    }
+    checkPropertyResult(result, property.predicate ?? property);
     this.#scene.afterPredicate();
     return Boolean(result);
   }
 
-  #checkReturned(result: object, model: unknown): void {
-    this.#refuseDeferred(result);
+  #checkReturned(result: object, model: unknown, code: object): void {
+    refuseDeferred(result, code);
     if (this.#scene.context.wrote || draftOf(result) || this.#lastChoices.includes(result)) return;
     const fields = Object.keys(model as object);
     if (fields.length > 0 && Object.keys(result).some((field) => fields.includes(field))) {
-      throw new ModelError('returned a new state. An action changes its first argument in place');
+      throw slipIn(code, 'returned a new state. An action changes its first argument in place');
     }
   }
 
-  #refuseDeferred(result: unknown): void {
-    if (typeof result === 'object' && result !== null && draftOf(result)) return;
-    const tag = (result as Promise<unknown> | undefined)?.[Symbol.toStringTag];
-    if (tag !== 'Promise' && tag !== 'Generator' && tag !== 'AsyncGenerator') return;
-    // Its later writes are refused, and that must not bring the process down.
-    if (tag === 'Promise') (result as Promise<unknown>).catch(() => {});
-    const what = tag === 'Promise' ? 'async' : 'a generator';
-    throw new ModelError(`is ${what}, but must be synchronous. Make each wait a step of its own`);
-  }
-
-  #choose(values: Iterable<unknown>): unknown {
+  #choose(args: readonly unknown[]): unknown {
     if (this.#discarded) throw DISCARD;
     this.#requireAction('step.choose');
-    if (typeof values?.[Symbol.iterator] !== 'function')
-      this.#fail(`gave step.choose ${showValue(values)}, not a list`);
-    const list = Array.isArray(values) ? values : [...values];
+    const problem = problemWithChoices(args);
+    if (problem) this.#fail(problem);
+    const list = Array.isArray(args[0]) ? args[0] : [...(args[0] as Iterable<unknown>)];
     const options = list.length;
     if (options === 0) {
       this.#discarded = true;
@@ -215,6 +270,8 @@ export class Runner {
     if (typeof point !== 'string' || ENGINE_TEST_POINTS.includes(point)) {
       this.#fail(`emitted ${showValue(point)}, which is not a name that a model may give a test point`);
     }
+    const misnamed = this.callbacks.misnamed(point);
+    if (misnamed) this.#scene.context.fail(new ModelError(`emitted "${point}", but ${misnamed.message}`, misnamed));
     this.points.push(point);
     this.#observer?.emitted?.(point, args);
     this.#fire(point, args);
@@ -230,9 +287,7 @@ export class Runner {
       this.#listener = listener;
       context.writer = listener.owner;
       try {
-        const result = this.callbacks.call(listener, this.#host, args);
-        if (result instanceof Violation) throw new ModelError('returned a Violation; pass it to this.reportViolation');
-        this.#refuseDeferred(result);
+        this.#call(listener, args);
       } catch (thrown) {
         // The action may catch what passes through `emit`, and must not hide a broken invariant that way.
         context.fail(thrown instanceof ModelError ? thrown : threw(thrown));
@@ -242,10 +297,21 @@ export class Runner {
     context.writer = writer;
   }
 
+  #call(listener: Listener, args: readonly unknown[]): void {
+    try {
+      checkHookResult(this.callbacks.call(listener, this.#host, args), listener.code);
+    } catch (thrown) {
+      const message = assertionMessage(thrown);
+      if (message === undefined) throw thrown;
+      this.#report(message);
+    }
+  }
+
   #report(message: string): void {
     if (this.#routine === this.routines.cachedEnd) {
       this.#fail('reported a violation while cached_state was true. That call is advisory, so test !cached_state');
     }
+    unreported.reported(message);
     this.reports.push({ check: (this.#listener as Listener).check, message });
   }
 
@@ -257,12 +323,17 @@ export class Runner {
     return this.#scene.context.fail(new ModelError(message));
   }
 
+  #who(choices: readonly unknown[] = []): string {
+    let who = this.routines.describe(this.#routine);
+    if (this.#isBare) return who;
+    if (this.#routine < this.routines.actionCount && !this.passedGuard) who = `the guard of ${who}`;
+    if (choices.length > 0) who += ` (choosing ${choices.map(showValue).join(', ')})`;
+    return this.#listener ? `${this.#listener.invariant.name}.${this.#listener.method}, in ${who},` : who;
+  }
+
   #explain(thrown: unknown): ModelError {
     const problem = thrown instanceof ModelError ? thrown : threw(thrown);
-    let who = this.routines.describe(this.#routine);
-    if (this.#routine < this.routines.actionCount && !this.passedGuard) who = `the guard of ${who}`;
-    if (this.#lastChoices.length > 0) who += ` (choosing ${this.#lastChoices.map(showValue).join(', ')})`;
-    if (this.#listener) who = `${this.#listener.invariant.name}.${this.#listener.method}, in ${who},`;
+    const who = this.#who(this.#lastChoices);
     const action = this.routines.actionName(this.#routine);
     return new ModelError(`${who} ${problem.message}`, {
       action,

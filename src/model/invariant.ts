@@ -51,8 +51,39 @@ export class Violation {
   constructor(
     readonly invariant: Invariant,
     readonly message: string,
-  ) {}
+  ) {
+    unreported.made(this);
+  }
 }
+
+/** The violations that the running user code has made and not yet reported. */
+class Unreported {
+  #isOn = false;
+  #pending: { violation: Violation; made: Error }[] = [];
+
+  start(): void {
+    this.#isOn = true;
+  }
+
+  made(violation: Violation): void {
+    if (this.#isOn) this.#pending.push({ violation, made: new Error() });
+  }
+
+  reported(message: string): void {
+    this.#pending = this.#pending.filter(({ violation }) => String(violation.message ?? violation) !== message);
+  }
+
+  /** Ends a run, and gives the error for the first that it left. */
+  stop(): ModelError | undefined {
+    this.#isOn = false;
+    if (this.#pending.length === 0) return undefined;
+    const [{ violation, made }] = this.#pending.splice(0);
+    const what = `a Violation of ${violation.invariant?.name ?? 'no invariant'} ("${violation.message ?? ''}")`;
+    return new ModelError(`made ${what} and never passed it to this.reportViolation`, { cause: made });
+  }
+}
+
+export const unreported = new Unreported();
 
 export function isInvariant(value: unknown): value is Invariant {
   return typeof value === 'object' && value !== null && HOST in value;

@@ -36,31 +36,34 @@ export function livenessOf({ properties, checks }: Program): Liveness[] {
 
 export function fairGroupsOf({ actions, spec }: Program): FairGroup[] {
   const processOf = ({ name, process }: Action<unknown>): string => process ?? name;
-  const where = (test: (action: Action<unknown>) => boolean): number[] =>
-    actions.flatMap((action, index) => (test(action) ? index : []));
+  const byProcess = new Map<string, number[]>();
+  actions.forEach((action, index) => {
+    if (!byProcess.get(processOf(action))?.push(index)) byProcess.set(processOf(action), [index]);
+  });
+  const indices = new Map(actions.map(({ name }, index) => [name, index]));
   const kinds = new Map<string, Fairness>();
   for (const action of actions) {
     // Strong fairness implies weak, so a process that is given both is strong.
     if (action.fair && kinds.get(processOf(action)) !== 'strong') kinds.set(processOf(action), action.fair);
   }
   return [
-    ...[...kinds].map(([name, kind]) => ({ name, kind, actions: where((action) => processOf(action) === name) })),
+    ...[...kinds].map(([name, kind]) => ({ name, kind, actions: byProcess.get(name) as number[] })),
     ...(spec.fairness ?? []).map(({ actions: names, kind }) => ({
       name: names.join(', '),
       kind,
-      actions: where(({ name }) => names.includes(name)),
+      actions: [...new Set(names)].map((name) => indices.get(name) as number).sort((left, right) => left - right),
     })),
   ];
 }
 
-export function checkFairness({ fairness = [] }: Spec<unknown>, actions: readonly string[]): void {
+export function checkFairness({ fairness = [] }: Spec<unknown>, actions: ReadonlySet<string>): void {
   fairness.forEach((group, index) => {
     const what = `fairness group number ${index + 1}`;
     checkFields(what, group, { actions: LIST, kind: FAIRNESS }, ['actions', 'kind']);
     if (group.actions.length === 0) throw new ModelError(`${what} lists no actions`);
     for (const name of group.actions) {
       if (typeof name !== 'string') throw new ModelError(`${what}: "actions" must list the names of actions`);
-      if (actions.includes(name)) continue;
+      if (actions.has(name)) continue;
       throw new ModelError(`${what} names the unknown action "${name}"${didYouMean(name, actions)}`);
     }
   });

@@ -128,10 +128,15 @@ function refuseDuplicates(what: 'action' | 'invariant', named: readonly { name: 
   }
 }
 
-function checkCounter(what: string, counter: unknown, fields: Record<string, Rule>, actions: readonly string[]): void {
+function checkCounter(
+  what: string,
+  counter: unknown,
+  fields: Record<string, Rule>,
+  actions: ReadonlySet<string>,
+): void {
   checkFields(what, counter, fields);
   const { action } = counter as { action?: string };
-  if (action !== undefined && !actions.includes(action)) {
+  if (action !== undefined && !actions.has(action)) {
     throw new ModelError(`${what} names the unknown action "${action}"${didYouMean(action, actions)}`);
   }
   if (Object.keys(COUNTER_FIELDS).filter((field) => field in (counter as object)).length !== 1) {
@@ -139,7 +144,7 @@ function checkCounter(what: string, counter: unknown, fields: Record<string, Rul
   }
 }
 
-function checkFloors({ floors = [] }: Spec<unknown>, actions: readonly string[]): void {
+function checkFloors({ floors = [] }: Spec<unknown>, actions: ReadonlySet<string>): void {
   floors.forEach((floor, index) => {
     const what = `floor number ${index + 1}`;
     checkCounter(what, floor, FLOOR_FIELDS, actions);
@@ -158,7 +163,7 @@ export function compile(model: unknown, givenParams?: Params, plugins: readonly 
   const checks = flatten([spec.invariants ?? [], plugins]).map(toCheck);
   refuseDuplicates('action', actions);
   refuseDuplicates('invariant', checks);
-  const names = actions.map(({ name }) => name);
+  const names = new Set(actions.map(({ name }) => name));
   checkFloors(spec, names);
   checkFairness(spec, names);
   const properties = checks.filter(isProperty);

@@ -9,7 +9,7 @@ export interface Property<State> {
   readonly name: string;
   readonly kind: PropertyKind;
   /** @internal The function as the user wrote it. */
-  readonly predicate?: unknown;
+  readonly predicate?: object;
   /** The first predicate of a `leadsTo`, which is itself the second. */
   readonly premise?: Property<State>;
 }

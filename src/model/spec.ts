@@ -8,8 +8,8 @@ export type AnyTestPoints = Record<string, unknown[]>;
 type Choice = Choice[] | { [field: string]: Choice } | NonNullable<unknown> | null | undefined;
 
 export interface Step<Points = AnyTestPoints> {
-  /** Branches once per value. An empty list discards this branch. */
-  choose<const Value extends Choice>(values: Iterable<Value>): Value;
+  /** Branches once per value. An empty list discards this branch. A map gives its entries. */
+  choose<const Value extends Choice>(values: Iterable<Value> & object): Value;
   /** Runs every invariant's `<point>_cb` now, in list order. */
   emit<Point extends keyof Points & string>(point: Point, ...args: Extract<Points[Point], unknown[]>): void;
 }

@@ -10,8 +10,10 @@ import { learningOrders } from '../values/orders.js';
 import { refuseUnsoundMixes } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { searchWithReduction } from './reduction.js';
-import { errorResult, resultOf } from './results.js';
+
+import { errorResult, resultOf, runawayResult } from './results.js';
 import { restoreOrders, scaleFor, watchInputsFor } from './scale.js';
+
 import { hooksFor } from './search-hooks.js';
 import { verifyReduction } from './verify-reduction.js';
 
@@ -31,8 +33,9 @@ export async function check<State, Parameters extends object>(
     refuseUnsoundMixes(program, options);
     await restoreOrders(program, options);
     return await learningOrders(program.orders, async () => {
-      const interpreter = new Interpreter(compiled);
-      return resultOf(interpreter, await search(model, interpreter, budget, options as CheckOptions), budget.seconds);
+      const interpreter = await budget.runToEnd(() => new Interpreter(compiled));
+      if (!interpreter) return runawayResult(compiled, budget);
+      return resultOf(interpreter, await search(model, interpreter, budget, options as CheckOptions), budget);
     });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

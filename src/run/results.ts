@@ -1,7 +1,8 @@
-import type { Interpreter } from '../execute/interpreter.js';
+import { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
+import type { Budget } from '../search/limits.js';
 import type { Outcome } from '../search/outcome.js';
-import type { CheckResult, ErrorReport, Verdict } from '../search/result.js';
+import type { CheckResult, CutReason, ErrorReport, Verdict } from '../search/result.js';
 import { collisionChance } from '../search/visited.js';
 import { ModelError } from '../support/errors.js';
 import { narrate } from '../trace/narrate.js';
@@ -54,8 +55,24 @@ function failureReport(interpreter: Interpreter, failure: NonNullable<Outcome['f
   }
 }
 
+/** The result for user code that ran away before or after the search itself. */
+export function runawayResult(program: Program, budget: Budget): CheckResult {
+  const incomplete = budget.describe(budget.exceeded(0) as CutReason);
+  return { ...emptyResult('incomplete', program), seconds: budget.seconds, incomplete };
+}
+
 /** Confirms what a search found, and puts it into words. */
-export function resultOf(interpreter: Interpreter, outcome: Outcome, seconds: number): CheckResult {
+export async function resultOf(used: Interpreter, outcome: Outcome, budget: Budget): Promise<CheckResult> {
+  const { program } = used;
+  const { seconds } = budget;
+  // Terminated code may have left the interpreter halfway through a change.
+  const result = await budget.runToEnd(() =>
+    conclude(budget.runaway ? new Interpreter(program) : used, outcome, seconds),
+  );
+  return result ?? { ...runawayResult(program, budget), ...outcome.counts };
+}
+
+function conclude(interpreter: Interpreter, outcome: Outcome, seconds: number): CheckResult {
   const { program } = interpreter;
   const { counts, complete, cut, failure } = outcome;
   const coverage = outcome.tally.coverage(interpreter);
@@ -81,7 +98,7 @@ export function resultOf(interpreter: Interpreter, outcome: Outcome, seconds: nu
     }
   }
   // A search that stopped at its first violation says nothing about what else could have happened.
-  if (complete || cut) result.warnings = warningsFor(program, coverage, outcome);
+  if (complete || (cut && !cut.running)) result.warnings = warningsFor(program, coverage, outcome);
   for (const index of outcome.blind)
     result.warnings.push(`property "${program.properties[index].name}" never reads the state`);
   result.warnings.push(...stateWarnings(interpreter, counts), ...(outcome.warnings ?? []));

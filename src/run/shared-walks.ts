@@ -93,7 +93,7 @@ export class SharedWalks {
     const pool = new ThreadPool(this.interpreter, threads.origin, threads.params);
     this.#pool = pool;
     const arriving = Array.from({ length: threads.count }, () =>
-      pool.start('walks', this.options, budget.maxBytes / 2 ** 20).then(
+      pool.start('walks', this.options, budget.share()).then(
         ({ channel }) => channel,
         (error) => void this.#warnings.add(didNotStart(error)),
       ),
@@ -129,7 +129,7 @@ export class SharedWalks {
   async #conclude(walker: Walker): Promise<WalkOutcome> {
     const outcome = { ...this.#totals.outcome(), threads: 1 + this.#channels.length, warnings: [...this.#warnings] };
     // A thread knows only that it was told to stop.
-    if (outcome.cut?.reason === 'interrupted')
+    if (outcome.cut?.reason === 'interrupted' && !outcome.cut.running)
       outcome.cut = this.budget.describe(this.budget.exceeded(0) ?? 'interrupted');
     if (outcome.failure) return outcome;
     let broken = walker.audit();

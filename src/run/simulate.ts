@@ -12,7 +12,8 @@ import { UserError } from '../support/errors.js';
 import { counted } from '../trace/text.js';
 import { learningOrders } from '../values/orders.js';
 import { type CheckOptions, OPTION_RULES, POSITIVE_COUNT } from './options.js';
-import { errorResult, resultOf } from './results.js';
+
+import { errorResult, resultOf, runawayResult } from './results.js';
 import { defaultThreads, NOT_FROM_FILES, watchInputsFor } from './scale.js';
 
 export const DEFAULT_WALKS = 1000;
@@ -104,7 +105,8 @@ async function walk(
   options: SimulateOptions,
 ): Promise<SimulateResult> {
   const { all, walks = DEFAULT_WALKS, maxDepth = DEFAULT_WALK_DEPTH } = options;
-  const interpreter = new Interpreter(program);
+  const interpreter = await budget.runToEnd(() => new Interpreter(program));
+  if (!interpreter) return { ...runawayResult(program, budget), seed, walks: 0 };
   const { SharedWalks } = await import('./shared-walks.js');
   const { params, strategy, tuning, workers = defaultThreads() } = options;
   const origin = originOf(model, options.invariants);
@@ -122,6 +124,6 @@ async function walk(
   }
   if (atOnce && count > 0 && !origin) outcome.warnings?.push(`the walks ran on one thread: ${NOT_FROM_FILES}`);
   const endedEarly = outcome.findings.length > 0 && !all;
-  const result = resultOf(interpreter, endedEarly ? outcome : asSample(program, outcome, maxDepth), budget.seconds);
+  const result = await resultOf(interpreter, endedEarly ? outcome : asSample(program, outcome, maxDepth), budget);
   return { ...result, seed, walks: outcome.walks };
 }

@@ -3,13 +3,13 @@ import { Interpreter } from '../execute/interpreter.js';
 import { Tracer } from '../execute/tracer.js';
 import type { Counts } from '../search/result.js';
 import { ModelError } from '../support/errors.js';
+import { locationOfThrow } from '../support/location.js';
 import { contentOf } from '../values/content.js';
 import { thaw } from '../values/copy.js';
 import { fieldName, fieldSuffix } from '../values/field-names.js';
 import { OrderChanged, type Place } from '../values/orders.js';
 import { TermStore, UnsupportedValue } from '../values/store.js';
 import { sameTerms, type Term } from '../values/term.js';
-import { locationOf } from './error-report.js';
 
 /** What multiplies the states does so from the first few. */
 const MOST_STEPS = 2000;
@@ -24,7 +24,7 @@ interface Difference {
 }
 
 const at = (site: Error | undefined): string => {
-  const location = locationOf(site);
+  const location = locationOfThrow(site);
   return location === undefined ? '' : ` at ${location}`;
 };
 

@@ -8,7 +8,7 @@ import { type Origin, originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Params } from '../model/spec.js';
 import { differenceFrom, type Identity, identityOf } from '../search/identity.js';
-import { Budget } from '../search/limits.js';
+import { Budget, type SharedLimits } from '../search/limits.js';
 import type { Invitation } from '../search/member.js';
 import type { Progress } from '../search/result.js';
 import type { SearchOptions } from '../search/shard.js';
@@ -44,9 +44,9 @@ const JOBS = {
     return joined.status;
   },
 
-  async walks({ interpreter }: Subject, options: WalkOptions, maxMemory: number) {
+  async walks({ interpreter }: Subject, options: WalkOptions, limits: SharedLimits) {
     const { Walker } = await import('../search/simulation/walks.js');
-    const walker = new Walker(interpreter.program, new Budget({ maxMemory, signal }), options);
+    const walker = new Walker(interpreter.program, new Budget({ signal }, limits), options);
     let queue: Promise<unknown> = Promise.resolve();
     Object.assign(services, {
       walk: (from: number, to: number) => (queue = queue.then(() => walker.run(from, to))),

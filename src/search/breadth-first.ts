@@ -97,6 +97,7 @@ export class BreadthFirstSearch {
   }
 
   #mustStop(): boolean {
+    this.budget.runaway ??= this.#crew.reported('runaway');
     this.#stopped ??= this.#crew.reported('halted');
     return this.#stopped !== undefined || this.#hasAnswer() || this.#crew.reported('failure') !== undefined;
   }
@@ -110,7 +111,8 @@ export class BreadthFirstSearch {
   async #save(): Promise<void> {
     const { checkpoints } = this.extras;
     if (!checkpoints) return;
-    if (this.#isPastLimit || this.#crew.reported('lost') || this.#crew.reported('failure')) checkpoints.skip();
+    const isUnsound = (['lost', 'failure', 'runaway'] as const).some((field) => this.#crew.reported(field));
+    if (this.#isPastLimit || isUnsound) checkpoints.skip();
     else await checkpoints.save(this.#crew, this.#visited);
   }
 
@@ -128,7 +130,7 @@ export class BreadthFirstSearch {
       attention: shard.attention,
       shelf: { quota: this.#shelf.quota, folder: this.#shelf.folder },
       maxDepth: budget.limits.maxDepth,
-      maxMemory: budget.maxBytes / 2 ** 20,
+      limits: budget.share(),
     };
     const arriving = Array.from({ length: recruiter.count }, (_, index) =>
       recruiter.recruit({ ...invitation, seat: 1 + index, finder: shard.links.finder + 1 + index }).then(

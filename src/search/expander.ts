@@ -73,7 +73,9 @@ export class Expander {
       this.#bareRuns[action] = learner.prefersBare(action, this.visits.ofActions, this.#hitsOf(action)) ? BARE_RUNS : 0;
       if (this.#bareRuns[action] === 0) return false;
     }
-    const completed = learner.runBare(action, this.#states, this.#base);
+    learner.runner.enterBare(action);
+    let completed = learner.runBare(action, this.#states, this.#base);
+    if (!learner.runner.leaveBare()) completed = undefined;
     if (completed === undefined) this.#bareRuns[action] = 0;
     if (completed) this.#append(action, learner.leaf, 1, out);
     return completed !== undefined;

@@ -2,8 +2,11 @@ import { freemem } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import type { Layout } from '../execute/slots/layout.js';
+import { stoppable } from '../execute/watchdog/stoppable.js';
+import { locationOfThrow } from '../support/location.js';
 import { fieldName } from '../values/field-names.js';
 import type { Counts, Cut, CutReason, Progress, SoFar } from './result.js';
+import { type Runaway, ruleFor } from './runaways.js';
 
 export interface Limits {
   maxStates?: number;
@@ -32,16 +35,74 @@ function freeBytes(): number {
   return Math.min(freemem(), process.availableMemory?.() || Infinity);
 }
 
-/** Watches the clock, the memory and the signal between the slices of a search. */
+/** What a thread needs to keep to the limits of the search that it helps. */
+export interface SharedLimits extends Pick<Limits, 'maxTime' | 'maxMemory'> {
+  maxBytes: number;
+  /** In milliseconds since 1970. */
+  started: number;
+  aborted: Int32Array;
+}
+
+const abortWords = new WeakMap<AbortSignal, Int32Array>();
+
+/** A word that shows the signal to a thread that takes no messages. */
+function abortWordOf(signal = new AbortController().signal): Int32Array {
+  const known = abortWords.get(signal);
+  if (known) return known;
+  const word = new Int32Array(new SharedArrayBuffer(4)).fill(Number(signal.aborted));
+  signal.addEventListener('abort', () => Atomics.store(word, 0, 1));
+  abortWords.set(signal, word);
+  return word;
+}
+
+/** Watches the clock, the memory and the signal: between the slices of a search, and in one that does not end. */
 export class Budget {
-  readonly #started = performance.now();
+  readonly limits: Limits;
   readonly maxBytes: number;
+  /** Set once user code was terminated. Nothing that the search has built may run any more. */
+  runaway: Runaway | undefined = undefined;
+  readonly #started: number;
+  readonly #aborted: Int32Array | undefined;
   #memoryDueAt = 0;
 
-  constructor(readonly limits: Limits) {
+  constructor(limits: Limits, shared?: SharedLimits) {
     const { maxMemory } = limits;
+    this.limits = shared ? { ...limits, maxTime: shared.maxTime, maxMemory: shared.maxMemory } : limits;
+    this.#started = shared ? shared.started - performance.timeOrigin : performance.now();
+    this.#aborted = shared?.aborted;
     this.maxBytes =
-      maxMemory === undefined ? process.memoryUsage.rss() + freeBytes() * SHARE_OF_FREE_MEMORY : maxMemory * MIB;
+      shared?.maxBytes ??
+      (maxMemory === undefined ? process.memoryUsage.rss() + freeBytes() * SHARE_OF_FREE_MEMORY : maxMemory * MIB);
+  }
+
+  share(): SharedLimits {
+    const { maxTime, maxMemory, signal } = this.limits;
+    const started = performance.timeOrigin + this.#started;
+    return { maxTime, maxMemory, maxBytes: this.maxBytes, started, aborted: abortWordOf(signal) };
+  }
+
+  /** Runs a slice of a search. Gives nothing if user code had to be terminated, and `exceeded` then says why. */
+  async runSlice<Value>(slice: () => Value): Promise<Value | undefined> {
+    return this.runaway ? undefined : this.#run(slice, this.maxBytes, false);
+  }
+
+  /** For work before or after a search, which a limit that has passed must end only if its user code runs away. */
+  async runToEnd<Value>(work: () => Value): Promise<Value | undefined> {
+    return this.#run(work, Math.max(this.maxBytes, process.memoryUsage.rss()), true);
+  }
+
+  async #run<Value>(body: () => Value, maxBytes: number, patient: boolean): Promise<Value | undefined> {
+    const { maxTime = Infinity, maxMemory } = this.limits;
+    const ms = (maxTime - this.seconds) * 1000;
+    const reasonToStop = ruleFor({ ms, maxBytes, isAborted: () => this.#isAborted, patient });
+    const ended = await stoppable(body, { maxBytes, fromTheStart: maxMemory !== undefined, reasonToStop });
+    if ('value' in ended) return ended.value;
+    this.runaway ??= ended.stopped;
+    return undefined;
+  }
+
+  get #isAborted(): boolean {
+    return this.limits.signal?.aborted || this.#aborted?.[0] === 1;
   }
 
   get seconds(): number {
@@ -65,7 +126,8 @@ export class Budget {
   }
 
   exceeded(distinctValues: number): CutReason | undefined {
-    if (this.limits.signal?.aborted) return 'interrupted';
+    if (this.runaway) return this.runaway.reason;
+    if (this.#isAborted) return 'interrupted';
     if (this.seconds >= (this.limits.maxTime ?? Infinity)) return 'max-time';
     if (distinctValues > MAX_DISTINCT_VALUES) return 'max-memory';
     if (performance.now() < this.#memoryDueAt) return undefined;
@@ -85,6 +147,16 @@ export class Budget {
       'max-memory':
         maxMemory === undefined ? 'stopped before memory ran out' : `stopped at the memory limit of ${maxMemory} MiB`,
     };
+    if (this.runaway) {
+      const { reason, who, action } = this.runaway;
+      const location = locationOfThrow(this.runaway);
+      const message = `${causes[reason] ?? reason}, while ${who} was still running${location ? ` at ${location}` : ''}`;
+      return {
+        reason,
+        message,
+        running: { code: who.replace(/,$/, ''), ...(action && { action }), ...(location && { location }) },
+      };
+    }
     const cause = causes[reason] ?? reason;
     if (!growing) return { reason, message: cause };
     return { reason, message: `${cause}; ${growing.field} keeps growing (${growing.values} values so far)`, growing };

@@ -1,6 +1,7 @@
 import { messageOf } from '../support/errors.js';
 import type { Findings } from './findings.js';
 import type { TableHandle } from './fingerprint-table.js';
+import type { SharedLimits } from './limits.js';
 import type { Parcel } from './parcel.js';
 import type { RouteEnd } from './parent-links.js';
 import type { Order, Shard, Share, Status } from './shard.js';
@@ -15,7 +16,7 @@ export const didNotStart = (error: unknown): string =>
 /** What a search asks of each of its shards. */
 export function servicesOf(shard: Shard) {
   return {
-    work: (order: Order): Status => shard.work(order),
+    work: (order: Order): Promise<Status> => shard.work(order),
     donate: (level: number, share?: Share): { parcels: Parcel[]; status: Status } => shard.donate(level, share),
     audit: (): Status => shard.audit(),
     findings: (): Findings => shard.findings(),
@@ -51,7 +52,7 @@ export interface Invitation {
   attention: Int32Array;
   shelf: { quota: number; folder?: string };
   maxDepth?: number;
-  maxMemory: number;
+  limits: SharedLimits;
 }
 
 /** Starts the threads of a search. */

@@ -41,6 +41,8 @@ export interface Cut {
   message: string;
   /** The field that was still taking new values when the search stopped. */
   growing?: { field: string; values: number };
+  /** The user code that had to be terminated, with its action and its `file:line:column` where known. */
+  running?: { code: string; action?: string; location?: string };
 }
 
 /** `initial`, `trace` and `story` give the path that led to the error, when it arose during a search. */

@@ -11,6 +11,7 @@ import { type Budget, GrowthWatch, SLICE_MS } from './limits.js';
 import type { Parcel } from './parcel.js';
 import { ParentLinks } from './parent-links.js';
 import type { Counts, CutReason } from './result.js';
+import type { Runaway } from './runaways.js';
 import type { Shelf } from './shelf.js';
 import { StateSpace } from './state-space.js';
 import type { Tuning } from './tuning.js';
@@ -65,6 +66,7 @@ export interface Status {
   lost?: CutReason;
   /** Why the shard can do no more. */
   halted?: CutReason;
+  runaway?: Runaway;
   paused?: boolean;
   /** The model broke in the state with this number. */
   failure?: { error: ModelError; state?: number };
@@ -112,14 +114,15 @@ export class Shard {
     this.agenda.startLevel();
   }
 
-  work({ level, parcels = [], aloneBelow = 0, pauseAtLimit = false }: Order): Status {
+  async work({ level, parcels = [], aloneBelow = 0, pauseAtLimit = false }: Order): Promise<Status> {
     this.enter(level);
     for (const parcel of parcels) this.agenda.receive(parcel);
     const isFull = this.space.layout.arena.isNearlyFull;
     const halted = isFull ? 'max-memory' : this.budget.exceeded(this.interpreter.store.size);
     if (halted) return { ...this.status(), halted };
     try {
-      const stop = watchingAmbient(() => this.#runSlice(aloneBelow, pauseAtLimit));
+      const stop = await this.budget.runSlice(() => watchingAmbient(() => this.#runSlice(aloneBelow, pauseAtLimit)));
+      if (this.budget.runaway) return { ...this.status(), halted: this.budget.runaway.reason };
       this.space.learner.refuseIrregularities();
       return { ...this.status(), paused: stop === 'paused', halted: stop === 'max-memory' ? stop : undefined };
     } catch (error) {
@@ -133,7 +136,15 @@ export class Shard {
   status(): Status {
     const { level, counts, shortest } = this.ledger;
     const { remaining, size: queued } = this.agenda;
-    return { level, remaining, queued, counts: { ...counts }, shortest, lost: this.#runner.lost };
+    return {
+      level,
+      remaining,
+      queued,
+      counts: { ...counts },
+      shortest,
+      lost: this.#runner.lost,
+      runaway: this.budget.runaway,
+    };
   }
 
   /** Gives away a share of the level's states, or all. Only the shard knows how many it has by now. */
@@ -159,7 +170,7 @@ export class Shard {
   /** Runs the closing checks that the model is deterministic. */
   audit(): Status {
     try {
-      this.space.learner.finalAudit();
+      if (!this.budget.runaway) this.space.learner.finalAudit();
     } catch (error) {
       if (error instanceof ModelError) return { ...this.status(), failure: { error } };
       // A search that stopped early may have left a branch unrun.

@@ -145,7 +145,7 @@ onEveryPath('a broken model is an error', (search) => {
           write(this.model);
         },
       },
-      { transition_end_cb: (model, action) => action === 'faulty' && write(model) },
+      { transition_end_cb: (model, action) => void (action === 'faulty' && write(model)) },
     ];
     for (const members of meddlers) expectBlame(await search(after2({}, watcher(members))), 'Watcher', field);
     const passesState = { run: (s, step) => step.emit('poke', s) };

@@ -185,8 +185,8 @@ onEveryPath('an invariant class', (search) => {
 
 onEveryPath('the shorthands', (search) => {
   it('always fails on anything falsy', async () => {
-    const invariants = [always('forgets to return', () => {}), always('a number', (s) => 2 - s.n)];
-    expect(traceLengths(await search(ticking(3, ...invariants)))).toEqual({ 'forgets to return': 0, 'a number': 2 });
+    const invariants = [always('missing', (s) => s.missing), always('a number', (s) => 2 - s.n)];
+    expect(traceLengths(await search(ticking(3, ...invariants)))).toEqual({ missing: 0, 'a number': 2 });
   });
 
   it('sometimes fails with an empty trace, and may hold in the first or the last state', async () => {

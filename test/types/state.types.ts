@@ -9,12 +9,14 @@ const plain = defineModel({
     {
       name: 'go',
       when: (s) => expectTypeOf(s.ready).toEqualTypeOf<boolean>(),
-      run: (s) => {
+      run: (s, step) => {
         expectTypeOf(s).toEqualTypeOf<{ count: number; ready: boolean; seen: Set<string>; log: List<number> }>();
         // @ts-expect-error: no such field
         s.cuont = 1;
         // @ts-expect-error: the wrong type
         s.count = 'one';
+        // @ts-expect-error: a string is not a list of choices
+        step.choose('ab');
       },
     },
     [[{ name: 'nested', run: (s) => void expectTypeOf(s.count).toEqualTypeOf<number>() }]],

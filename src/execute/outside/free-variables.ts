@@ -35,7 +35,7 @@ const WRAPPINGS = [
   ['(function(){(class{', '\n})})'],
 ];
 
-function parse(source: string): { tree: Program; start: number } | undefined {
+export function parse(source: string): { tree: Program; start: number } | undefined {
   const acorn: typeof import('acorn') = load('acorn');
   for (const [before, after] of WRAPPINGS) {
     try {

@@ -87,8 +87,7 @@ export function withPatches<Result>(body: () => Result): Result {
   try {
     return body();
   } finally {
-    isRunning = false;
-    for (let index = patches.length - 1; index >= 0; index--) patches[index].restore();
+    endPatches();
   }
 }
 
@@ -103,6 +102,13 @@ export async function withLoadingPatches<Result>(load: () => Promise<Result>): P
     syncBuiltinESMExports();
     areImportsPatched = false;
   }
+}
+
+/** Also for after a body that was terminated, which skips `finally`. */
+export function endPatches(): void {
+  if (!isRunning) return;
+  isRunning = false;
+  for (let index = patches.length - 1; index >= 0; index--) patches[index].restore();
 }
 
 export function arePatchesOn(): boolean {

@@ -31,7 +31,7 @@ export class Driver {
       while (!this.#isOver()) {
         const exceeded = budget.exceeded(interpreter.store.size);
         if (exceeded) survey.halt(exceeded);
-        else if (!watchingAmbient(() => this.#runSlice())) return undefined;
+        else if ((await budget.runSlice(() => watchingAmbient(() => this.#runSlice()))) === false) return undefined;
         if (!this.#isOver()) await budget.breathe(survey.figures.counts, survey.round.queued);
       }
     } catch (error) {
@@ -40,7 +40,7 @@ export class Driver {
       if (!survey.halted) return this.#outcome({ error, route: this.#routeToFailure(), shortest: false });
     }
     try {
-      survey.known.space.learner.finalAudit();
+      if (!budget.runaway) survey.known.space.learner.finalAudit();
     } catch (error) {
       if (error instanceof ModelError) return this.#outcome({ error });
       // A search that stopped early may have left a branch unrun.

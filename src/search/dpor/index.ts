@@ -48,14 +48,14 @@ export function unreduced(outcome: Outcome, reason: string, conflicts: Reduction
 async function tryPlain(plain: PlainSearch, survey: Survey, states: number): Promise<Outcome | undefined> {
   const { budget, options } = survey;
   const { maxStates = Infinity, maxTime, onProgress } = budget.limits;
-  const outcome = await plain(
-    new Budget({
-      ...budget.limits,
-      maxStates: Math.min(maxStates, states),
-      maxTime: maxTime === undefined ? undefined : maxTime - budget.seconds,
-      onProgress: (progress) => onProgress?.({ ...progress, seconds: budget.seconds }),
-    }),
-  );
+  const trial = new Budget({
+    ...budget.limits,
+    maxStates: Math.min(maxStates, states),
+    maxTime: maxTime === undefined ? undefined : maxTime - budget.seconds,
+    onProgress: (progress) => onProgress?.({ ...progress, seconds: budget.seconds }),
+  });
+  const outcome = await plain(trial);
+  budget.runaway = trial.runaway;
   for (const finding of outcome.findings) survey.findings.set(finding.check, finding);
   const hasAnswer = outcome.failure || (!options.all && outcome.findings.length > 0);
   if (outcome.cut?.reason === 'max-states' && !hasAnswer) return undefined;

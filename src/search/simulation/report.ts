@@ -123,7 +123,7 @@ export class WalkTotals {
     for (const name of ['witnessed', 'blind', 'untaken'] as const) {
       for (const index of report[name]) this.#sets[name].add(index);
     }
-    this.#cut ??= report.cut;
+    if (!this.#cut || report.cut?.running) this.#cut = report.cut;
     this.#failure = report.failure;
     this.hasEnded = endsTheRun(report, this.all);
   }

@@ -96,7 +96,8 @@ export class Walker {
         cut = this.budget.exceeded(this.#space.interpreter.store.size);
         if (cut) break;
         if (this.#isFull()) this.#forget();
-        watchingAmbient(() => this.#runSlice());
+        await this.budget.runSlice(() => watchingAmbient(() => this.#runSlice()));
+        cut = this.budget.runaway?.reason;
         if (!this.#isOver()) await breathe(range.counts);
       }
     } catch (error) {
@@ -121,7 +122,7 @@ export class Walker {
   /** The closing check that the model is deterministic, for after the last range. */
   audit(): PortableError | undefined {
     try {
-      this.#sampler.finalAudit();
+      if (!this.budget.runaway) this.#sampler.finalAudit();
       return undefined;
     } catch (error) {
       if (error instanceof ModelError) return portable(error);

@@ -1,4 +1,5 @@
 import { parentPort, Worker } from 'node:worker_threads';
+import { forgetThread } from '../../execute/watchdog/stoppable.js';
 import { ModelError, messageOf, UserError } from '../../support/errors.js';
 import { OrderChanged } from '../../values/orders.js';
 
@@ -44,6 +45,8 @@ export class Channel {
       if ('error' in answer) waiting?.reject(revived(answer.error));
       else waiting?.resolve(answer.value);
     });
+    const { threadId } = this.#worker;
+    this.#worker.on('exit', () => forgetThread(threadId));
     this.#worker.on('error', (error) => this.#end(`a worker thread failed: ${messageOf(error)}`));
     this.#worker.on('exit', () => this.#end('a worker thread ended before its work did'));
   }

@@ -29,24 +29,30 @@ export function threadMember(channel: Channel, inbox: Inbox, finder: number, sta
 
 /** The thread's side: a shard on the shared table, and the functions to serve for it. */
 export function joinSearch(interpreter: Interpreter, options: SearchOptions, invitation: Invitation, inbox: Inbox) {
-  const { table, seat, finder, shelf, maxDepth, maxMemory } = invitation;
+  const { table, seat, finder, shelf, maxDepth, limits } = invitation;
   const parts = {
     visited: new VisitedSet(new FingerprintTable(table, seat)),
     shelf: new Shelf(shelf.quota, shelf.folder),
     finder,
   };
-  const shard = new Shard(interpreter, new Budget({ maxDepth, maxMemory }), options, parts);
+  const shard = new Shard(interpreter, new Budget({ maxDepth }, limits), options, parts);
   shard.attention = inbox;
+  // A slice waits for a task of its own, and a later call must not overtake it.
+  let latest: Promise<unknown> = Promise.resolve();
+  const inTurn =
+    (service: (...args: unknown[]) => unknown) =>
+    (...args: unknown[]) =>
+      (latest = latest.then(() => service(...args)));
   const served = Object.entries(servicesOf(shard)).map(([name, service]) => [
     name,
-    (...args: unknown[]): unknown => {
+    inTurn(async (...args) => {
       Atomics.sub(inbox, 0, 1);
-      const answer = (service as (...args: unknown[]) => Status)(...args);
+      const answer = await (service as (...args: unknown[]) => Status)(...args);
       const { failure } = answer;
       return failure
         ? { ...answer, failure: undefined, broken: { ...failure, error: portable(failure.error) } }
         : answer;
-    },
+    }),
   ]);
   return { status: shard.status(), services: Object.fromEntries(served) as Services };
 }

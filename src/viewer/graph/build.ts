@@ -43,12 +43,16 @@ class GraphSearch {
         for (const { node } of this.#queue.slice(this.#next)) node.cut = true;
         return;
       }
-      watchingAmbient(() => {
-        const until = performance.now() + SLICE_MS;
-        while (this.#next < this.#queue.length && performance.now() < until) this.#expandNext();
-      });
+      await this.budget.runSlice(() => watchingAmbient(() => this.#runSlice()));
+      // That leaves the state that it was expanding among those that are cut.
+      if (this.budget.runaway) this.#next--;
       await this.budget.breathe(this.counts, this.#queue.length - this.#next);
     }
+  }
+
+  #runSlice(): void {
+    const until = performance.now() + SLICE_MS;
+    while (this.#next < this.#queue.length && performance.now() < until) this.#expandNext();
   }
 
   /** The node of a state, unless the state lies beyond a limit. */
