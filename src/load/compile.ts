@@ -18,6 +18,9 @@ function withMap(code: string, map: object | undefined, url: string): string {
   return `${code}\n//# sourceMappingURL=data:application/json;base64,${inlineMap}`;
 }
 
+/** A variable by which execute/outside knows a user's function, without the cost of listing all scripts. */
+const USER_MARK = '\n;let everypath$user; () => everypath$user;';
+
 const mapOf = (text: MagicString): object => text.generateMap({ hires: 'boundary' });
 
 /** A user's file as an ES module with no types and no `#names`. */
@@ -31,10 +34,10 @@ export function compileModule(url: string, source: string): string {
     throw new SyntaxError(`${problem.message} at ${path}:${positionOf(source, problem.labels[0]?.start ?? 0)}`);
   }
   const lowered = lowerPrivate(code, 'module');
-  if (!lowered) return withMap(code, map, url);
+  if (!lowered) return withMap(code + USER_MARK, map, url);
   const remap: typeof Remapping = createRequire(import.meta.url)('@jridgewell/remapping');
   return withMap(
-    lowered.toString(),
+    lowered.toString() + USER_MARK,
     remap([JSON.stringify(mapOf(lowered)), JSON.stringify(map)], () => null),
     url,
   );

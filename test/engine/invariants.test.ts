@@ -1,5 +1,5 @@
 import { always, Invariant, noDeadlock, sometimes, Violation } from 'everypath';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { countTo, onEveryPath, traceLengths, watcher } from './support.js';
 
 const ticking = (limit, ...invariants) => ({
@@ -53,10 +53,10 @@ onEveryPath('an invariant class', (search) => {
   });
 
   it('runs in list order', async () => {
-    const calls = [];
-    const logger = (name) => watcher({ tick_cb: () => void calls.push(name) }, name);
+    const called = vi.fn();
+    const logger = (name) => watcher({ tick_cb: () => void called(name) }, name);
     await search(ticking(1, logger('z'), logger('a')), { invariants: [logger('m')] });
-    expect(calls.join('')).toMatch(/^(zam)+$/);
+    expect(called.mock.calls.join('')).toMatch(/^(zam)+$/);
   });
 
   it('has its state hashed: paths that differ only in it are both explored', async () => {

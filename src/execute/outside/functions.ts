@@ -18,8 +18,8 @@ export interface Variable {
 export interface FunctionFacts {
   analysis?: Analysis;
   scriptId?: string;
-  /** Whether there is any scope between it and the global one. */
-  isEnclosed: boolean;
+  /** Whether its scopes show it to be the user's: the loader marked them, or there is none but the global one. */
+  isUsers: boolean;
   variables: Variable[];
   internals: Omit<Internals, 'Scopes'>;
 }
@@ -46,8 +46,9 @@ function factsFrom(fn: object, { Scopes, ...internals }: Internals): FunctionFac
       else variables.push({ name, value: scope.object[name], isPerCall: isPerCall(scopes, scope) });
     }
   }
+  const isUsers = scopes.length < 2 || Object.hasOwn(scopes[scopes.length - 2].object, 'everypath$user');
   const scriptId = internals.FunctionLocation?.scriptId;
-  return { analysis, scriptId, isEnclosed: scopes.length > 1, variables, internals };
+  return { analysis, scriptId, isUsers, variables, internals };
 }
 
 /** Of the functions of libraries, whose variables are taken to stay as they were first seen. */
@@ -109,15 +110,15 @@ export class Functions {
 
   factsOf(fn: object): FunctionFacts {
     if (!this.#facts.has(fn)) this.learn([fn], true);
-    return this.#facts.get(fn) ?? { isEnclosed: false, variables: [], internals: { privateFields: {} } };
+    return this.#facts.get(fn) ?? { isUsers: false, variables: [], internals: { privateFields: {} } };
   }
 
   /** Undefined for a built-in or a bound function. */
   authorOf(fn: object): Author | undefined {
-    const { analysis, scriptId, isEnclosed } = this.factsOf(fn);
+    const { analysis, scriptId, isUsers } = this.factsOf(fn);
     if (!analysis || scriptId === undefined) return undefined;
     if (isOwnScript(scriptId)) return 'engine';
-    return this.#ownScripts.has(scriptId) || !isEnclosed ? 'user' : authorOf(scriptId);
+    return this.#ownScripts.has(scriptId) || isUsers ? 'user' : authorOf(scriptId);
   }
 
   /** Whether some function of the same library assigns a variable of that name, which makes it no constant. */

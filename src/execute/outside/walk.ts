@@ -159,8 +159,8 @@ export class Walk {
     if (before !== undefined && before <= route) return;
     this.#routes.set(thing, route);
     if (COLLECTION_PARTS.has(thing) && !context.isPrototype) this.names.callsBuiltInsDirectly = true;
-    const name = route === INITIAL ? shortened(proposed) : this.names.give(thing, proposed);
-    this.#queues[route].push({ ...context, thing, name, route });
+    if (route !== INITIAL) this.names.give(thing, proposed);
+    this.#queues[route].push({ ...context, thing, name: shortened(proposed), route });
   }
 
   /** Follows a variable, or a member of a namespace, as far as its uses go. */

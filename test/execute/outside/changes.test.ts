@@ -28,7 +28,7 @@ describe('a change to data outside the state', () => {
     ['an emitter', () => new EventEmitter(), (data) => data.on('a', Boolean), 'data._eventsCount'],
     ['a ValueSet', () => new ValueSet([1]), (data) => data.add(2), 'data'],
     ['a Bag', () => new Bag([1]), (data) => data.add(1), 'data'],
-    ['the target of a Proxy', () => new Proxy({ n: 0 }, {}), (data) => data.n++, 'data~2.n'],
+    ['the target of a Proxy', () => new Proxy({ n: 0 }, {}), (data) => data.n++, 'data.n'],
   ])('is an error, and is put back: %s', async (_, make, change, field) => {
     const data = make();
     const { error } = await checkWith((n) => n === 2 && change(data));
