@@ -12,6 +12,7 @@ const LAYERS = [
   'trace',
   'search',
   'xstate',
+  'packs',
   'load',
   'cluster',
   'run',
@@ -21,7 +22,7 @@ const LAYERS = [
   'viewer',
   'cli',
 ];
-const ENTRY_POINT = /^everypath(\/(xstate|lab|openflow|invariants\/[\w-]+))?$/;
+const ENTRY_POINT = /^everypath(\/(xstate|lab|packs|openflow|invariants\/[\w-]+))?$/;
 const IMPORT = /(?:\bfrom|\bimport\s*\(?|\brequire\s*\()\s*(['"`])([^'"`\s]+)\1/g;
 
 /** src/index.ts gathers everything but the command line. */

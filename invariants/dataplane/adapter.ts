@@ -2,7 +2,7 @@ import { type Adapter, type AdapterStep, check, defineModel } from 'everypath';
 import type { Config } from './config.js';
 import { Comparison, Exchange, Sweep } from './points.js';
 import { freshMemory, type Memory, Rig } from './rig.js';
-import { Setting } from './setting.js';
+import { Setting, settingsOf } from './setting.js';
 import { actionName, type DataplaneState, movesOf, propertiesOf } from './spec.js';
 import type { Packet, Subject } from './subject.js';
 import type { Suite } from './suites/suite.js';
@@ -104,7 +104,7 @@ export function subjectAdapter(subject: LiveSubject): SubjectAdapter {
       if (!move) throw new Error(`"${action}" is no move of the suite "${suite.name}"`);
       const events: Event[] = [];
       const script = move.run(
-        new Rig(suite, memory, (name, ...args) => events.push({ name, args })),
+        new Rig(suite, settingsOf(suite), memory, (name, ...args) => events.push({ name, args })),
         ...(choices as never[]),
       );
       for (let call = script.next(); !call.done; ) call = script.next(await call.value(subject as Subject, undefined));

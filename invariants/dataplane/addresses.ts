@@ -1,3 +1,4 @@
+import { memoize, value } from 'everypath';
 import ipaddr from 'ipaddr.js';
 
 export type Family = 4 | 6;
@@ -13,26 +14,15 @@ export interface Range {
   ports?: readonly [first: number, last: number];
 }
 
-const MOST_REMEMBERED = 100_000;
+// A search meets the same few addresses again and again, and parsing them would be most of its work.
+export const hexOf = memoize((address: string) => Buffer.from(ipaddr.parse(address).toByteArray()).toString('hex'));
+export const addressOf = memoize((hex: string) => ipaddr.fromByteArray([...Buffer.from(hex, 'hex')]).toString());
+const numberOf = memoize((address: string) => BigInt(`0x${hexOf(address)}`));
 
-/** A search meets the same few addresses again and again, and parsing them would be most of its work. */
-export function remembering<Value>(compute: (key: string) => Value): (key: string) => Value {
-  const known = new Map<string, Value>();
-  return (key) => {
-    if (known.size > MOST_REMEMBERED) known.clear();
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
-  };
-}
-
-export const hexOf = remembering((address) => Buffer.from(ipaddr.parse(address).toByteArray()).toString('hex'));
-export const addressOf = remembering((hex) => ipaddr.fromByteArray([...Buffer.from(hex, 'hex')]).toString());
-const numberOf = remembering((address) => BigInt(`0x${hexOf(address)}`));
-
-const spanOf = remembering((prefix) => {
+const spanOf = memoize((prefix: string) => {
   const [address, length] = ipaddr.parseCIDR(prefix);
   const digits = hexOf(address.toString()).length;
-  return { first: numberOf(address.toString()), size: 2n ** BigInt(digits * 4 - length), digits };
+  return value({ first: numberOf(address.toString()), size: 2n ** BigInt(digits * 4 - length), digits });
 });
 
 export const familyOf = (address: string): Family => (address.includes(':') ? 6 : 4);

@@ -1,9 +1,9 @@
-import type { Step } from 'everypath';
+import { type Step, value } from 'everypath';
 import type { Family } from './addresses.js';
 import type { Config } from './config.js';
 import { type BuildOptions, buildPacket, type Headers, type Protocol, parsePacket } from './headers.js';
 import { type DataplaneTestPoints, Exchange, showEnds } from './points.js';
-import { EMPTY_SLOT, type Setting, settingOf } from './setting.js';
+import { EMPTY_SLOT, type Setting, type Settings } from './setting.js';
 import type { Marks, Packet, Subject } from './subject.js';
 import type { Suite } from './suites/suite.js';
 
@@ -21,7 +21,7 @@ export interface Memory {
   /** The pieces of an update that was prepared. */
   pending: string[] | null;
   updates: number;
-  /** A packet between `receive` and `process`, with its bytes in hexadecimal. */
+  /** A packet between `receive` and `process`, with its bytes in hexadecimal and the subject's own marks. */
   held: { sent: [string, Marks]; received: [string, Marks] } | null;
 }
 
@@ -36,13 +36,10 @@ export const freshMemory = (pieces: readonly string[] = []): Memory => ({
 
 const copyOf = (marks: Marks): Marks => ({ ...marks, asks: [...marks.asks] });
 const stored = ({ bytes, marks }: Packet): [string, Marks] => [Buffer.from(bytes).toString('hex'), marks];
-const restored = ([hex, marks]: [string, Marks]): Packet => ({
-  bytes: Buffer.from(hex, 'hex'),
-  marks: structuredClone(marks),
-});
+const restored = ([hex, marks]: [string, Marks]): Packet => ({ bytes: Buffer.from(hex, 'hex'), marks });
 
-function returned(method: string, value: unknown): Packet {
-  const { bytes, marks } = (value ?? {}) as Partial<Packet>;
+function returned(method: string, result: unknown): Packet {
+  const { bytes, marks } = (result ?? {}) as Partial<Packet>;
   if (bytes instanceof Uint8Array && typeof marks === 'object' && marks !== null) return { bytes, marks };
   throw new TypeError(`the subject's ${method} must return a packet, { bytes, marks }, even one that it drops`);
 }
@@ -53,6 +50,7 @@ export class Rig {
 
   constructor(
     readonly suite: Suite,
+    private readonly settings: Settings,
     readonly memory: Memory,
     readonly emit: Step<DataplaneTestPoints>['emit'],
   ) {}
@@ -110,7 +108,7 @@ export class Rig {
 
   /** Takes a packet half way; `release` takes it the rest. */
   *hold(headers: Headers, marks: Marks): Script {
-    const sent = { bytes: buildPacket(headers, { isAnswer: true }), marks };
+    const sent = { bytes: buildPacket(headers, { isAnswer: true }), marks: value(marks) as Marks };
     this.memory.held = { sent: stored(sent), received: stored(yield* this.#receive(sent)) };
     this.emit('packet_held', showEnds(headers));
   }
@@ -138,6 +136,6 @@ export class Rig {
   }
 
   #settingOf(pieces: readonly string[]): Setting {
-    return settingOf(this.suite, this.memory.family ?? 4, pieces);
+    return this.settings(this.memory.family ?? 4, pieces);
   }
 }

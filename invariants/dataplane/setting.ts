@@ -1,4 +1,5 @@
-import { type Family, remembering } from './addresses.js';
+import { memoize, value } from 'everypath';
+import type { Family } from './addresses.js';
 import { type Config, showConfig } from './config.js';
 import { Evidence } from './evidence.js';
 import type { Suite } from './suites/suite.js';
@@ -21,23 +22,14 @@ export class Setting extends Evidence {
   }
 }
 
-/** A subject that changed its configuration would change what the properties hold it to. */
-function frozen<Value>(value: Value): Value {
-  if (typeof value === 'object' && value !== null) for (const part of Object.values(Object.freeze(value))) frozen(part);
-  return value;
-}
+export type Settings = (family: Family, pieces: readonly string[]) => Setting;
 
-function build(suite: Suite, key: string): Setting {
-  const [family, ...pieces] = key.split('\n');
-  const config: Config = { family: Number(family) as Family, exposes: [], acl: [], routes: [], timeout: TIMEOUT_TICKS };
-  for (const [slot, name] of pieces.entries()) if (name !== EMPTY_SLOT) suite.pieces[name](config, slot);
-  return new Setting(suite, pieces, frozen(config));
-}
-
-const builders = new WeakMap<Suite, (key: string) => Setting>();
-
-export function settingOf(suite: Suite, family: Family, pieces: readonly string[]): Setting {
-  const builder = builders.get(suite) ?? remembering((key) => build(suite, key));
-  builders.set(suite, builder);
-  return builder([family, ...pieces].join('\n'));
+/** Each configuration is a value: a subject may keep any part of it, and cannot change what it is held to. */
+export function settingsOf(suite: Suite): Settings {
+  const configOf = memoize((family: Family, ...pieces: string[]): Config => {
+    const config: Config = { family, exposes: [], acl: [], routes: [], timeout: TIMEOUT_TICKS };
+    for (const [slot, name] of pieces.entries()) if (name !== EMPTY_SLOT) suite.pieces[name](config, slot);
+    return value(config) as Config;
+  });
+  return (family, pieces) => new Setting(suite, [...pieces], configOf(family, ...pieces));
 }

@@ -1,9 +1,11 @@
 import type { Action, Floor, Spec } from 'everypath';
+import { standingFor } from 'everypath/packs';
 import type { Family } from './addresses.js';
 import type { Protocol } from './headers.js';
 import type { DataplaneTestPoints } from './points.js';
 import { type DataplaneProperty, ValidConfiguration } from './properties/property.js';
-import { freshMemory, type Memory, Rig } from './rig.js';
+import { type Call, freshMemory, type Memory, Rig } from './rig.js';
+import { settingsOf } from './setting.js';
 import type { Subject } from './subject.js';
 import type { Move, Suite } from './suites/suite.js';
 
@@ -48,16 +50,19 @@ export const propertiesOf = (suite: Suite): DataplaneProperty[] => [
 ];
 
 function actionsOf(suite: Suite, subject: Subject): Action<DataplaneState, DataplaneTestPoints>[] {
+  const settings = settingsOf(suite);
+  // Held by an action, `subject.state` would be a constant, and not the initial state.
+  const perform = standingFor({ subject }, (call: Call, state: unknown) => call(subject, state));
   return movesOf(suite).map((move) => ({
     name: actionName(suite, move),
-    when: (s) => s.suite === suite.name && move.when?.(new Rig(suite, s, () => {})),
+    when: (s) => s.suite === suite.name && move.when?.(new Rig(suite, settings, s, () => {})),
     run: (s, step) => {
       const choices = (move.choices ?? []).map((values) => step.choose(values));
       const script = move.run(
-        new Rig(suite, s, (point, ...args) => step.emit(point, ...args)),
+        new Rig(suite, settings, s, (point, ...args) => step.emit(point, ...args)),
         ...(choices as never[]),
       );
-      for (let call = script.next(); !call.done; ) call = script.next(call.value(subject, s.subject));
+      for (let call = script.next(); !call.done; ) call = script.next(perform(call.value, s.subject));
     },
   }));
 }

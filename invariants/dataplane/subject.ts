@@ -3,7 +3,7 @@ import type { Headers } from './headers.js';
 
 export type Stage = 'acl' | 'static' | 'masquerade' | 'forward' | 'fib';
 
-/** What travels with a packet, beside its bytes. A subject may add plain data of its own. */
+/** What travels with a packet, beside its bytes. A subject may add its own, such as a flow of its state. */
 export interface Marks {
   /** False for the underlay's own traffic, which belongs to no VPC. */
   overlay: boolean;
@@ -28,7 +28,7 @@ export interface Packet {
 
 /** A network function. Its methods are synchronous, and change nothing but `state` and the packet. */
 export interface Subject<State = unknown> {
-  /** What it remembers at first, as plain data. This is explored with the model. */
+  /** What it remembers at first. This is explored with the model, so methods use their `state` argument. */
   state?: State;
   /** A configuration takes effect. */
   configure?(config: Config, state: State): void;

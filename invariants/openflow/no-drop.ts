@@ -1,4 +1,4 @@
-import { Invariant, Violation } from 'everypath';
+import { Invariant, ValueSet, Violation } from 'everypath';
 import type { Disturbance, OpenFlowCallbacks } from './points.js';
 import type { Packet } from './protocol.js';
 import { hostAt, isControlIdle, type NetworkState, packetsInFlight } from './state.js';
@@ -6,14 +6,14 @@ import { hostAt, isControlIdle, type NetworkState, packetsInFlight } from './sta
 /** At a terminal state, every packet that a host addressed to another has arrived. */
 export class NoDrop extends Invariant<NetworkState> implements OpenFlowCallbacks {
   /** `owed` has the ids of the packets that each host is yet to get. */
-  state = { owed: {} as Record<string, Set<string>> };
+  state = { owed: {} as Record<string, ValueSet<string>> };
 
   constructor() {
     super('NoDrop');
   }
 
   path_start_cb(model: NetworkState): void {
-    for (const host of Object.keys(model.hosts)) this.state.owed[host] = new Set();
+    for (const host of Object.keys(model.hosts)) this.state.owed[host] = new ValueSet();
   }
 
   packet_sent_cb(sender: string, _receiver: string, packet: Packet): void {
@@ -25,10 +25,11 @@ export class NoDrop extends Invariant<NetworkState> implements OpenFlowCallbacks
     if (this.model.hosts[receiver]?.mac === packet.dst) this.state.owed[receiver].delete(packet.id);
   }
 
-  path_end_cb(_model: NetworkState, cached_state: boolean): void {
+  path_end_cb(model: NetworkState, cached_state: boolean): void {
     if (cached_state) return;
-    for (const [host, owed] of Object.entries(this.state.owed)) {
-      for (const id of owed) this.reportViolation(new Violation(this, `packet ${id} never reached ${host}`));
+    for (const host of Object.keys(model.hosts)) {
+      for (const id of this.state.owed[host])
+        this.reportViolation(new Violation(this, `packet ${id} never reached ${host}`));
     }
   }
 }
@@ -38,7 +39,7 @@ export class NoDrop extends Invariant<NetworkState> implements OpenFlowCallbacks
  * host moves or a link fails. Such a change lasts until the controller has heard of it and its commands are carried out.
  */
 export class MobileNoDrop extends NoDrop {
-  override state = { owed: {} as Record<string, Set<string>>, changing: false };
+  override state = { owed: {} as Record<string, ValueSet<string>>, changing: false };
 
   network_disturbed_cb(disturbance: Disturbance): void {
     if (disturbance.kind === 'drop') this.forgive(disturbance.packet);
@@ -55,6 +56,6 @@ export class MobileNoDrop extends NoDrop {
   }
 
   private forgive({ id }: Packet): void {
-    for (const owed of Object.values(this.state.owed)) owed.delete(id);
+    for (const host of Object.keys(this.model.hosts)) this.state.owed[host].delete(id);
   }
 }

@@ -1,13 +1,15 @@
+import type { ValueMap } from 'everypath';
 import type { Command, Header, Message, Packet, Rule } from './protocol.js';
 
+/** Packets, rules, commands and messages are values, and so is the table. */
 export interface SwitchState {
   /** The packets that wait at each port, by its number. */
   ports: Record<number, Packet[]>;
   /** The ports that have nothing on the other end. */
   down: Set<number>;
-  table: Rule[];
+  table: readonly Rule[];
   /** The packets that wait for the controller's word, by buffer id. */
-  buffers: Map<string, { packet: Packet; port: number }>;
+  buffers: ValueMap<string, { packet: Packet; port: number }>;
   /** On their way from the controller, and to it. */
   commands: Command[];
   messages: Message[];

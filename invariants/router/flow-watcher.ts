@@ -1,4 +1,4 @@
-import { type Callbacks, Invariant, Violation } from 'everypath';
+import { type Callbacks, Invariant, ValueMap, Violation } from 'everypath';
 import {
   flowName,
   type Route,
@@ -28,7 +28,7 @@ export interface Packet {
 
 /** Keeps track of what each flow is owed, and has a subclass judge each packet by that. */
 export abstract class FlowWatcher extends Invariant implements Callbacks<RouterTestPoints> {
-  state = { rulings: new Map<string, Ruling>(), down: new Set<RouterPart>() };
+  state = { rulings: new ValueMap<string, Ruling>(), down: new Set<RouterPart>() };
   private readonly flowsSurvive: boolean;
 
   constructor(name: string, { flowsSurvive = true }: FlowPolicy = {}) {
@@ -66,7 +66,7 @@ export abstract class FlowWatcher extends Invariant implements Callbacks<RouterT
 
   socket_closed_cb(socket: RouterSocket): void {
     const { rulings } = this.state;
-    for (const name of [...rulings.keys()]) if (name.startsWith(`${socketName(socket)}>`)) rulings.delete(name);
+    for (const name of rulings.keys()) if (name.startsWith(`${socketName(socket)}>`)) rulings.delete(name);
   }
 
   part_stopped_cb({ part }: { part: RouterPart }): void {

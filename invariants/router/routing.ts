@@ -1,4 +1,4 @@
-import { type Callbacks, Invariant, Violation } from 'everypath';
+import { type Callbacks, Invariant, ValueMap, Violation } from 'everypath';
 import { type FlowPolicy, FlowWatcher, type Packet } from './flow-watcher.js';
 import {
   flowName,
@@ -53,7 +53,7 @@ export class NoBystanderHarmed extends FlowWatcher {
 
 /** After an outage, PROXY flows are carried again as soon as every part is back. */
 export class RecoversFromOutage extends FlowWatcher {
-  override state = { rulings: new Map<string, Ruling>(), down: new Set<RouterPart>(), hadOutage: false };
+  override state = { rulings: new ValueMap<string, Ruling>(), down: new Set<RouterPart>(), hadOutage: false };
 
   constructor(policy?: FlowPolicy) {
     super('RecoversFromOutage', policy);

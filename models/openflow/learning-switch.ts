@@ -1,5 +1,5 @@
 // A learning switch, on A–s1–s2–B or on a triangle. Its mutants are bugs I to III of NICE (Canini et al., NSDI 2012).
-import { defineModel } from 'everypath';
+import { defineModel, ValueMap } from 'everypath';
 import {
   Application,
   BROADCAST,
@@ -25,7 +25,7 @@ const FIXES = { forgetOnMove: true, reverseRule: true, spanningTree: true };
 
 export class LearningSwitch extends Application {
   /** By switch, the port behind which each address lies. */
-  ports: Record<string, Map<string, number>>;
+  ports: Record<string, ValueMap<string, number>>;
   /** The ports that went down, as `switch:port`. */
   unplugged = new Set<string>();
 
@@ -34,7 +34,7 @@ export class LearningSwitch extends Application {
     readonly fixes = FIXES,
   ) {
     super();
-    this.ports = Object.fromEntries(switches.map((sw) => [sw, new Map()]));
+    this.ports = Object.fromEntries(switches.map((sw) => [sw, new ValueMap()]));
   }
 
   packet_in(sw: string, port: number, packet: Packet, buffer: string): Disposition {
@@ -61,7 +61,7 @@ export class LearningSwitch extends Application {
       return;
     }
     this.unplugged.add(`${sw}:${port}`);
-    for (const [address, known] of [...this.ports[sw]]) {
+    for (const [address, known] of this.ports[sw]) {
       if (known !== port) continue;
       this.ports[sw].delete(address);
       this.deleteFlows(sw, { dst: address });

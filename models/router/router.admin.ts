@@ -1,4 +1,5 @@
 // What the router's user does: rules, the profile, and starting and stopping its parts.
+import { value } from 'everypath';
 import type { RouterPart } from 'everypath/invariants/router';
 import { LIFECYCLES, VERBS } from './router.lifecycles.js';
 import { scenarioRule } from './router.operations.js';
@@ -15,7 +16,7 @@ function settle(s: State, step: RouterStep): void {
 }
 
 function writeRules(world: World, s: State, step: RouterStep, rules: readonly Rule[], flush: boolean): void {
-  s.rules = [...rules];
+  s.rules = value(rules);
   world.perform(step, { do: { op: 'rules', rule_set: s.rules.map(scenarioRule), flush } });
   world.inRouters(s, (router) => router.takeRules(flush));
   step.emit('rules_written', s.rules.map(showRule));
@@ -32,14 +33,14 @@ export const beginAction = (world: World): RouterAction => ({
 });
 
 type Edits = NonNullable<Setup['edits']>;
-type Change = (rules: Rule[], step: RouterStep, edits: Edits) => Rule[];
+type Change = (rules: readonly Rule[], step: RouterStep, edits: Edits) => Rule[];
 
-const chooseRule = (rules: Rule[], step: RouterStep): Rule => {
+const chooseRule = (rules: readonly Rule[], step: RouterStep): Rule => {
   const key = step.choose(rules.map((rule) => rule.key));
   return rules.find((rule) => rule.key === key) as Rule;
 };
 
-const replacing = (rules: Rule[], changed: Rule): Rule[] =>
+const replacing = (rules: readonly Rule[], changed: Rule): Rule[] =>
   rules.map((rule) => (rule.key === changed.key ? changed : rule));
 
 const CHANGES: Record<string, Change> = {
@@ -112,7 +113,7 @@ export function ruleActions(world: World): RouterAction[] {
       when: (s) => s.saved !== null && isManageable(s),
       run: (s, step) => {
         world.perform(step, { do: { op: 'reload' } });
-        s.rules = s.saved as Rule[];
+        s.rules = s.saved as readonly Rule[];
         world.inRouters(s, (router) => router.takeRules(true));
         step.emit('profile_reloaded');
         settle(s, step);

@@ -1,4 +1,5 @@
 // The router itself: what it remembers of flows, and the faults that it can be given.
+import { ValueMap, value } from 'everypath';
 import type { Route, RouterFlow, RouterPart, RouterSocket, Ruling } from 'everypath/invariants/router';
 
 export const FAULTS = [
@@ -17,9 +18,9 @@ export const FAULTS = [
 export type Fault = (typeof FAULTS)[number];
 
 export interface Memory {
-  verdicts: Map<string, { action: Route; flow: RouterFlow }>;
+  verdicts: ValueMap<string, { action: Route; flow: RouterFlow }>;
   /** The route of each TCP socket's connection. BLOCK means that it has none, and never will again. */
-  connections: Map<string, Route>;
+  connections: ValueMap<string, Route>;
   hasLostRules: boolean;
   hasDeadAssociation: boolean;
   /** The UDP socket that used the relay last. Only one fault remembers it. */
@@ -27,8 +28,8 @@ export interface Memory {
 }
 
 export const emptyMemory = (): Memory => ({
-  verdicts: new Map(),
-  connections: new Map(),
+  verdicts: new ValueMap(),
+  connections: new ValueMap(),
   hasLostRules: false,
   hasDeadAssociation: false,
   latest: null,
@@ -71,10 +72,10 @@ export class Router {
     const known = this.#collision(flow) ?? verdicts.get(this.#keyOf(flow));
     if (!known) {
       const action = hasLostRules ? 'DIRECT' : (ruling ?? 'DIRECT');
-      verdicts.set(this.#keyOf(flow), { action, flow });
+      verdicts.set(this.#keyOf(flow), value({ action, flow }));
       return { action };
     }
-    return { action: known.action, madeFor: { ...known.flow } };
+    return { action: known.action, madeFor: known.flow };
   }
 
   #canProxy({ protocol }: RouterFlow): boolean {
@@ -94,7 +95,7 @@ export class Router {
     if (flow.protocol === 'tcp') connections.set(slotOf(flow), route);
     else if (route === 'PROXY' && this.fault === 'replyToLatest') {
       const { destination: _, ...socket } = flow;
-      this.memory.latest = socket;
+      this.memory.latest = value(socket);
     }
     return { route, wasSent: true, madeFor };
   }
@@ -105,7 +106,7 @@ export class Router {
     const isRelayed = route === 'PROXY' && flow.protocol === 'udp';
     const latest = isRelayed ? this.memory.latest : null;
     return {
-      receiver: latest ? { ...latest } : asker,
+      receiver: latest ?? asker,
       from: isRelayed && this.fault === 'replyShowsRelay' ? 'elsewhere' : destination,
     };
   }
@@ -115,7 +116,7 @@ export class Router {
     connections.delete(slot);
     if (latest && slotOf(latest) === slot) this.memory.latest = null;
     if (this.fault === 'portCache') return;
-    for (const [key, { flow }] of [...verdicts]) if (slotOf(flow) === slot) verdicts.delete(key);
+    for (const [key, { flow }] of verdicts) if (slotOf(flow) === slot) verdicts.delete(key);
   }
 
   expire(flow: RouterFlow): void {

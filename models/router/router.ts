@@ -1,5 +1,5 @@
 // A per-process router: it sends each flow of each application DIRECT, to a SOCKS5 PROXY, or nowhere (BLOCK).
-import { defineModel, type Mutant, type Spec } from 'everypath';
+import { defineModel, type Mutant, type Spec, value } from 'everypath';
 import {
   NewFlowFollowsRules,
   NoBystanderHarmed,
@@ -123,7 +123,7 @@ export default defineModel(DEFAULTS, (params): Spec<State, Points> => {
     name: 'router',
     state: {
       setup: null,
-      rules: [],
+      rules: value([]),
       saved: null,
       sockets: Object.fromEntries(
         [...sockets.keys()].map((slot) => [slot, { generation: 0, open: null, answerable: null }]),

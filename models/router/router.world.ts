@@ -16,8 +16,9 @@ export interface Socket {
 
 export interface State extends Record<RouterPart, MachineState> {
   setup: string | null;
-  rules: Rule[];
-  saved: Rule[] | null;
+  /** A value, as is `saved`. */
+  rules: readonly Rule[];
+  saved: readonly Rule[] | null;
   sockets: Record<string, Socket>;
   router: Memory;
   /** Beside a faulty router runs a sound one, so that a scenario can say what should have happened. */

@@ -1,4 +1,5 @@
 // What must hold of any masquerade. Each property keeps its own account of the flows, from the packets alone.
+import { ValueMap, value } from 'everypath';
 import { contains, type Endpoint, isSame, showEndpoint, showRange } from '../addresses.js';
 import { type Expose, exposeOf } from '../config.js';
 import type { Exchange } from '../points.js';
@@ -24,7 +25,7 @@ function entitlement(exchange: Exchange): Expose | undefined {
 }
 
 abstract class FlowProperty extends PacketProperty {
-  state = { flows: new Map<string, Flow>() };
+  state = { flows: new ValueMap<string, Flow>() };
 
   /** Sees a packet, and the flow that it belongs to or is addressed to, before the packet is accounted for. */
   protected abstract seeWith(exchange: Exchange, flow: Flow | undefined): void;
@@ -45,8 +46,8 @@ abstract class FlowProperty extends PacketProperty {
     if (previous?.ticksLeft === 0) flows.delete(showEndpoint(previous.origin));
     flows.set(showEndpoint(sent.from), {
       vpc: expose.vpc,
-      origin: sent.from,
-      seenAs,
+      origin: value(sent.from),
+      seenAs: value(seenAs),
       ticksLeft: setting.config.timeout,
     });
   }
@@ -58,7 +59,7 @@ abstract class FlowProperty extends PacketProperty {
 
   configured_cb(setting: Setting): void {
     if (!this.concerns(setting)) return;
-    for (const [key, { vpc, origin, seenAs }] of [...this.state.flows]) {
+    for (const [key, { vpc, origin, seenAs }] of this.state.flows) {
       const expose = exposeOf(setting.config.exposes, 'masquerade', vpc, 'inside', origin);
       if (!expose || !contains(expose.outside, seenAs)) this.state.flows.delete(key);
     }

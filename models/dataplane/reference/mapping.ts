@@ -1,5 +1,5 @@
 // Static NAT and port forwarding: the n-th pair of one side is the n-th of the other.
-import { equals } from 'everypath';
+import { value } from 'everypath';
 import {
   type Config,
   contains,
@@ -22,18 +22,20 @@ interface Entry {
   target: Range;
 }
 
-/** Each direction has a table of its own, kept up to date by difference. */
+/** Each direction has a table of its own, kept up to date by difference. Each is a value. */
 export interface Tables {
-  outbound: Entry[];
-  inbound: Entry[];
+  outbound: readonly Entry[];
+  inbound: readonly Entry[];
 }
 
 export function installMappings(tables: Tables, { exposes }: Config, fault: Fault): void {
   const mapped = exposes.filter(({ kind }) => kind !== 'masquerade');
-  const update = (table: Entry[], wanted: Entry[]): Entry[] => {
-    const isIn = (entries: Entry[], entry: Entry): boolean => entries.some((other) => equals(other, entry));
-    const kept = table.filter((entry) => isIn(wanted, entry) || (fault === 'withdrawn-lingers' && wanted.length === 0));
-    return [...kept, ...wanted.filter((entry) => !isIn(table, entry))];
+  const update = (table: readonly Entry[], entries: Entry[]): readonly Entry[] => {
+    const wanted = value(entries);
+    const kept = table.filter(
+      (entry) => wanted.includes(entry) || (fault === 'withdrawn-lingers' && wanted.length === 0),
+    );
+    return value([...kept, ...wanted.filter((entry) => !table.includes(entry))]);
   };
   const outbound = mapped.map(({ kind, vpc, inside, outside }) => ({ kind, vpc, match: inside, target: outside }));
   const inbound = mapped.map(({ kind, vpc, inside, outside }) => ({ kind, vpc, match: outside, target: inside }));
@@ -48,7 +50,7 @@ function matches({ match }: Entry, endpoint: Endpoint, fault: Fault): boolean {
 }
 
 function lookUp(
-  table: Entry[],
+  table: readonly Entry[],
   kind: Entry['kind'],
   vpc: number | undefined,
   endpoint: Endpoint,

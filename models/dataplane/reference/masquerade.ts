@@ -1,4 +1,5 @@
 // Three stages in order: the flow lookup, the flow filter and masquerade itself.
+import { type ValueMap, ValueSet, value } from 'everypath';
 import {
   type Config,
   contains,
@@ -23,11 +24,11 @@ interface Flow {
 
 export interface FlowState {
   /** By protocol and origin. */
-  flows: Map<string, Flow>;
+  flows: ValueMap<string, Flow>;
   /** The allocator: the protocols and endpoints that are taken. */
-  taken: Set<string>;
+  taken: ValueSet<string>;
   /** The allocator that an update has made ready. */
-  nextTaken: Set<string> | null;
+  nextTaken: ValueSet<string> | null;
   /** Flips with each update, which is enough to tell that a packet's lookup came before one. */
   generation: boolean;
 }
@@ -47,21 +48,21 @@ function survives({ vpc, origin, seenAs }: Flow, config: Config): boolean {
 }
 
 export function prepareFlows(state: FlowState, next: Config): void {
-  state.nextTaken = new Set([...state.flows].filter(([, flow]) => survives(flow, next)).map(claimOf));
+  state.nextTaken = new ValueSet([...state.flows].filter(([, flow]) => survives(flow, next)).map(claimOf));
 }
 
 export function configureFlows(state: FlowState, config: Config, fault: Fault): void {
-  for (const [key, flow] of [...state.flows]) if (!survives(flow, config)) state.flows.delete(key);
+  for (const [key, flow] of state.flows) if (!survives(flow, config)) state.flows.delete(key);
   if (state.nextTaken) state.generation = !state.generation;
   // The old allocator may have served more flows since the copy was made.
   const isTrusted = fault === 'stale-allocator' && state.nextTaken;
-  state.taken = new Set(isTrusted ? state.nextTaken : [...state.flows].map(claimOf));
+  state.taken = new ValueSet(isTrusted ? state.nextTaken : [...state.flows].map(claimOf));
   state.nextTaken = null;
 }
 
 export function ageFlows(state: FlowState, { timeout }: Config, fault: Fault): void {
   if (fault === 'never-expires') return;
-  for (const [key, flow] of [...state.flows]) {
+  for (const [key, flow] of state.flows) {
     if (++flow.idle < timeout && fault !== 'expires-early') continue;
     state.taken.delete(claimOf([key, flow]));
     state.flows.delete(key);
@@ -112,7 +113,7 @@ function allocate(packet: Packet, { vpc, outside }: Expose, state: FlowState, fa
   const replaced = state.flows.get(key);
   if (replaced) state.taken.delete(claimOf([key, replaced]));
   state.taken.add(keyOf(protocol, seenAs));
-  state.flows.set(key, { vpc, origin: from, seenAs, idle: 0 });
+  state.flows.set(key, { vpc, origin: value(from), seenAs: value(seenAs), idle: 0 });
   return seenAs;
 }
 

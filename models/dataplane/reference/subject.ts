@@ -1,3 +1,4 @@
+import { ValueMap, ValueSet, value } from 'everypath';
 import type { Packet, Subject } from 'everypath/invariants/dataplane';
 import { checkFault } from './faults.js';
 import { applyAcl, applyFib } from './filters.js';
@@ -8,7 +9,14 @@ import { ageFlows, configureFlows, type FlowState, lookUpFlow, masquerade, prepa
 export function referenceSubject(faultName = 'none'): Subject<Tables & FlowState> {
   const fault = checkFault(faultName);
   return {
-    state: { outbound: [], inbound: [], flows: new Map(), taken: new Set(), nextTaken: null, generation: false },
+    state: {
+      outbound: value([]),
+      inbound: value([]),
+      flows: new ValueMap(),
+      taken: new ValueSet(),
+      nextTaken: null,
+      generation: false,
+    },
     prepare: (next, state) => prepareFlows(state, next),
     configure(config, state) {
       installMappings(state, config, fault);

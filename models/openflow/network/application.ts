@@ -8,7 +8,7 @@ import type {
   Reason,
   Rule,
 } from '../../../invariants/openflow/protocol.js';
-import { shown } from './checks.js';
+import { defined, shown } from './checks.js';
 import {
   checkedActions,
   checkedHeader,
@@ -17,7 +17,6 @@ import {
   checkedRule,
   type RuleOptions,
 } from './commands.js';
-import { defined } from './plain.js';
 import type { Topology } from './topology.js';
 
 /** What an application is attached to while a handler runs: the model, or real switches. */
@@ -28,12 +27,14 @@ export interface Channel {
   stamp(header: Header): Packet;
 }
 
-export const channels = new WeakMap<Application, Channel>();
+/** Set while a handler runs. */
+export const attached: { now?: { application: Application; channel: Channel } } = { now: undefined };
 
 function channelOf(application: Application): Channel {
-  const channel = channels.get(application);
-  if (!channel) throw new Error('an application reaches the network only from its handlers; set up in join(sw)');
-  return channel;
+  const { now } = attached;
+  if (now?.application !== application)
+    throw new Error('an application reaches the network only from its handlers; set up in join(sw)');
+  return now.channel;
 }
 
 function checkedBuffer(buffer: string): string {
@@ -41,7 +42,7 @@ function checkedBuffer(buffer: string): string {
   return buffer;
 }
 
-/** A controller application. Its fields are explored with the rest of the state, so they hold plain data. */
+/** A controller application. Its fields are explored with the rest of the state. */
 export abstract class Application {
   /** The switch keeps the packet under `buffer` until a command names that. */
   abstract packet_in(sw: string, port: number, packet: Packet, buffer: string, reason: Reason): Disposition;

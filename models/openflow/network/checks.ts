@@ -1,6 +1,16 @@
 import { inspect } from 'node:util';
+import { value } from 'everypath';
 
 export const shown = (value: unknown): string => inspect(value, { breakLength: Infinity });
+
+/** An application may pass on a record of its own, whose order of keys must not join the state for that. */
+export const unordered = <Data>(data: Data): Data =>
+  data && Object.getPrototypeOf(data) === Object.prototype ? (value(data) as Data) : data;
+
+/** A value tells `{ a: undefined }` from `{}`, and a header or a match must not. */
+export function defined<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, item]) => item !== undefined)) as Fields;
+}
 
 /** A misspelt option would otherwise change the verdict in silence. */
 export function requireFields(what: string, value: unknown, known: readonly string[]): void {

@@ -1,17 +1,17 @@
+import { value } from 'everypath';
 import { DEFAULT_PRIORITY } from '../../../invariants/openflow/describe.js';
 import type { Header, Match, PacketAction, Rewrite, Rule } from '../../../invariants/openflow/protocol.js';
-import { requireCount, requireFields, shown } from './checks.js';
-import { parsePrefix } from './flow-table.js';
-import { defined } from './plain.js';
+import { defined, requireCount, requireFields, shown, unordered } from './checks.js';
+import { inPrefix } from './flow-table.js';
 import type { Topology } from './topology.js';
 
 /** As in OpenFlow, this sends nothing to the port that the packet came from: that takes `IN_PORT`. */
 export const output = (port: number): PacketAction => ({ output: port });
 export const rewrite = (addresses: Rewrite): PacketAction => ({ rewrite: addresses });
 /** Every port but the one that the packet came from. */
-export const FLOOD: PacketAction = Object.freeze({ output: 'flood' });
-export const TO_CONTROLLER: PacketAction = Object.freeze({ output: 'controller' });
-export const IN_PORT: PacketAction = Object.freeze({ output: 'in_port' });
+export const FLOOD: PacketAction = value({ output: 'flood' });
+export const TO_CONTROLLER: PacketAction = value({ output: 'controller' });
+export const IN_PORT: PacketAction = value({ output: 'in_port' });
 
 const ADDRESS_FIELDS = ['src', 'dst', 'srcIp', 'dstIp'];
 const MATCHED_FIELDS = [...ADDRESS_FIELDS, 'type', 'protocol', 'srcPort', 'dstPort'];
@@ -28,13 +28,14 @@ export function exactMatch(header: Header, inPort?: number): Match {
 }
 
 function checkedFields<Fields extends object>(what: string, given: Fields, known: readonly string[]): Fields {
-  requireFields(what, given, known);
-  const fields = defined(given);
-  for (const [field, value] of Object.entries(fields)) {
+  const all = unordered(given);
+  requireFields(what, all, known);
+  const fields = defined(all);
+  for (const [field, item] of Object.entries(fields)) {
     const type = NUMBER_FIELDS.includes(field) ? 'number' : 'string';
-    if (typeof value !== type) throw new Error(`"${field}" of ${what} must be a ${type}, not ${shown(value)}`);
+    if (typeof item !== type) throw new Error(`"${field}" of ${what} must be a ${type}, not ${shown(item)}`);
   }
-  return fields;
+  return value(fields) as Fields;
 }
 
 export function checkedHeader<Given extends Header>(given: Given): Given {
@@ -46,7 +47,8 @@ export function checkedHeader<Given extends Header>(given: Given): Given {
 
 export function checkedMatch(given: Match): Match {
   const match = checkedFields('a match', given, [...MATCHED_FIELDS, 'inPort']);
-  for (const address of [match.srcIp, match.dstIp]) if (address?.includes('/')) parsePrefix(address);
+  // This throws on what is no prefix.
+  for (const address of [match.srcIp, match.dstIp]) if (address?.includes('/')) inPrefix(address, address);
   return match;
 }
 
@@ -54,7 +56,7 @@ export const checkedPriority = (priority: number): number => requireCount('a pri
 
 export function checkedActions(topology: Topology, sw: string, actions: readonly PacketAction[]): PacketAction[] {
   if (!Array.isArray(actions)) throw new Error(`actions must be a list, such as [output(1)], not ${shown(actions)}`);
-  return actions.map((action: PacketAction) => {
+  return actions.map(unordered).map((action: PacketAction) => {
     requireFields('an action', action, ['output', 'rewrite']);
     if (Object.keys(action).length !== 1) throw new Error('an action is either one output or one rewrite');
     if ('rewrite' in action) return rewrite(checkedFields('a rewrite', action.rewrite, ADDRESS_FIELDS));
@@ -67,7 +69,7 @@ export function checkedActions(topology: Topology, sw: string, actions: readonly
 export type RuleOptions = Omit<Rule, 'priority'> & { priority?: number };
 
 export function checkedRule(topology: Topology, sw: string, rule: RuleOptions): Rule {
-  requireFields('a rule', rule, ['match', 'actions', 'priority', 'permanent']);
+  requireFields('a rule', unordered(rule), ['match', 'actions', 'priority', 'permanent']);
   return {
     match: checkedMatch(rule.match),
     actions: checkedActions(topology, sw, rule.actions),

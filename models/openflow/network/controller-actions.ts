@@ -2,7 +2,6 @@ import { CONTROLLER, type Command, type Message, type NetworkState } from '../..
 import { ACTION_NAMES, type Context, type NetworkAction, type NetworkStep } from './context.js';
 import type { Send } from './controller.js';
 import { counterDiscovery } from './discovery.js';
-import { copy } from './plain.js';
 import { Switch } from './switch.js';
 
 const enqueuer =
@@ -19,7 +18,7 @@ export function controllerActions(context: Context, joinsFirst: boolean, hasTime
   function handle(s: NetworkState, step: NetworkStep, sw: string, message: Message): void {
     const send = enqueuer(s, step);
     if (message.type === 'packet_in') {
-      const args = [sw, message.port, Object.freeze(message.packet), message.buffer, message.reason] as const;
+      const args = [sw, message.port, message.packet, message.buffer, message.reason] as const;
       step.emit('before_cnt_packet_in', ...args);
       const result = controller.run(s, send, (app) => app.packet_in(...args), message.packet);
       step.emit('after_cnt_packet_in', CONTROLLER, message.packet, result);
@@ -67,7 +66,7 @@ export function controllerActions(context: Context, joinsFirst: boolean, hasTime
       name: ACTION_NAMES.handle(sw),
       process: CONTROLLER,
       when: (s) => s.switches[sw].messages[0] !== undefined,
-      run: (s, step) => handle(s, step, sw, copy(s.switches[sw].messages.shift() as Message)),
+      run: (s, step) => handle(s, step, sw, s.switches[sw].messages.shift() as Message),
     }),
   );
   return [...(joinsFirst ? [start] : []), ...handlers, ...(hasTimer ? [timer] : [])];

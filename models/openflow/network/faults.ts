@@ -1,6 +1,6 @@
-import type { Budget, Packet } from '../../../invariants/openflow/index.js';
+import { value } from 'everypath';
+import type { Budget, Message, Packet } from '../../../invariants/openflow/index.js';
 import type { Context, NetworkAction } from './context.js';
-import { copy } from './plain.js';
 import { Switch } from './switch.js';
 
 export const FAULT_KINDS = ['expire', 'duplicate', 'drop', 'reorder', 'failLink'] as const;
@@ -14,8 +14,9 @@ function expire({ controller }: Context, sw: string): Fault {
   return (s, step) => {
     const { table, messages } = s.switches[sw];
     const index = step.choose([...table.keys()].filter((each) => !table[each].permanent));
-    const rule = copy(table.splice(index, 1)[0]);
-    if (controller.application.flow_removed) messages.push({ type: 'flow_removed', rule });
+    const rule = table[index];
+    s.switches[sw].table = value(table.toSpliced(index, 1)) as typeof table;
+    if (controller.application.flow_removed) messages.push(value({ type: 'flow_removed', rule }) as Message);
     s.rearranged = true;
     step.emit('network_disturbed', { kind: 'expire', switch: sw, rule });
   };
@@ -26,9 +27,10 @@ function channelFault(kind: 'duplicate' | 'drop' | 'reorder', { topology }: Cont
   return (s, step) => {
     const { ports } = s.switches[sw];
     const port = step.choose(topology.ports(sw).filter((each) => ports[each][kind === 'reorder' ? 1 : 0]));
-    const packet = copy(ports[port].shift() as Packet);
+    const packet = ports[port].shift() as Packet;
     // A copy has an id of its own, or it would look like a loop at the next switch.
-    if (kind === 'duplicate') ports[port].unshift(packet, { ...packet, id: `${packet.id}+${s.budget.duplicate + 1}` });
+    if (kind === 'duplicate')
+      ports[port].unshift(packet, value({ ...packet, id: `${packet.id}+${s.budget.duplicate + 1}` }));
     if (kind === 'reorder') ports[port].splice(1, 0, packet);
     step.emit('network_disturbed', { kind, switch: sw, port, packet });
   };

@@ -1,15 +1,16 @@
+import { value } from 'everypath';
 import type { Header, NetworkState, Packet } from '../../../invariants/openflow/index.js';
+import { unordered } from './checks.js';
 import { checkedHeader } from './commands.js';
 import { ACTION_NAMES, type Context, type NetworkAction, type NetworkStep } from './context.js';
 import { packetDiscovery } from './discovery.js';
 import { type Host, macOf, type Outgoing } from './hosts.js';
-import { copy } from './plain.js';
 import { Switch } from './switch.js';
 
 export function headerFrom(sender: Host, outgoing: Outgoing, hosts: readonly Host[]): Header {
   const target = hosts.find((host) => macOf(host) === outgoing.dst) ?? hosts.find(({ name }) => name === outgoing.dst);
   return checkedHeader({
-    ...outgoing,
+    ...unordered(outgoing),
     src: outgoing.src ?? macOf(sender),
     dst: target ? macOf(target) : outgoing.dst,
     srcIp: outgoing.srcIp ?? sender.ip,
@@ -44,7 +45,7 @@ export function hostActions(context: Context, host: Host): NetworkAction[] {
 
   function send(s: NetworkState, step: NetworkStep, header: Header): void {
     const self = s.hosts[name];
-    const packet = Object.freeze({ ...header, id: `${name}.${++self.sent}`, hops: 0 });
+    const packet = value({ ...header, id: `${name}.${++self.sent}`, hops: 0 });
     host.beforeSend?.(packet, self, step);
     step.emit('packet_sent', name, self.switch, packet);
     new Switch(context, self.switch, s, step).accept(packet, self.port);
@@ -71,7 +72,7 @@ export function hostActions(context: Context, host: Host): NetworkAction[] {
     when: (s) => s.hosts[name].inbox[0] !== undefined,
     run: (s, step) => {
       const self = s.hosts[name];
-      const packet = Object.freeze(copy(self.inbox.shift() as Packet));
+      const packet = self.inbox.shift() as Packet;
       self.received++;
       step.emit('host_process_packet', name, packet);
       for (const answer of host.receive?.(packet, self, step) ?? [])

@@ -1,4 +1,4 @@
-import type { Invariant } from 'everypath';
+import { type Invariant, ValueMap, value } from 'everypath';
 import {
   BROADCAST,
   type Budget,
@@ -13,7 +13,7 @@ import {
 import type { Application } from './application.js';
 import { requireCount, requireFields, shown } from './checks.js';
 import type { Context, NetworkSpec } from './context.js';
-import { Controller } from './controller.js';
+import { controllerOf } from './controller.js';
 import { controllerActions } from './controller-actions.js';
 import { FAULT_KINDS, type Faults, faultActions } from './faults.js';
 import { headerFrom, hostActions, newPortOf } from './host-actions.js';
@@ -73,6 +73,10 @@ function checkHosts(hosts: readonly Host[]): void {
   }
 }
 
+/** Held by an action, the memory would be a constant, and not a part of the initial state. */
+const withoutMemory = (host: Host): Host =>
+  Object.assign(Object.create(Object.getPrototypeOf(host)), host, { memory: undefined });
+
 export function contextOf(options: NetworkOptions): Context {
   requireFields('the network', options, OPTIONS);
   const { hosts, stats = {}, canonicalTables = true } = options;
@@ -87,8 +91,8 @@ export function contextOf(options: NetworkOptions): Context {
   const maxHops = requireCount('"maxHops"', options.maxHops ?? 2 * linkEnds + 4, 100_000);
   return {
     topology,
-    hosts,
-    controller: new Controller(options.application, topology),
+    hosts: hosts.map(withoutMemory),
+    controller: controllerOf(options.application, topology),
     canonicalTables,
     maxHops,
     counters,
@@ -107,15 +111,16 @@ function budgetOf({ application, faults = {}, timers, stats }: NetworkOptions): 
 }
 
 function initialState(context: Context, options: NetworkOptions): NetworkState {
-  const { topology, hosts, controller } = context;
+  const { topology, controller } = context;
+  const { hosts } = options;
   const joins = controller.application.join !== undefined;
   const switchState = (sw: string): SwitchState => ({
     ports: Object.fromEntries(topology.ports(sw).map((port) => [port, []])),
     down: new Set(hosts.filter(({ movesTo }) => movesTo === sw).map(({ name }) => newPortOf(context, name, sw))),
-    table: [],
-    buffers: new Map(),
+    table: value([]),
+    buffers: new ValueMap(),
     commands: [],
-    messages: joins && options.lateJoin ? [{ type: 'join' }] : [],
+    messages: joins && options.lateJoin ? [value({ type: 'join' })] : [],
   });
   const hostState = (host: Host): HostState => {
     const sw = topology.switches.find((each) => options.topology[each].includes(host.name)) as string;

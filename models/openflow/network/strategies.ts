@@ -62,8 +62,7 @@ function flowIndependence({ topology, hosts, controller }: Context): Strategy {
   };
   const flowOf = (s: NetworkState, header: Header): string => {
     if (!controller.application.flowOf) return String([header.src, header.dst].sort());
-    const scratch = { controller: { ...s.controller }, crafted: 0 };
-    return String(controller.run(scratch, refuseCommand, (app) => app.flowOf?.(header)));
+    return String(controller.run(s, refuseCommand, (app) => app.flowOf?.(header)));
   };
   return (s, enabled) => {
     const flows = enabled.map((action) =>

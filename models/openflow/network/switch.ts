@@ -1,3 +1,4 @@
+import { value } from 'everypath';
 import {
   BROADCAST,
   type Command,
@@ -9,7 +10,6 @@ import {
 } from '../../../invariants/openflow/index.js';
 import { ACTION_NAMES, type Context, type NetworkAction, type NetworkStep } from './context.js';
 import { lookUp, withoutRules, withRule } from './flow-table.js';
-import { copy } from './plain.js';
 
 /** The port of a packet that the controller made. */
 const NO_PORT = 0;
@@ -18,11 +18,11 @@ const NO_PORT = 0;
 export function holdPacket({ buffers, messages }: SwitchState, packet: Packet, port: number, reason: Reason): void {
   let buffer = packet.id;
   while (buffers.has(buffer)) buffer += "'";
-  buffers.set(buffer, { packet, port });
-  messages.push({ type: 'packet_in', port, packet, buffer, reason });
+  buffers.set(buffer, value({ packet, port }));
+  messages.push(value({ type: 'packet_in', port, packet, buffer, reason }));
 }
 
-/** One switch during one step. Packets are frozen, since callbacks and handlers share them. */
+/** One switch during one step. */
 export class Switch {
   readonly #own: SwitchState;
 
@@ -63,17 +63,18 @@ export class Switch {
       own.table = withoutRules(own.table, command.match, command.priority);
     } else if (command.type === 'packet_out') {
       if (command.buffer !== undefined) this.#release(command.buffer, command.actions);
-      else this.#apply(command.actions, Object.freeze(copy(command.packet as Packet)), command.inPort ?? NO_PORT, true);
+      else this.#apply(command.actions, command.packet as Packet, command.inPort ?? NO_PORT, true);
     } else if (this.s.budget.stats > 0) {
       this.s.budget.stats--;
-      own.messages.push({ type: 'port_stats', port: command.port });
+      own.messages.push(value({ type: 'port_stats', port: command.port }));
     }
   }
 
   setPort(port: number, up: boolean): void {
     if (up) this.#own.down.delete(port);
     else this.#own.down.add(port);
-    if (this.context.controller.application.port_status) this.#own.messages.push({ type: 'port_status', port, up });
+    if (this.context.controller.application.port_status)
+      this.#own.messages.push(value({ type: 'port_status', port, up }));
   }
 
   #release(buffer: string, actions: readonly PacketAction[]): void {
@@ -83,7 +84,7 @@ export class Switch {
       return;
     }
     this.#own.buffers.delete(buffer);
-    this.#apply(actions, Object.freeze(copy(held.packet)), held.port, true);
+    this.#apply(actions, held.packet, held.port, true);
   }
 
   #raise(packet: Packet, port: number, reason: Reason): void {
@@ -94,7 +95,7 @@ export class Switch {
   #apply(actions: readonly PacketAction[], original: Packet, inPort: number, isFromController = false): void {
     let packet = original;
     for (const action of actions) {
-      if ('rewrite' in action) packet = Object.freeze({ ...packet, ...action.rewrite });
+      if ('rewrite' in action) packet = value({ ...packet, ...action.rewrite });
       else if (action.output === 'flood') this.#flood(packet, inPort);
       else if (action.output === 'controller') {
         const bounced = isFromController ? this.#afterHop(packet) : packet;
@@ -115,7 +116,7 @@ export class Switch {
 
   /** A packet that circulates is dropped in the end, so every path ends and the end-of-path checks see the loss. */
   #afterHop(packet: Packet): Packet | undefined {
-    if (packet.hops < this.context.maxHops) return Object.freeze({ ...packet, hops: packet.hops + 1 });
+    if (packet.hops < this.context.maxHops) return value({ ...packet, hops: packet.hops + 1 });
     this.step.emit('switch_dropped_packet', this.name, packet, 'hop limit');
     return undefined;
   }
@@ -152,7 +153,7 @@ export function switchActions(context: Context, sw: string): NetworkAction[] {
         const node = new Switch(context, sw, s, step);
         for (const port of ports) {
           const queue = s.switches[sw].ports[port];
-          if (queue[0]) node.processPacket(Object.freeze(copy(queue.shift() as Packet)), port);
+          if (queue[0]) node.processPacket(queue.shift() as Packet, port);
         }
       },
     },

@@ -1,8 +1,9 @@
 import type { Adapter, AdapterPath, AdapterStep } from 'everypath';
+import { defineModel } from 'everypath';
+import { initialStateOf } from 'everypath/packs';
 import { type Command, describePacket, type NetworkState, type Packet } from '../../../invariants/openflow/index.js';
 import { ACTION_NAMES, type Context } from '../network/context.js';
-import { contextOf, type NetworkOptions } from '../network/network.js';
-import { copy } from '../network/plain.js';
+import { contextOf, type NetworkOptions, network } from '../network/network.js';
 import { describeCommand, storyOf } from '../network/story.js';
 import { type Events, RealNetwork } from './real-network.js';
 
@@ -66,6 +67,7 @@ export function openVSwitch<Parameters>(
   build: (params: Parameters) => NetworkOptions,
 ): Adapter<NetworkState, string[], string[]> {
   let real: RealNetwork;
+  let ownState: () => NetworkState;
   const changedBy = ({ action }: AdapterStep): string[] =>
     real.context.topology.switches.filter((sw) =>
       [ACTION_NAMES.start, ACTION_NAMES.processCommand(sw)].includes(action),
@@ -73,10 +75,13 @@ export function openVSwitch<Parameters>(
   const tableSize = (sw: string, count: number): string => `rules on ${sw}: ${count}`;
   return {
     setup: ({ params }) => {
-      real = new RealNetwork(contextOf(build(params as Parameters)));
+      const options = build(params as Parameters);
+      real = new RealNetwork(contextOf(options));
+      ownState = initialStateOf(defineModel(network(options)));
     },
     refuse: (path) => refusalOf(real, path),
-    reset: (state) => real.reset(copy(state)),
+    // The application starts from its own fields, which need not be those of the model's.
+    reset: (state) => real.reset({ ...state, controller: ownState().controller }),
     apply: async (step) => {
       const seen = visible(real.context, await real.perform(step));
       for (const sw of changedBy(step)) seen.push(tableSize(sw, await real.countRules(sw)));

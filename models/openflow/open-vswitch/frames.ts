@@ -1,5 +1,5 @@
 import { BROADCAST, type Packet } from '../../../invariants/openflow/index.js';
-import { defined } from '../network/plain.js';
+import { defined } from '../network/checks.js';
 
 /** Unsigned big-endian fields, each with its width in bytes. */
 export function pack(...fields: ([width: number, value: number] | Buffer)[]): Buffer {

@@ -58,8 +58,7 @@ export class RealNetwork {
 
   async reset(state: NetworkState): Promise<void> {
     if (this.#bridges.size === 0) await this.#start();
-    // The application starts from its own fields, which need not be those of the model's.
-    this.#state = { ...state, ...this.context.controller.initialState() };
+    this.#state = state;
     for (const [sw, bridge] of this.#bridges) {
       bridge.modifyFlows('delete', {});
       for (const port of this.context.topology.ports(sw))

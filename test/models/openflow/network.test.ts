@@ -329,7 +329,7 @@ describe('mistakes are errors that name their cause', () => {
     [{ invariant: [] }, 'has no field "invariant"'],
     [{ application: Hub }, 'an instance of a class that extends Application'],
     [{ application: new (class extends Application {})() }, 'has a packet_in method'],
-    [{ application: new Secretive() }, 'Secretive has the field #count'],
+    [{ application: new Secretive() }, '#count, which is outside the state'],
     [{ topology: { s1: ['A'] } }, 'host B must be in the topology once'],
     [{ topology: { s1: ['A', 'B', 'C'] } }, "names 'C', which is no switch and no host"],
     [{ topology: { s1: ['A', 's2'], s2: ['B'] } }, 'a link from s1 to s2 that s2 does not list'],
