@@ -49,10 +49,22 @@ export const propertiesOf = (suite: Suite): DataplaneProperty[] => [
   ...suite.properties(),
 ];
 
+/** For the length of the call, `subject.state` is the explored state too. */
+function callOn(subject: Subject, call: Call, s: DataplaneState): unknown {
+  const [initial, state] = [subject.state, s.subject];
+  if (initial === undefined || !Reflect.set(subject, 'state', state)) return call(subject, state);
+  try {
+    return call(subject, state);
+  } finally {
+    if (subject.state !== state) s.subject = subject.state;
+    subject.state = initial;
+  }
+}
+
 function actionsOf(suite: Suite, subject: Subject): Action<DataplaneState, DataplaneTestPoints>[] {
   const settings = settingsOf(suite);
   // Held by an action, `subject.state` would be a constant, and not the initial state.
-  const perform = standingFor({ subject }, (call: Call, state: unknown) => call(subject, state));
+  const perform = standingFor({ subject }, (call: Call, s: DataplaneState) => callOn(subject, call, s));
   return movesOf(suite).map((move) => ({
     name: actionName(suite, move),
     when: (s) => s.suite === suite.name && move.when?.(new Rig(suite, settings, s, () => {})),
@@ -62,7 +74,7 @@ function actionsOf(suite: Suite, subject: Subject): Action<DataplaneState, Datap
         new Rig(suite, settings, s, (point, ...args) => step.emit(point, ...args)),
         ...(choices as never[]),
       );
-      for (let call = script.next(); !call.done; ) call = script.next(perform(call.value, s.subject));
+      for (let call = script.next(); !call.done; ) call = script.next(perform(call.value, s));
     },
   }));
 }

@@ -28,7 +28,7 @@ export interface Packet {
 
 /** A network function. Its methods are synchronous, and change nothing but `state` and the packet. */
 export interface Subject<State = unknown> {
-  /** What it remembers at first. This is explored with the model, so methods use their `state` argument. */
+  /** What it remembers at first. This is explored with the model. */
   state?: State;
   /** A configuration takes effect. */
   configure?(config: Config, state: State): void;

@@ -1,5 +1,5 @@
 import { always, check, defineModel, sometimes } from 'everypath';
-import { dataplaneSpec, reconfigurationSuite } from 'everypath/invariants/dataplane';
+import { dataplaneSpec, fibSuite } from 'everypath/invariants/dataplane';
 import { expect, test } from 'vitest';
 
 const IDLE = { name: 'idle' };
@@ -14,7 +14,7 @@ class Flow {
 
 /** One packet is held and released, and nothing is claimed of it. */
 function holdingSuite() {
-  const suite = reconfigurationSuite({});
+  const suite = fibSuite({});
   const end = { address: '10.0.0.1', port: 1 };
   const moves = [
     {
@@ -32,7 +32,7 @@ test('the state of a subject, and the marks of a held packet, mean what they do 
   const subject = {
     state: { mode: IDLE, config: null, flow, byName: new Map([['z', flow]]) },
     configure(config, state) {
-      state.config = config;
+      if (this.state === state) state.config = config;
     },
     receive: ({ bytes, marks }, _config, state) => ({ bytes, marks: { ...marks, flow: state.flow } }),
     process(packet, config, state) {

@@ -1,5 +1,5 @@
 import { value } from 'everypath';
-import { standingFor } from 'everypath/packs';
+import { isModelRunning, standingFor } from 'everypath/packs';
 import type { Command, Header, Packet } from '../../../invariants/openflow/protocol.js';
 import { CONTROLLER } from '../../../invariants/openflow/protocol.js';
 import { Application, attached, type Channel } from './application.js';
@@ -33,7 +33,11 @@ function bind(application: Application): Binding {
   const initial: Fields = {};
   // Held by an action, the fields would be constants, and not a part of the initial state.
   const binding: Binding = { names, initial: standingFor({ initial }, () => initial), current: undefined };
-  const fields = (): Fields => binding.current ?? binding.initial();
+  const fields = (name: string | symbol): Fields => {
+    if (binding.current || !isModelRunning()) return binding.current ?? binding.initial();
+    const field = `${application.constructor.name}.${String(name)}`;
+    throw new Error(`${field} was used outside a handler; the fields are in the state, under "controller"`);
+  };
   for (const name of names) {
     const { enumerable } = Object.getOwnPropertyDescriptor(application, name) as PropertyDescriptor;
     Object.defineProperty(initial, name, {
@@ -43,9 +47,9 @@ function bind(application: Application): Binding {
       configurable: true,
     });
     Object.defineProperty(application, name, {
-      get: () => fields()[name],
+      get: () => fields(name)[name],
       set: (item: unknown) => {
-        fields()[name] = item;
+        fields(name)[name] = item;
       },
     });
   }
@@ -63,11 +67,17 @@ export function controllerOf(application: Application, topology: Topology): Cont
 
 /** Runs an application's handlers on fields that are kept elsewhere: in the explored state, or in a copy of it. */
 export class Controller {
+  /** The optional handlers that the application has. */
+  readonly has: Readonly<Record<'port_status' | 'flow_removed' | 'flowOf', boolean>>;
+
   constructor(
     readonly application: Application,
     readonly topology: Topology,
     private readonly binding: Binding,
-  ) {}
+  ) {
+    const { port_status, flow_removed, flowOf } = application;
+    this.has = { port_status: Boolean(port_status), flow_removed: Boolean(flow_removed), flowOf: Boolean(flowOf) };
+  }
 
   initialState(): ControllerState {
     return { controller: this.binding.initial(), crafted: 0 };

@@ -16,7 +16,7 @@ function expire({ controller }: Context, sw: string): Fault {
     const index = step.choose([...table.keys()].filter((each) => !table[each].permanent));
     const rule = table[index];
     s.switches[sw].table = value(table.toSpliced(index, 1)) as typeof table;
-    if (controller.application.flow_removed) messages.push(value({ type: 'flow_removed', rule }) as Message);
+    if (controller.has.flow_removed) messages.push(value({ type: 'flow_removed', rule }) as Message);
     s.rearranged = true;
     step.emit('network_disturbed', { kind: 'expire', switch: sw, rule });
   };

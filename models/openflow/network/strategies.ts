@@ -61,7 +61,7 @@ function flowIndependence({ topology, hosts, controller }: Context): Strategy {
     throw new Error('flowOf must not send commands');
   };
   const flowOf = (s: NetworkState, header: Header): string => {
-    if (!controller.application.flowOf) return String([header.src, header.dst].sort());
+    if (!controller.has.flowOf) return String([header.src, header.dst].sort());
     return String(controller.run(s, refuseCommand, (app) => app.flowOf?.(header)));
   };
   return (s, enabled) => {

@@ -73,8 +73,7 @@ export class Switch {
   setPort(port: number, up: boolean): void {
     if (up) this.#own.down.delete(port);
     else this.#own.down.add(port);
-    if (this.context.controller.application.port_status)
-      this.#own.messages.push(value({ type: 'port_status', port, up }));
+    if (this.context.controller.has.port_status) this.#own.messages.push(value({ type: 'port_status', port, up }));
   }
 
   #release(buffer: string, actions: readonly PacketAction[]): void {

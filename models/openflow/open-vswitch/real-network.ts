@@ -166,7 +166,7 @@ export class RealNetwork {
     const { switches, hosts } = this.#state;
     for (const seen of await this.#bridge(sw).settle()) {
       if (seen.type === 'port_status') {
-        if (this.context.controller.application.port_status) switches[sw].messages.push(seen);
+        if (this.context.controller.has.port_status) switches[sw].messages.push(seen);
       } else if (seen.type === 'packet_in') {
         holdPacket(switches[sw], seen.packet, seen.port, seen.reason);
         this.#step.emit('switch_buffered_packet', sw, seen.packet, seen.reason);

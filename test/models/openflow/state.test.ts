@@ -73,6 +73,14 @@ test('an arrow function changes the explored fields', async () => {
   expect(fired(await checkNetwork({ application: new Counting(), invariants }))).toEqual([]);
 });
 
+test('a field that is read outside a handler is an error, and not its initial value', async () => {
+  const application = ignoring({ count: 0 }, function () {
+    return this.count++ < 0;
+  });
+  const invariants = [always('none', () => application.count === 0)];
+  expect(fired(await checkNetwork({ application, invariants }))).toContain('Hub.count was used outside a handler');
+});
+
 const SECRETIVE = `
 import { defineModel } from 'everypath';
 import { Application, CONTINUE, FLOOD, line, network, pinger, replier } from 'everypath/openflow';
