@@ -15,7 +15,7 @@ export default defineModel({ state: { n: 0 }, actions: [{ name: 'add', run: (s) 
 
 it('sends imports, plugins and parameters, and names the own files of a broken model', PATIENCE, async (context) => {
   const { url, startWorker } = await cluster(context);
-  const home = folder({ 'node_modules/stride/index.js': 'module.exports = 2;' });
+  const home = folder({ 'n.txt': '1', 'node_modules/stride/index.js': 'module.exports = 2;' });
   const project = folder({
     'node_modules/stride/index.js': 'module.exports = 2;',
     'shared/add.ts': `\uFEFFimport stride from 'stride';\r\nexport const add = (s) => {\r\n  /* by\r\n two */ s.n += stride;\r\n};\r\n`,
@@ -25,6 +25,8 @@ it('sends imports, plugins and parameters, and names the own files of a broken m
         state: { n: 0 }, actions: [{ name: 'add', when: (s) => s.n < limit, run: add }] }));`,
     'small.ts': `import { always } from 'everypath'; export default always('small', (s) => s.n < 6);`,
     'broken.ts': modelWith(`if (s.n++ === 2) throw new Error('too many');`),
+    'reads.ts': modelWith(`s.n = Number(fs.readFileSync('n.txt'));`, `import fs from 'node:fs';`),
+    'n.txt': '2',
     'moody.ts': modelWith('s.n = 1;').replace('n: 0', 'n: process.env.MOOD ?? 0'),
   });
   const worker = await startWorker(url, { cwd: home.path, env: { MOOD: 'other' } });
@@ -38,6 +40,9 @@ it('sends imports, plugins and parameters, and names the own files of a broken m
   expect((await run('moody.ts')).error.message).toContain(
     `loading ${join(project.path, 'moody.ts')} there gave a model with other initial states`,
   );
+  expect((await run('reads.ts')).error.message).toContain('a step on a worker read the file n.txt');
+  project.write('n.txt', '1');
+  expect(await run('reads.ts')).toMatchObject({ verdict: 'pass', states: 2 });
   worker.process.kill('SIGINT');
   expect(await worker.process).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^stopped after \d+ jobs/) });
 });

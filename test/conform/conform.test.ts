@@ -3,6 +3,7 @@ import {
   assertConforms,
   assertModel,
   conform,
+  coveringPaths,
   defineModel,
   eventually,
   Invariant,
@@ -179,6 +180,26 @@ test('assertions that pass print their warnings', async () => {
   await assertModel(idle);
   await assertConforms(idle, { adapter: realStack({ apply() {} }) });
   expect(warn.mock.calls).toEqual([1, 2].map(() => ['warning: idle: action "never" was never enabled']));
+});
+
+test.for([{}, { seed: 1 }])('the order of a Set is that of the path, given %o', async (options) => {
+  const add = { name: 'add', run: (s, step) => void s.set.add(step.choose(['a', 'b', 'c'])) };
+  const evict = { name: 'evict', when: (s) => s.set.size > 2, run: (s) => void s.set.delete([...s.set][0]) };
+  // Without evict, only the adapter observes the order.
+  for (const actions of [[add], [add, evict]]) {
+    const model = defineModel({ state: { set: new Set<string>() }, actions });
+    const real = new Set<unknown>();
+    const adapter = {
+      setup: vi.fn(),
+      reset: () => real.clear(),
+      apply: ({ choices }) => (choices.length > 0 ? real.add(choices[0]) : real.delete([...real][0])),
+      observe: () => [...real],
+      expect: (s) => [...s.set],
+    };
+    await assertConforms(model, { adapter, ...options });
+    expect(adapter.setup).toHaveBeenCalledOnce();
+    expect((await coveringPaths(model, options)).paths.length).toBeGreaterThan(0);
+  }
 });
 
 test('workers may not share an adapter', async () => {
