@@ -11,6 +11,13 @@ export interface Scope {
   object: Record<string, unknown>;
 }
 
+/** The scope that declares a name, or else the global one. */
+export function scopeWith(scopes: ArrayLike<Scope>, name: string): Scope {
+  let index = 0;
+  while (index < scopes.length - 1 && !Object.hasOwn(scopes[index].object, name)) index++;
+  return scopes[index];
+}
+
 export interface Position {
   scriptId: string;
   lineNumber: number;

@@ -7,7 +7,7 @@ import { isValue } from '../../values/value.js';
 import { isObject } from './members.js';
 import { locationOf } from './scripts.js';
 import { type Roots, Walk } from './walk.js';
-import { type Change, Watch } from './watch.js';
+import { type Change, Watch } from './watch/watch.js';
 
 export { hasNativePrivateFields } from './members.js';
 export { locationOf } from './scripts.js';

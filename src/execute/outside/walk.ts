@@ -10,18 +10,11 @@ import { capturedThis, internalsOf } from './inspector.js';
 import { classesOf, hasNativePrivateFields, isImmutable, isObject, membersOf, ownValue, suffixOf } from './members.js';
 import { Names, shortened } from './names.js';
 import { findBuiltIns, isBuiltInGlobal, isBuiltInNamespace, isModule, memberOf } from './namespaces.js';
-import type { Subject } from './watch.js';
-import {
-  isIterator,
-  isWeakCollection,
-  Property,
-  Reading,
-  type Watcher,
-  watchersOf,
-  watchNamespace,
-  watchPrivateFields,
-  watchVariables,
-} from './watchers.js';
+import { isIterator, isWeakCollection, watchersOf } from './watch/contents.js';
+import { watchPrivateFields, watchVariables } from './watch/hidden.js';
+import { Property, watchNamespace } from './watch/properties.js';
+import type { Subject } from './watch/watch.js';
+import { Reading, type Watcher } from './watch/watcher.js';
 
 // How a thing was reached, most direct first. Each is walked to its end before the next, so that a name never comes
 // from a library's cache while the user's code has one.

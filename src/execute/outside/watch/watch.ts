@@ -1,4 +1,4 @@
-import { INSPECTOR_COST, type Watcher } from './watchers.js';
+import { INSPECTOR_COST, type Watcher } from './watcher.js';
 
 /** What a watcher watches, for the error. */
 export interface Subject {
