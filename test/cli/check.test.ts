@@ -7,9 +7,8 @@ import { requires } from '../support/requires.js';
 import { CLI, COUNTER, folder, modelThat, NEVER_TWO, untilPrinted } from './support.js';
 
 const ENDLESS = `import { defineModel } from 'everypath';
-let said = false;
 export default defineModel({ state: { n: 0 }, actions: [{ name: 'go', run: (s) => {
-  if (s.n++ === 5 && !said) { said = true; console.error('searching'); }
+  if (s.n++ === 5) console.error('searching');
 } }] });`;
 
 test('each verdict has its exit code', async () => {

@@ -1,5 +1,6 @@
 import { always, eventually, noDeadlock, sometimes } from 'everypath';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { logged } from '../support/logged.js';
 import { CachedRound } from '../../dist/src/search/dpor/cached.js';
 import { COUNTER, folder } from '../cli/support.js';
 import { actionsOf, watcher } from '../engine/support.js';
@@ -55,7 +56,7 @@ describe.each(MODES)('a %s search', (_, mode) => {
   it('refuses a model that is not deterministic', async () => {
     let outside = 0;
     const actions = [{ name: 'leak', when: (s) => s.n === 0, run: (s) => assign('n', ++outside)(s) }];
-    expect((await search({ state: { n: 0 }, actions }, mode)).error.message).toContain('not deterministic');
+    expect((await search({ state: { n: 0 }, actions }, mode)).error.message).toContain('changed outside');
   });
 
   it('warns only of the action that no order enables', async () => {
@@ -73,10 +74,9 @@ describe.each([
   ['stateless', STATELESS],
 ])('a %s reduction', (_, mode) => {
   it('fires path_end(model, true) where it prunes', async () => {
-    const cuts = new Set();
-    const spy = watcher({ path_end_cb: (s, cached) => void (cached && cuts.add(s.n.join())) });
-    const result = await search(counters(2, 1, { invariants: [spy] }), mode);
-    expect([result.reduction.pruned, [...cuts]]).toEqual([1, ['0,0']]);
+    const spy = watcher({ path_end_cb: (s, cached) => void (cached && console.debug(s.n.join())) });
+    const [cuts, result] = await logged(() => search(counters(2, 1, { invariants: [spy] }), mode));
+    expect([result.reduction.pruned, [...new Set(cuts)]]).toEqual([1, ['0,0']]);
   });
 
   it('is refused with liveness, symmetry and a strategy', async () => {

@@ -22,19 +22,18 @@ function expectBlame(result, ...mentions) {
   expect(actionsOf(result.error).slice(0, 2)).toEqual(['count', 'count']);
 }
 
-function cycle() {
-  const node = { next: null };
-  return Object.assign(node, { next: node });
-}
-
 const UNSUPPORTED = Object.entries({
-  'a function': [() => () => 1, /function/],
-  'a symbol': [() => Symbol('s'), /symbol/i],
-  'a date': [() => new Date(0), /Date/],
-  'a class instance': [() => new (class Account {})(), /Account/],
-  'a subclass of Map': [() => new (class Registry extends Map {})(), /Registry/],
-  'a typed array': [() => new Uint8Array(1), /Uint8Array/],
-  'a cycle': [cycle, /cycle/],
+  'a promise': [() => Promise.resolve(), /Promise/],
+  'a WeakMap': [() => new WeakMap(), /WeakMap/],
+  'an iterator': [() => [1].values(), /iterator/],
+  'a Proxy': [() => new Proxy({}, {}), /Proxy/],
+});
+
+const MADE_IN_A_STEP = Object.entries({
+  'a function': () => () => 1,
+  'a symbol': () => Symbol('s'),
+  'a class': () => new (class Account {})(),
+  'an accessor': () => Object.defineProperty({}, 'n', { get: () => 1 }),
 });
 
 const WRITES = Object.entries({
@@ -125,6 +124,12 @@ onEveryPath('a broken model is an error', (search) => {
     expectBlame(await search(after2({ run: (s) => s.box.list.push({ deep: make() }) })), /box\.list.*deep/, what);
     expectBlame(await search(after2({ run: (s) => s.box.set.add(make()) })), 'box.set', what);
     expectError(await search(after2({}, watcher({ state: { kept: make() } }))), /Watcher.*kept/, what);
+  });
+
+  it.each(MADE_IN_A_STEP)('when a step stores %s that it made', async (_name, make) => {
+    const result = await search(after2(store(make)));
+    expectBlame(result, 'box.value', 'made in a step');
+    expect(result.error.location).toMatch(/broken\.test\.ts:\d+/);
   });
 
   it.each(WRITES)('when a guard, a property or a callback writes by %s', async (_name, [write, field]) => {

@@ -1,5 +1,6 @@
 import { always, Invariant, noDeadlock, sometimes, Violation } from 'everypath';
-import { expect, it, vi } from 'vitest';
+import { expect, it } from 'vitest';
+import { logged } from '../support/logged.js';
 import { countTo, onEveryPath, traceLengths, watcher } from './support.js';
 
 const ticking = (limit, ...invariants) => ({
@@ -53,10 +54,9 @@ onEveryPath('an invariant class', (search) => {
   });
 
   it('runs in list order', async () => {
-    const called = vi.fn();
-    const logger = (name) => watcher({ tick_cb: () => void called(name) }, name);
-    await search(ticking(1, logger('z'), logger('a')), { invariants: [logger('m')] });
-    expect(called.mock.calls.join('')).toMatch(/^(zam)+$/);
+    const logger = (name) => watcher({ tick_cb: () => console.debug(name) }, name);
+    const [lines] = await logged(() => search(ticking(1, logger('z'), logger('a')), { invariants: [logger('m')] }));
+    expect(lines.join('')).toMatch(/^(zam)+$/);
   });
 
   it('has its state hashed: paths that differ only in it are both explored', async () => {
@@ -97,18 +97,21 @@ onEveryPath('an invariant class', (search) => {
     expect(traceLengths(result)).toEqual({ declared: 2, late: 2 });
   });
 
-  it('copies the part of the model that it remembers', async () => {
+  it.each([
+    ['a copy of the model', (model) => structuredClone(model), [{ message: '0 to 1' }]],
+    ['the model itself', (model) => model, []],
+  ])('may remember %s', async (_, remember, violations) => {
     const invariant = watcher({
       state: { before: null },
       transition_start_cb(model) {
-        this.state.before = model;
+        this.state.before = remember(model);
       },
       transition_end_cb(model) {
         if (this.state.before.n !== model.n) this.fail(`${this.state.before.n} to ${model.n}`);
         this.state.before = null;
       },
     });
-    expect((await search(ticking(2, invariant))).violations).toMatchObject([{ message: '0 to 1' }]);
+    expect(await search(ticking(2, invariant))).toMatchObject({ violations, states: 3 });
   });
 
   it('starts once for each initial state, and its writes join that state', async () => {

@@ -1,6 +1,7 @@
 import { always, defineModel, eventually, noDeadlock, replay, simulate, sometimes } from 'everypath';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
+import { logged } from '../support/logged.js';
 import { compile } from '../../dist/src/model/program.js';
 import { Budget } from '../../dist/src/search/limits.js';
 import { DistinctCount } from '../../dist/src/search/simulation/distinct-count.js';
@@ -65,15 +66,14 @@ describe('simulate', SLOW, () => {
   });
 
   it('runs only the branch that it draws, and gives each a chance', async () => {
-    let runs = 0;
     const run = (s, step) => {
-      runs++;
+      console.debug('run');
       s.n = [100, 10, 1].reduce((sum, unit) => sum + unit * step.choose([0, 1, 2, 3, 4, 5, 6, 7]), 0);
     };
     const model = counting(0, { actions: [{ name: 'jump', run }] });
-    await simulate(model, { seed: 1, walks: 1, maxDepth: 10 });
-    expect(runs).toBeLessThan(512);
-    expect((await simulate(model, { seed: 1, walks: 50 })).states).toBe(512);
+    const [runs] = await logged(() => simulate(model, { seed: 1, walks: 1, maxDepth: 10 }));
+    expect([runs.length >= 10, runs.length < 512]).toEqual([true, true]);
+    expect((await logged(() => simulate(model, { seed: 1, walks: 50 })))[1].states).toBe(512);
   });
 
   it('finds the one branch that completes before it calls a state terminal', async () => {
@@ -112,12 +112,12 @@ describe('simulate', SLOW, () => {
   });
 
   it.each([
-    ['a counter', (calls) => calls % 5],
-    ['Math.random', () => Math.floor(Math.random() * 5)],
-  ])('refuses an action that depends on %s', async (_, next) => {
-    let calls = 0;
-    const model = counting(0, { actions: [{ name: 'drift', run: (s) => Object.assign(s, { n: next(calls++) }) }] });
-    expect((await simulate(model, { seed: 1, walks: 2 })).error.message).toContain('not deterministic');
+    ['a counter', (outside) => outside.calls++ % 5, 'changed outside.calls'],
+    ['Math.random', () => Math.floor(Math.random() * 5), 'not deterministic'],
+  ])('refuses an action that depends on %s', async (_, next, message) => {
+    const outside = { calls: 0 };
+    const model = counting(0, { actions: [{ name: 'drift', run: (s) => Object.assign(s, { n: next(outside) }) }] });
+    expect((await simulate(model, { seed: 1, walks: 2 })).error.message).toContain(message);
   });
 
   it('applies floors', async () => {

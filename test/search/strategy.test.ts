@@ -1,5 +1,6 @@
 import { check, defineModel, noDeadlock, simulate, sometimes } from 'everypath';
 import { expect, it } from 'vitest';
+import { logged } from '../support/logged.js';
 import { countTo, onEveryPath, watcher } from '../engine/support.js';
 
 const jump = {
@@ -26,9 +27,8 @@ onEveryPath('a strategy', (search) => {
   });
 
   it('gets the state and the names of the enabled actions', async () => {
-    const calls = new Set();
-    await follow((s, enabled) => calls.add(`${s.n} ${s.seen.size} ${enabled}`) && ['count']);
-    expect([...calls]).toEqual(['0 0 count,jump', '1 0 count,jump', '2 0 count,jump']);
+    const [calls] = await logged(() => follow((s, enabled) => console.debug(s.n, s.seen.size, enabled) ?? ['count']));
+    expect([...new Set(calls)]).toEqual(['0 0 count,jump', '1 0 count,jump', '2 0 count,jump']);
   });
 
   it('leaves what it drops out of the counts, the coverage and the verdict', async () => {
