@@ -15,9 +15,14 @@ function printPruning({ method, pruned, blocked, conflicts, note }: Reduction, t
 }
 
 /** The lines of a summary that only a reduced or stateless search has. */
-export function printReduction({ executions, reduction, verification, transitions }: CheckResult): string[] {
+export function printReduction({ executions, reduction, symmetry, verification, transitions }: CheckResult): string[] {
   const lines = reduction ? printPruning(reduction, transitions) : [];
   if (executions !== undefined) lines.unshift(`${counted(executions, 'execution')}, with no cache`);
+  if (symmetry?.promise === 'checked') lines.push('the symmetry was checked in full');
+  else if (symmetry) {
+    const extent = `checked in full for ${counted(symmetry.statesChecked, 'state')}`;
+    lines.push(`the symmetry was ${extent} and only sampled after that, so a pass rests on its promise`);
+  }
   if (verification) {
     const finding = verification.agrees ? 'agrees' : 'could not confirm this';
     lines.push(`the plain search ${finding}, in ${counted(verification.plain.states, 'state')}`);

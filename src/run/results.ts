@@ -79,6 +79,7 @@ function conclude(interpreter: Interpreter, outcome: Outcome, seconds: number): 
   const result = { ...emptyResult('pass', program), ...counts, coverage, seconds };
   if (outcome.executions !== undefined) result.executions = outcome.executions;
   if (outcome.reduction) result.reduction = outcome.reduction;
+  if (outcome.symmetry && !failure) result.symmetry = outcome.symmetry;
   if ((outcome.threads ?? 1) > 1) result.threads = outcome.threads;
   if (failure) return { ...result, verdict: 'error', error: failureReport(interpreter, failure) };
 

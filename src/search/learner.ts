@@ -120,6 +120,15 @@ export class Learner {
     }
   }
 
+  /** Adds every branch to the tree, whatever that costs, and gives their number. */
+  recordAll(routine: number, states: Int32Array, base: number): number {
+    let runs = 0;
+    for (let picks: number[] | undefined = []; picks; picks = this.runner.nextPicks(0), runs++) {
+      this.#record(routine, states, base, picks);
+    }
+    return runs;
+  }
+
   /** Repeats the first runs once the search is over, when any variable outside the state has had time to change. */
   finalAudit(): void {
     this.#witnesses.forEach((states, routine) => {

@@ -1,6 +1,6 @@
 import type { ModelError } from '../support/errors.js';
 import type { Route } from './parent-links.js';
-import type { Counts, Cut, Reduction } from './result.js';
+import type { Counts, Cut, Reduction, SymmetryCheck } from './result.js';
 import type { Tally } from './tally.js';
 
 /** A violation, as a search finds it. */
@@ -28,6 +28,7 @@ export interface Outcome {
   cut?: Cut;
   executions?: number;
   reduction?: Reduction;
+  symmetry?: SymmetryCheck;
   warnings?: string[];
   /** How many threads took part. */
   threads?: number;

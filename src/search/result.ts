@@ -68,6 +68,14 @@ export interface Reduction {
   note?: string;
 }
 
+/** How far a model's promise of symmetry was tested. */
+export interface SymmetryCheck {
+  /** `checked` if every permutation of every expanded state was accounted for, so that nothing rests on the promise. */
+  promise: 'checked' | 'sampled';
+  /** For how many states that was done. */
+  statesChecked: number;
+}
+
 /** What `verifyReduction` found. `agrees` is missing if a limit left that open. */
 export interface Verification {
   agrees?: boolean;
@@ -87,6 +95,7 @@ export interface CheckResult extends Counts {
   /** With no cache: the paths that reached a terminal state. */
   executions?: number;
   reduction?: Reduction;
+  symmetry?: SymmetryCheck;
   verification?: Verification;
   error?: ErrorReport;
   /** On a pass: the chance that two states shared a fingerprint, so that one was skipped. */

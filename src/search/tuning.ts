@@ -20,6 +20,8 @@ export interface Tuning {
   exactFootprints?: boolean;
   /** The stateless reduction does without wakeup trees once they have this many nodes. */
   wakeupNodes?: number;
+  /** The walks of a tree that checking a symmetry in full may take, before it is only sampled. */
+  symmetryWalks?: number;
 }
 
 export const DEFAULT_TREE_WORDS = 1 << 24;

@@ -2,15 +2,16 @@ import { ModelError } from '../../support/errors.js';
 import { Hasher } from '../../values/hash.js';
 import type { StateSpace } from '../state-space.js';
 import { NOTE, RECORD_WORDS, Successors } from '../successors.js';
-import type { OrbitPrints } from './orbit-prints.js';
-import type { Permutation, Symmetry } from './places.js';
+import { hasReferences, type OrbitPrints } from './orbit-prints.js';
+import { inOrder, type Permutation, type Symmetry } from './places.js';
 
 const MOST_MEMBERS_FOR_ALL_ORDERS = 4;
 
 /** What a state does and satisfies, as far as orbits tell. Each fact has the routine that it is about. */
 type Behaviour = Map<string, number>;
 
-const inOrder = (size: number): number[] => Array.from({ length: size }, (_, index) => index);
+const oddOneOf = (one: Behaviour, other: Behaviour): [string, number] | undefined =>
+  [...one, ...other].find(([fact]) => !(one.has(fact) && other.has(fact)));
 
 function allOrders(items: number[]): number[][] {
   if (items.length <= 1) return [items];
@@ -30,6 +31,8 @@ function otherOrders(size: number): number[][] {
  */
 export class SymmetryAudit {
   trials = 0;
+  /** Whether a difference was let pass, as it may come from an orbit with two fingerprints. */
+  hasDoubts = false;
   readonly #successors = new Successors();
   readonly #random = new Hasher().start(0, 0);
 
@@ -45,15 +48,36 @@ export class SymmetryAudit {
       thorough ? otherOrders(size).map((order) => unmoved.with(group, order)) : [],
     );
     permutations.push(unmoved.map((order) => this.#shuffled(order)));
-    const expected = this.#behaviourOf(space, prints, vector);
+    const compare = this.comparer(space, prints, vector);
     const tried = new Set([state]);
     for (const permutation of permutations) {
       const other = symmetry.permuted(state, permutation);
       if (tried.has(other)) continue;
       tried.add(other);
       this.trials++;
-      this.#compare(space, prints, expected, space.layout.encode(other), permutation);
+      compare(space.layout.encode(other), permutation);
     }
+  }
+
+  /** Gives a function that throws unless a permuted copy behaves as this state does. */
+  comparer(space: StateSpace, prints: OrbitPrints, state: Int32Array): (copy: Int32Array, moved: Permutation) => void {
+    const expected = this.#behaviourOf(space, prints, state);
+    return (copy, moved) => {
+      let found: Behaviour;
+      try {
+        found = this.#behaviourOf(space, prints, copy);
+      } catch (error) {
+        throw error instanceof ModelError ? this.#mismatch(moved, error.message, error) : error;
+      }
+      if (!oddOneOf(expected, found)) return;
+      const odd = oddOneOf(this.#behaviourOf(space, prints, state, true), this.#behaviourOf(space, prints, copy, true));
+      this.hasDoubts = true;
+      if (!odd) return;
+      const { routines } = space.interpreter.runner;
+      throw this.#mismatch(moved, `${routines.describe(odd[1])} behaves differently`, {
+        action: routines.actionName(odd[1]),
+      });
+    };
   }
 
   #shuffled(order: number[]): number[] {
@@ -61,22 +85,7 @@ export class SymmetryAudit {
     return order.toSorted((left, right) => keys[left] - keys[right]);
   }
 
-  #compare(space: StateSpace, prints: OrbitPrints, expected: Behaviour, vector: Int32Array, moved: Permutation): void {
-    let found: Behaviour;
-    try {
-      found = this.#behaviourOf(space, prints, vector);
-    } catch (error) {
-      throw error instanceof ModelError ? this.#mismatch(moved, error.message, error) : error;
-    }
-    const odd = [...expected, ...found].find(([fact]) => !(expected.has(fact) && found.has(fact)));
-    if (!odd) return;
-    const { routines } = space.interpreter.runner;
-    throw this.#mismatch(moved, `${routines.describe(odd[1])} behaves differently`, {
-      action: routines.actionName(odd[1]),
-    });
-  }
-
-  #behaviourOf(space: StateSpace, prints: OrbitPrints, vector: Int32Array): Behaviour {
+  #behaviourOf(space: StateSpace, prints: OrbitPrints, vector: Int32Array, inOutline = false): Behaviour {
     const { program, runner } = space.interpreter;
     const { routines } = runner;
     const successors = this.#successors;
@@ -86,8 +95,10 @@ export class SymmetryAudit {
     space.expand(vector, 0, 0, 0, successors);
     for (let transition = 0; transition < successors.count; transition++) {
       const note = successors.records[transition * RECORD_WORDS + NOTE];
-      prints.takeSuccessor(vector, 0, successors, transition);
-      facts.set(`to ${prints.high} ${prints.low} ${violated(note)}`, space.notes.list[note].routine);
+      const next = prints.takeSuccessor(vector, 0, successors, transition);
+      const isOutlined = inOutline && hasReferences(space.layout, next);
+      const orbit = isOutlined ? prints.forms.outlineOf(space.layout.decode(next)) : `${prints.high} ${prints.low}`;
+      facts.set(`to ${orbit} ${violated(note)}`, space.notes.list[note].routine);
     }
     const isTerminal = successors.count === 0;
     program.properties.forEach(({ kind }, property) => {

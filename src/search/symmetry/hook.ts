@@ -4,11 +4,15 @@ import type { Batch, SearchHook } from '../hooks.js';
 import type { Outcome } from '../outcome.js';
 import { HIGH, LOW, NOTE, RECORD_WORDS, WRITES } from '../successors.js';
 import { SymmetryAudit } from './audit.js';
+import { CanonicalForms } from './canonical-forms.js';
+import { type Allowance, ClosureCheck } from './closure.js';
 import { OrbitPrints } from './orbit-prints.js';
 import { Symmetry } from './places.js';
 
+const WALKS_FOR_FULL_CHECK = 5_000_000;
 const THOROUGH_TRIALS = 4096;
 const LONGEST_AUDIT_GAP = 128;
+const SPLIT_ORBITS = 'some shared objects are too alike to be put in order, so an orbit may count as several states';
 
 /**
  * Makes a breadth-first search visit one state of each orbit. Only fingerprints change: the state that stands for an
@@ -17,7 +21,13 @@ const LONGEST_AUDIT_GAP = 128;
 export class SymmetryHook implements SearchHook {
   readonly #symmetry: Symmetry;
   readonly #audit: SymmetryAudit;
+  readonly #forms: CanonicalForms;
   #prints: OrbitPrints | undefined;
+  #closure: ClosureCheck | undefined;
+  #allowance: Allowance | undefined;
+  /** How many states, from the first on, were shown to stand for their orbits. */
+  #checked = 0;
+  #isSampling = false;
   /** How many states to pass before the next audit. */
   #gap = 0;
   #audited = 0;
@@ -26,6 +36,7 @@ export class SymmetryHook implements SearchHook {
   constructor(interpreter: Interpreter) {
     this.#symmetry = new Symmetry(interpreter);
     this.#audit = new SymmetryAudit(this.#symmetry);
+    this.#forms = new CanonicalForms(this.#symmetry);
   }
 
   identify(layout: Layout, vector: Int32Array): [high: number, low: number] {
@@ -34,8 +45,10 @@ export class SymmetryHook implements SearchHook {
     return [prints.high, prints.low];
   }
 
-  /** Every early state is audited, and ever fewer of the later ones. */
+  /** Once the full check has used up its allowance, the next states are audited, and ever fewer of the later ones. */
   inspect(batch: Batch): void {
+    this.#isSampling ||= !this.#checkInFull(batch);
+    if (!this.#isSampling) return;
     let index = this.#gap;
     while (index < batch.count) {
       const thorough = this.#audit.trials < THOROUGH_TRIALS;
@@ -65,7 +78,27 @@ export class SymmetryHook implements SearchHook {
 
   /** An action may be enabled only in states that others stand for. */
   finish(outcome: Outcome): Outcome {
-    return { ...outcome, untaken: new Set(this.#symmetry.interpreter.program.actions.keys()) };
+    const { hasDoubts } = this.#audit;
+    const promise = this.#isSampling || hasDoubts ? 'sampled' : 'checked';
+    return {
+      ...outcome,
+      untaken: new Set(this.#symmetry.interpreter.program.actions.keys()),
+      symmetry: { promise, statesChecked: hasDoubts ? 0 : this.#checked },
+      warnings: [...(outcome.warnings ?? []), ...(this.#forms.isExact && !hasDoubts ? [] : [SPLIT_ORBITS])],
+    };
+  }
+
+  #checkInFull(batch: Batch): boolean {
+    const { space, count, number } = batch;
+    this.#allowance ??= { left: space.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK };
+    if (this.#closure?.space !== space) {
+      this.#closure = new ClosureCheck(space, this.#printsFor(space.layout), this.#audit, this.#allowance);
+    }
+    // A batch that starts again has had some of its states checked.
+    for (let index = Math.max(this.#checked - number, 0); index < count; index++, this.#checked++) {
+      if (!this.#closure.check(this.#enter(batch, index))) return false;
+    }
+    return true;
   }
 
   /** A state in which an action first runs, or first does something new, is audited however late it comes. */
@@ -83,14 +116,17 @@ export class SymmetryHook implements SearchHook {
     return audited;
   }
 
-  #auditState({ space, block, first }: Batch, index: number, thorough: boolean): void {
+  #auditState(batch: Batch, index: number, thorough: boolean): void {
+    this.#audit.check(batch.space, this.#printsFor(batch.space.layout), this.#enter(batch, index), thorough);
+  }
+
+  #enter({ space, block, first }: Batch, index: number): Int32Array {
     space.position = first + index;
-    const vector = block.states.slice(space.position * space.width, (space.position + 1) * space.width);
-    this.#audit.check(space, this.#printsFor(space.layout), vector, thorough);
+    return block.states.slice(space.position * space.width, (space.position + 1) * space.width);
   }
 
   #printsFor(layout: Layout): OrbitPrints {
-    if (this.#prints?.layout !== layout) this.#prints = new OrbitPrints(layout, this.#symmetry.root);
+    if (this.#prints?.layout !== layout) this.#prints = new OrbitPrints(layout, this.#forms);
     return this.#prints;
   }
 }

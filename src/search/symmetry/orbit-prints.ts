@@ -4,12 +4,17 @@ import { grown } from '../../support/growth.js';
 import { Hasher } from '../../values/hash.js';
 import { KIND_RANK, type Term } from '../../values/term.js';
 import type { Successors } from '../successors.js';
+import type { CanonicalForms } from './canonical-forms.js';
 import { hasFields, isSequence, type Place, stepName } from './places.js';
 
 /** The bucket of whatever belongs to no member. */
 const REST = 0;
 /** Two words for the XOR of a bucket's keys, then two for the hash of that. */
 const BUCKET_WORDS = 4;
+
+/** The last slot lists the shared objects. */
+export const hasReferences = ({ values, width }: Layout, vector: Int32Array): boolean =>
+  values[width - 1][vector[width - 1]].items.length > 0;
 
 /** Where a value lies: whose it is, and a hash of its path that leaves the member's index out. */
 interface Site {
@@ -25,11 +30,15 @@ interface Site {
  * Each member of each group has a bucket, which XORs the keys of that member's values. The fingerprint is the sum of
  * the buckets' hashes, so their order is lost and nothing else is. Values are taken apart to their leaves, wherever
  * the slots end, which keeps fingerprints the same when the state is cut again.
+ *
+ * References are numbered by where the members are, so a state that has any gets the hash of its canonical form instead.
  */
 export class OrbitPrints {
   /** The latest fingerprint. */
   high = 0;
   low = 0;
+  #sumHigh = 0;
+  #sumLow = 0;
   readonly #hasher = new Hasher();
   readonly #sites: Site[] = [];
   /** By slot, then by id: where the value's shares start. */
@@ -47,24 +56,29 @@ export class OrbitPrints {
 
   constructor(
     readonly layout: Layout,
-    root: Place,
+    readonly forms: CanonicalForms,
   ) {
-    this.#locate(layout.root, { place: root, bucket: REST, high: 0, low: 0 });
+    this.#locate(layout.root, { place: forms.symmetry.root, bucket: REST, high: 0, low: 0 });
     this.#starts = this.#sites.map(() => []);
     this.#latest = new Int32Array(this.#sites.length).fill(-1);
     this.#vector = new Int32Array(layout.width);
   }
 
-  /** Takes the fingerprint of the state that a transition leads to, from the state at `base`. */
-  takeSuccessor(states: Int32Array, base: number, successors: Successors, transition: number): void {
+  /** Takes the fingerprint of the state that a transition leads to, from the state at `base`, and lends its vector. */
+  takeSuccessor(states: Int32Array, base: number, successors: Successors, transition: number): Int32Array {
     const vector = this.#vector;
     for (let slot = 0; slot < vector.length; slot++) vector[slot] = states[base + slot];
     successors.applyTo(transition, vector, 0);
     this.take(vector);
+    return vector;
   }
 
   /** Works from the state that was taken last, which mostly differs in a few slots. */
   take(vector: Int32Array): void {
+    if (hasReferences(this.layout, vector)) {
+      ({ high: this.high, low: this.low } = this.forms.of(this.layout.decode(vector)));
+      return;
+    }
     const latest = this.#latest;
     for (let slot = 0; slot < latest.length; slot++) {
       if (vector[slot] === latest[slot]) continue;
@@ -72,6 +86,8 @@ export class OrbitPrints {
       this.#toggle(slot, vector[slot]);
       latest[slot] = vector[slot];
     }
+    this.high = this.#sumHigh;
+    this.low = this.#sumLow;
   }
 
   /** Puts a value's keys into their buckets, or takes them out again. */
@@ -86,9 +102,9 @@ export class OrbitPrints {
       const { high, low } = this.#hasher.start(this.#groups[shares[at]], 0).add(totals[total], totals[total + 1]);
       // An empty bucket is a member that this state lacks, in an array that is longer elsewhere.
       const mask = (totals[total] | totals[total + 1]) === 0 ? 0 : -1;
-      const lows = (this.low >>> 0) - (totals[total + 3] >>> 0) + ((low & mask) >>> 0);
-      this.high = (this.high - totals[total + 2] + (high & mask) + Math.floor(lows / 2 ** 32)) | 0;
-      this.low = lows | 0;
+      const lows = (this.#sumLow >>> 0) - (totals[total + 3] >>> 0) + ((low & mask) >>> 0);
+      this.#sumHigh = (this.#sumHigh - totals[total + 2] + (high & mask) + Math.floor(lows / 2 ** 32)) | 0;
+      this.#sumLow = lows | 0;
       totals[total + 2] = high & mask;
       totals[total + 3] = low & mask;
     }
@@ -108,7 +124,8 @@ export class OrbitPrints {
     if (group !== undefined) {
       return { place: undefined, bucket: this.#bucketOf(group, index), high: hasher.high, low: hasher.low };
     }
-    const { high, low } = hasher.add(keys[index]?.high ?? index, keys[index]?.low ?? 0);
+    // The index of a field tells its place in the order of the keys.
+    const { high, low } = hasher.add(index, 0).add(keys[index]?.high ?? 0, keys[index]?.low ?? 0);
     return { place: site.place?.children.get(stepName(keys, index)), bucket: site.bucket, high, low };
   }
 

@@ -1,10 +1,10 @@
 import { always, check, defineModel, noDeadlock, replay } from 'everypath';
 import { describe, expect, it } from 'vitest';
-import peterson from '../../models/classic/peterson.js';
-import racyIncrement from '../../models/classic/racy-increment.js';
-import twoPhase from '../../models/classic/two-phase.js';
-import { folder, ROOT } from '../cli/support.js';
-import { watcher } from '../engine/support.js';
+import peterson from '../../../models/classic/peterson.js';
+import racyIncrement from '../../../models/classic/racy-increment.js';
+import twoPhase from '../../../models/classic/two-phase.js';
+import { folder, ROOT } from '../../cli/support.js';
+import { watcher } from '../../engine/support.js';
 
 const SLOW = { timeout: 120_000 };
 const withFields = (model, fields) => defineModel({ ...model.build(model.defaults), ...fields });
