@@ -158,8 +158,10 @@ export class Arrangement {
 
   #put(member: number, position: number): void {
     const { leaves } = this.#positions[position];
+    const [old, row] = [this.#rows[this.#members[position]], this.#rows[member]];
     this.#members[position] = member;
-    for (let at = 0; at < leaves.length; at++) this.layout.split(leaves[at], this.#rows[member][at], this.#write);
+    for (let at = 0; at < leaves.length; at++)
+      if (row[at] !== old[at]) this.layout.split(leaves[at], row[at], this.#write);
   }
 
   readonly #write = (slot: number, id: number): void => {

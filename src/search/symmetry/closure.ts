@@ -144,6 +144,7 @@ export class ClosureCheck {
         [...order.slice(1), 0],
       ].map((other) => unmoved.with(group, other));
     });
+    const arrays = symmetry.locate(state);
     const compare = audit.comparer(space, this.prints, this.#state);
     const orbit = new Map<typeof state, Permutation>([[state, unmoved]]);
     for (const [member, sofar] of orbit) {
@@ -152,7 +153,7 @@ export class ClosureCheck {
       if (member !== state) compare(space.layout.encode(member), sofar);
       for (const generator of generators) {
         const permutation = generator.map((order, group) => order.map((index) => sofar[group][index]));
-        const other = symmetry.permuted(state, permutation);
+        const other = symmetry.permuted(state, permutation, arrays);
         if (!orbit.has(other)) orbit.set(other, permutation);
       }
     }

@@ -60,7 +60,7 @@ export class SymmetryHook implements SearchHook {
 
   refine(batch: Batch): void {
     const { space, block, first, count, successors, ends } = batch;
-    if (this.#auditNovelties(batch)) {
+    if (this.#isSampling && this.#auditNovelties(batch)) {
       // The audit may have dropped the trees, which the batch's transitions point into.
       space.expandAll(block, first, first + count);
     }
