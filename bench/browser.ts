@@ -17,14 +17,19 @@ export function launchChromium(): Promise<Browser> {
 export interface Explorer {
   url: string;
   /** Presses Ctrl-C. */
-  stop(): Promise<{ exitCode: number | null; stdout: string }>;
+  stop(): Promise<{ exitCode: number | null; stdout: string; stderr: string }>;
 }
 
 /** Runs `everypath explore` on a free port. `cli` is the path of the command's script. */
-export function startExplorer(cli: string, args: readonly string[], cwd?: string): Promise<Explorer> {
-  const child = spawn(process.execPath, [cli, 'explore', ...args, '--port', '0'], { cwd });
+export function startExplorer(
+  cli: string,
+  args: readonly string[],
+  cwd?: string,
+  node = process.execPath,
+): Promise<Explorer> {
+  const child = spawn(node, [cli, 'explore', ...args, '--port', '0'], { cwd });
   const printed = { stdout: '', stderr: '' };
-  const ended = once(child, 'close').then(([exitCode]) => ({ exitCode, stdout: printed.stdout }));
+  const ended = once(child, 'close').then(([exitCode]) => ({ exitCode, ...printed }));
   const stop = (): typeof ended => {
     child.kill('SIGINT');
     return ended;

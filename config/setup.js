@@ -1,4 +1,5 @@
-// Installs the dependencies when node_modules is missing or differs from the lock file. It may use only Node itself.
+// Builds a checkout, after installing its dependencies if node_modules is missing or differs from the lock file.
+// It may use only Node itself.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
@@ -11,10 +12,18 @@ function isInstalled([folder, { version, optional }]) {
   return existsSync(new URL(manifest, root)) ? read(manifest).version === version : optional;
 }
 
-const locked = Object.entries(read('package-lock.json').packages).filter(([folder]) => folder !== '');
-if (!locked.every(isInstalled)) {
-  console.error('Installing dependencies…');
-  const command = 'npm ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund --loglevel=error';
+function run(command) {
   // Standard output is left to the program that this sets up.
-  process.exitCode = spawnSync(command, { cwd: root, shell: true, stdio: ['ignore', 2, 2] }).status ?? 1;
+  const { status } = spawnSync(command, { cwd: root, shell: true, stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+// An installed package has no lock file, and comes built.
+if (existsSync(new URL('package-lock.json', root))) {
+  const locked = Object.entries(read('package-lock.json').packages).filter(([folder]) => folder !== '');
+  if (!locked.every(isInstalled)) {
+    console.error('Installing dependencies…');
+    run('npm ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund --loglevel=error');
+  }
+  run('npm run -s build');
 }

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { startExplorer } from '../../bench/browser.js';
 import { COUNTER, folder, NEVER_TWO, ROOT } from '../cli/support.js';
+import { addRealModels, NODES, runMainJobs } from './main-jobs.js';
 
 const INSTALL_TIMEOUT = 600_000;
 const LEFT_OUT = ['.git', '.everypath', '.env', 'node_modules', 'dist'];
@@ -37,7 +38,7 @@ async function useViewer(cwd: string): Promise<void> {
   }
 }
 
-async function installAndUse(source: string): Promise<void> {
+async function installAndUse(source: string): Promise<string> {
   const { path } = folder({ 'package.json': '{}', 'm.ts': COUNTER, 'p.ts': NEVER_TWO });
   await execa('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source], { cwd: path });
   const everypath = (...args: string[]) =>
@@ -61,13 +62,16 @@ async function installAndUse(source: string): Promise<void> {
   }
   const entries = ['dist/src/index.d.ts', 'config/trace.schema.json', 'dist/bench', 'bench', 'test'];
   expect(entries.filter((entry) => existsSync(join(path, shipped, entry)))).toEqual(entries.slice(0, 2));
+  return path;
 }
 
-test('the package works when installed from npm pack', { timeout: INSTALL_TIMEOUT }, async () => {
+test('the package works on each Node when installed from npm pack', { timeout: INSTALL_TIMEOUT }, async () => {
   const cwd = checkout();
   symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
   await execa('npm', ['pack'], { cwd });
-  await installAndUse(join(cwd, String(readdirSync(cwd).find((name) => name.endsWith('.tgz')))));
+  const project = await installAndUse(join(cwd, String(readdirSync(cwd).find((name) => name.endsWith('.tgz')))));
+  addRealModels(project);
+  await Promise.all(NODES.map((bin) => runMainJobs(project, bin)));
 });
 
 test('the package works when installed from a git URL', { timeout: INSTALL_TIMEOUT }, async () => {
