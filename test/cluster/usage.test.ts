@@ -82,7 +82,7 @@ it('simulates as one machine does', PATIENCE, async (context) => {
   const project = folder();
   for (const [verdict, ...flags] of [['incomplete'], ['violation', '--param', 'waitForAll=false']]) {
     const args = ['simulate', join(ROOT, 'models/classic/two-phase.ts'), '--seed', '7', '--walks', '300', ...flags];
-    const alone = await project.json(...args);
+    const alone = await project.json(...args, '--workers', '1');
     expect(alone.verdict).toBe(verdict);
     expect(await project.json(...args, '--cluster', url)).toEqual({ ...alone, seconds: expect.any(Number) });
   }
