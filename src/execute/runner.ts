@@ -8,6 +8,7 @@ import { showValue } from '../values/field-names.js';
 import { Callbacks, type Listener } from './callbacks.js';
 import { running as drafts, MODEL_OWNER, NOBODY } from './drafts/context.js';
 import { isWatchingAmbient, refuseAmbientIn, watchingAmbient } from './outside/ambient.js';
+import { watchCaptured } from './outside/captured.js';
 import { Outside } from './outside/outside.js';
 import { requireReturns } from './returns.js';
 import { Routines } from './routines.js';
@@ -98,6 +99,7 @@ export class Runner {
   run(routine: number, scene: Scene, picks: readonly number[], observer?: Observer): boolean {
     if (!isWatchingAmbient()) return watchingAmbient(() => this.run(routine, scene, picks, observer));
     this.#begin(routine, scene, picks, observer);
+    watchCaptured(this.outside.captured);
     running.begin(this);
     let completed = false;
     let forgotten: ModelError | undefined;

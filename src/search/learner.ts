@@ -1,6 +1,7 @@
 import type { Interpreter } from '../execute/interpreter.js';
 import { Mirror } from '../execute/mirror.js';
 import { ambientUses } from '../execute/outside/ambient.js';
+import { watchCaptured } from '../execute/outside/captured.js';
 import { Recorder } from '../execute/recorder.js';
 import type { Runner } from '../execute/runner.js';
 import { Derivations } from '../execute/slots/derivations.js';
@@ -98,6 +99,7 @@ export class Learner {
   /** The cheapest way to run an action whose tree keeps missing. Gives nothing where `run` is needed. */
   runBare(action: number, states: Int32Array, base: number): boolean | undefined {
     const mirror = this.#mirror as Mirror;
+    watchCaptured(this.runner.outside.captured);
     const uses = ambientUses();
     const completed = mirror.runBare(this.runner.program.actions[action], states, base);
     if (completed === undefined || ambientUses() !== uses) {

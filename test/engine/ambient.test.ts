@@ -6,7 +6,17 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { folder, modelThat } from '../cli/support.js';
 import { changeAt, countTo, onEveryPath, watcher } from './support.js';
 
+const { random } = Math;
+const { randomInt } = crypto;
+const clock = { now: performance.now.bind(performance), Date };
+class Stamp extends Date {}
+
 const CALLS = [
+  ['Math.random', () => random() < 1e-6],
+  ['crypto.randomInt', () => randomInt(2)],
+  ['performance.now', () => clock.now()],
+  ['new Date()', () => new clock.Date()],
+  ['new Date()', () => new Stamp()],
   ['Math.random', () => Math.random() < 0.3 && Math.random() > 0.9],
   ['Math.random', () => Array.from([1], Math.random)],
   ['Date.now', () => Date.now()],
@@ -54,7 +64,8 @@ onEveryPath('randomness and the clock', (search) => {
 
   it('allows given dates, and logging', async () => {
     const { verdict } = await lateIn(() => {
-      const date = new Date(0);
+      const date = new clock.Date(0);
+      if (date.getTime() > 0) random();
       if (date.constructor !== Date || !(date instanceof Date)) throw new Error('not a date');
       console.debug(new Intl.DateTimeFormat('en', { timeZone: 'UTC' }).format(Date.UTC(2000, 0)));
     });

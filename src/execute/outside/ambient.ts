@@ -7,9 +7,9 @@ import { patchDuringRuns } from './patches.js';
 
 export { arePatchesOn as isWatchingAmbient, withPatches as watchingAmbient } from './patches.js';
 
-type Callable = (...args: never[]) => unknown;
+export type Callable = (...args: never[]) => unknown;
 
-export interface Source {
+interface Source {
   name: string;
   kind: 'random' | 'clock';
 }
@@ -23,12 +23,15 @@ const ADVICE = {
   random: 'whose result is random. Use step.choose, which tries every value, or a counter in the state',
   clock: 'which reads the clock. Keep the time in the state, and let an action advance it',
 };
+const NEW_DATE: Source = { name: 'new Date()', kind: 'clock' };
 /** Fewer random bytes than this are not a pool for later calls. */
 const POOL_BYTES = 128;
 
 let run: Run | undefined;
 let uses = 0;
-const sources = new Map<unknown, Source>();
+/** Whether a shim is calling its built-in, and so has judged the call already. */
+let isForwarding = false;
+const sources = new Map<Callable, Source>();
 const shims = new WeakMap<Callable, Callable>();
 
 /** Makes each use an error of `current`, until the next call. */
@@ -43,12 +46,14 @@ export function ambientUses(): number {
   return uses;
 }
 
-/** The built-ins themselves. Code that captured one calls it unseen. */
-export function ambientSources(): ReadonlyMap<unknown, Source> {
-  return sources;
+/** The built-ins themselves, which code that captured one calls past the shims. */
+export function ambientSources(): Callable[] {
+  return [...sources.keys()];
 }
 
-export function ambientError({ name, kind }: Source, verb = 'called'): ModelError {
+export const isShim = (thing: object): boolean => shims.get(thing as Callable) === thing;
+
+function ambientError({ name, kind }: Source, verb = 'called'): ModelError {
   // The user's line may lie many calls out.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = MAX_FRAMES;
@@ -60,6 +65,26 @@ export function ambientError({ name, kind }: Source, verb = 'called'): ModelErro
 function noteUse(source: Source, trap: Callable, verb?: string): void {
   uses++;
   if (run && !isHarmless(libraryCallers(trap))) run.fail(ambientError(source, verb));
+}
+
+/** For a call that cannot be stopped. The run keeps the error. */
+export function noteCapturedUse(builtIn: Callable, argumentCount: number): void {
+  const source = sources.get(builtIn) as Source;
+  if (isForwarding || (source === NEW_DATE && argumentCount > 0)) return;
+  uses++;
+  if (!run) return;
+  const callers = libraryCallers(builtIn);
+  // Node has captured them too.
+  if (!callers[0]?.file.startsWith('node:') && !isHarmless(callers)) run.fail(ambientError(source));
+}
+
+function forward<Result>(call: () => Result): Result {
+  isForwarding = true;
+  try {
+    return call();
+  } finally {
+    isForwarding = false;
+  }
 }
 
 /** Libraries of ids draw many bytes at once, and ask for the pool's length whenever they hand some out. */
@@ -77,7 +102,7 @@ function watchPool(pool: unknown, source: Source, trap: Callable): void {
 function shimOf(original: Callable, source: Source, isUse: (args: unknown[]) => boolean = () => true): Callable {
   function apply(target: Callable, receiver: unknown, args: unknown[]): unknown {
     if (isUse(args)) noteUse(source, apply);
-    const result = Reflect.apply(target, receiver, args);
+    const result = forward(() => Reflect.apply(target, receiver, args));
     if (result === args[0]) watchPool(result, source, apply);
     return result;
   }
@@ -139,11 +164,11 @@ patchDuringRuns(
 const dateTraps: ProxyHandler<DateConstructor> = {
   apply: function apply(target) {
     noteUse({ name: 'Date()', kind: 'clock' }, apply);
-    return target();
+    return forward(target);
   },
   construct: function construct(target, args, newTarget) {
-    if (args.length === 0) noteUse({ name: 'new Date()', kind: 'clock' }, construct);
-    return Reflect.construct(target, args, newTarget);
+    if (args.length === 0) noteUse(NEW_DATE, construct);
+    return forward(() => Reflect.construct(target, args, newTarget));
   },
   // A test's fake `Date` has a `now` of its own.
   get: (target, key) =>
@@ -152,11 +177,11 @@ const dateTraps: ProxyHandler<DateConstructor> = {
 
 function dateShim(original: Callable): Callable {
   const shim = shims.get(original) ?? new Proxy(original as DateConstructor, dateTraps);
-  shims.set(original, shim);
+  shims.set(original, shim).set(shim, shim);
   return shim;
 }
 
 // Not while loading: packages keep `Date` to compare it with later.
-sources.set(Date, { name: 'Date', kind: 'clock' });
+sources.set(Date, NEW_DATE);
 patchDuringRuns(globalThis as { Date: Callable }, 'Date', dateShim);
 patchDuringRuns(Date.prototype as unknown as { constructor: Callable }, 'constructor', dateShim);

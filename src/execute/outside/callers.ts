@@ -19,10 +19,13 @@ export function libraryCallers(callee: (...args: never[]) => unknown): Caller[] 
   Error.captureStackTrace(holder, callee);
   const sites = holder.stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  const callers = sites.map((site) => {
-    const file = site.getFileName() ?? '';
-    return { file, name: site.getFunctionName(), library: PACKAGE.exec(file)?.[1].replace('\\', '/') };
-  });
+  // Built-ins and the conditions of breakpoints have no file.
+  const callers = sites
+    .filter((site) => site.getFileName())
+    .map((site) => {
+      const file = site.getFileName() as string;
+      return { file, name: site.getFunctionName(), library: PACKAGE.exec(file)?.[1].replace('\\', '/') };
+    });
   const end = callers.findIndex(
     ({ file, library }) => library === 'everypath' || !(library || file.startsWith('node:')),
   );

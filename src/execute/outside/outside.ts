@@ -4,7 +4,9 @@ import type { Program } from '../../model/program.js';
 import { ModelError } from '../../support/errors.js';
 import type { Constants } from '../../values/constants.js';
 import { isValue } from '../../values/value.js';
+import { ambientSources, type Callable } from './ambient.js';
 import { isObject } from './members.js';
+import { withPatches } from './patches.js';
 import { locationOf } from './scripts.js';
 import { type Roots, Walk } from './walk.js';
 import { type Change, Watch } from './watch/watch.js';
@@ -67,6 +69,8 @@ function explain({ subject, suffix }: Change, running: object | undefined): Mode
 /** What the code of a model reaches outside its state. */
 export class Outside {
   readonly constants: Constants;
+  /** The sources of randomness and time that the model's code, or a library's, captured before the search. */
+  readonly captured: readonly Callable[];
   readonly #program: Program;
   readonly #walk: Walk;
   readonly #watch: Watch;
@@ -82,7 +86,10 @@ export class Outside {
 
   private constructor(program: Program) {
     this.#program = program;
-    this.#walk = new Walk(rootsOf(program));
+    const roots = rootsOf(program);
+    // The walk sees what a run sees, so a built-in that it finds unpatched was captured.
+    this.#walk = withPatches(() => new Walk(roots));
+    this.captured = ambientSources().filter((builtIn) => this.#walk.seen.includes(builtIn));
     this.constants = this.#walk.names;
     this.#watch = new Watch(this.#walk.eachRun, this.#walk.atEnd);
   }

@@ -4,6 +4,7 @@ import { isInvariant } from '../../model/invariant.js';
 import { behindStandIn } from '../../model/stand-ins.js';
 import { isValueCollection } from '../../values/collections.js';
 import { isValue } from '../../values/value.js';
+import { isShim } from './ambient.js';
 import { analysisOf, isAssigned, sourceOf, type Use } from './free-variables.js';
 import { Functions } from './functions.js';
 import { capturedThis, internalsOf } from './inspector.js';
@@ -223,7 +224,8 @@ export class Walk {
     else if (isModule(thing)) {
       for (const key of Object.keys(thing))
         this.#reach(memberOf(thing, key), name + suffixOf(key), { route, via: visit.via });
-    } else if (types.isProxy(thing)) {
+    } else if (isShim(thing)) this.#visitClosedFunction(visit);
+    else if (types.isProxy(thing)) {
       const { Target, Handler } = internalsOf(thing);
       this.#reach(Target, name, visit);
       this.#reach(Handler, `${name}.handler`, visit);

@@ -242,14 +242,14 @@ it('finds where a function was written, through its source map', () => {
   expect(locationOf(Math.max)).toBeUndefined();
 });
 
-it('tells which built-ins the code holds', () => {
+it('tells which sources of randomness and time the code has captured', () => {
   const { random } = Math;
   const clock = { now: Date.now };
-  const outside = outsideOf(() => [random(), clock.now(), randomInt(2), crypto.randomUUID()]);
+  const { randomBytes } = crypto;
+  const outside = outsideOf(() => [random(), clock.now(), randomBytes(1), randomInt(2), crypto.randomUUID()]);
   expect(outside.reaches(Math.random)).toEqual({ name: 'random', location: expect.stringContaining('test.ts:') });
-  const held = [Date.now, randomInt, crypto.randomUUID, crypto.randomBytes].map((fn) => outside.reaches(fn)?.name);
-  expect(held).toEqual(['clock.now', 'randomInt', expect.stringContaining('randomUUID'), undefined]);
-  expect(outsideOf(() => Math.random()).reaches(Math.random)).toBeUndefined();
+  expect(outside.captured).toEqual([random, randomBytes, clock.now]);
+  expect(outsideOf(() => [Math.random(), new Date(0), performance.now()]).captured).toEqual([]);
 });
 
 describe('the digest', () => {
