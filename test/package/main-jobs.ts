@@ -46,7 +46,7 @@ export async function runMainJobs(project: string, bin: string): Promise<void> {
   );
   expect([view, (await explorer.stop()).stderr], node).toEqual([expect.stringContaining('<ins>1</ins>'), '']);
 
-  expect(await execa(join(bin, 'npm'), ['start'], { ...options, cwd: installed }), node).toMatchObject({
+  expect(await execa(join(bin, 'npm'), ['start', '--silent'], { ...options, cwd: installed }), node).toMatchObject({
     exitCode: 0,
     stdout: expect.stringContaining('The fix works'),
     stderr: '',
