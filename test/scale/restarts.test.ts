@@ -4,13 +4,13 @@ import { EAGER, essenceOf, everypath, loaded } from './support.js';
 
 const { check, mutate, simulate } = everypath;
 const SLOW = { timeout: 120_000 };
-const ON_THREAD = `const onThread = !process.getBuiltinModule('node:worker_threads').isMainThread;`;
+const ON_THREAD = `const onThread = () => !process.getBuiltinModule('node:worker_threads').isMainThread;`;
 
 it('threads agree on orders, constants, classes and sharing', SLOW, async () => {
   const model = await loaded(lateOrder());
   const options = { params: { worst: 'cba' }, all: true };
   const shared = await check(model, { ...options, workers: 2, tuning: EAGER });
-  expect(shared).toMatchObject({ verdict: 'violation', threads: 2, states: lateOrderStates(), warnings: [] });
+  expect(shared).toMatchObject({ verdict: 'violation', threads: 2, states: lateOrderStates() });
   expect(essenceOf(shared)).toEqual(essenceOf(await check(model, { ...options, workers: 1 })));
 });
 
@@ -19,13 +19,13 @@ const seenOnThread = `${ON_THREAD}
 return defineModel({ state: { keys: new Set(), x: 0, y: 0 }, actions: [
   ['a', 'b'].map((key) => ({ name: key, when: (s) => !s.keys.has(key), run: (s) => { s.keys.add(key); } })),
   ['x', 'y'].map((axis) => ({ name: axis, when: (s) => s.keys.size === 2 && s[axis] < 19, run: (s) => {
-    if (s[axis]++ > 3 && onThread) [...s.keys].join();
+    if (s[axis]++ > 3 && onThread()) [...s.keys].join();
   } })),
 ] });`;
 
 it('a search starts again when another thread asks for it', SLOW, async () => {
   const result = await check(await loaded(seenOnThread), { workers: 2, tuning: EAGER });
-  expect(result).toMatchObject({ verdict: 'pass', threads: 2, states: 3 + 2 * 400, warnings: [] });
+  expect(result).toMatchObject({ verdict: 'pass', threads: 2, states: 3 + 2 * 400 });
 });
 
 it('walks start again when another thread asks for it', SLOW, async () => {

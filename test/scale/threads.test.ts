@@ -6,7 +6,7 @@ import { COUNTER, folder, NEVER_TWO } from '../cli/support.js';
 import { EAGER, essenceOf, everypath, loaded, TWO_PHASE } from './support.js';
 
 const { check, defineModel, loadModel, loadPlugins, mutate, simulate } = everypath;
-const ON_THREAD = `const onThread = !process.getBuiltinModule('node:worker_threads').isMainThread;`;
+const ON_THREAD = `const onThread = () => !process.getBuiltinModule('node:worker_threads').isMainThread;`;
 
 /** A grid of `side` by `side` states, with more in `step` as it moves right. */
 const grid = (side: number, step = '', rest = '') => `${ON_THREAD}
@@ -41,7 +41,7 @@ describe('check on threads', () => {
   });
 
   it("reports a model's error on a thread, with its place and its path", async () => {
-    const model = await loaded(grid(40, `if (onThread && s.x + s.y > 9) throw new Error('late');`));
+    const model = await loaded(grid(40, `if (onThread() && s.x + s.y > 9) throw new Error('late');`));
     const { verdict, error } = await check(model, { workers: 2, tuning: EAGER });
     expect(verdict).toBe('error');
     expect(error).toMatchObject({ action: 'right', message: expect.stringContaining('late') });
@@ -50,7 +50,7 @@ describe('check on threads', () => {
   });
 
   it('gives an error, and no pass, when a thread ends', async () => {
-    const model = await loaded(grid(40, 'if (onThread) process.exit(0);'));
+    const model = await loaded(grid(40, 'if (onThread()) process.exit(0);'));
     const { error } = await check(model, { workers: 2, tuning: EAGER });
     expect(error.message).toContain('a worker thread ended');
   });
@@ -134,7 +134,7 @@ describe('mutate on threads', () => {
 
   it('gives the results of one thread, in order', async () => {
     const place = folder();
-    const note = `if (onThread && broken) process.getBuiltinModule('node:fs').writeFileSync(${JSON.stringify(join(place.path, 'ran'))}, 'yes');`;
+    const note = `if (onThread() && broken) process.getBuiltinModule('node:fs').writeFileSync(${JSON.stringify(join(place.path, 'ran'))}, 'yes');`;
     const model = await loaded(grid(6, note, mutants), place);
     const shared = await mutate(model, { workers: 2, tuning: EAGER });
     expect(shared.mutants.map(({ ok }) => ok)).toEqual([true, true, true, false]);

@@ -137,3 +137,12 @@ it('refuses one array in two lists', async () => {
   const model = defineModel({ state: { a: procs, b: procs }, symmetry: [['a'], ['b']], actions: [] });
   expect((await check(model, { symmetry: true })).error.message).toContain('lists b twice');
 });
+
+it('warns when there are too many ways to order members that look alike', SLOW, async () => {
+  const state = plain(14);
+  for (const [index, proc] of state.procs.entries()) proc.link = state.procs[index ^ 1];
+  const model = defineModel({ state, symmetry: [['procs']], actions: [] });
+  const result = await check(model, { symmetry: true, tuning: { symmetryWalks: 0 } });
+  expect(result).toMatchObject({ states: 1, symmetry: { promise: 'sampled' } });
+  expect(result.warnings).toContainEqual(expect.stringContaining('an orbit may count as several states'));
+});
