@@ -1,4 +1,5 @@
 // Two-phase commit as a coordinator that invokes one machine for each manager.
+import { ValueSet } from 'everypath';
 import { assign, createMachine, sendParent, sendTo } from 'xstate';
 
 const manager = createMachine({
@@ -21,13 +22,13 @@ export function coordinator(managers: number) {
   const ids = Array.from({ length: managers }, (_, i) => `rm${i}`);
   return createMachine({
     id: 'two-phase',
-    context: { heard: new Set<string>() },
+    context: { heard: new ValueSet<string>() },
     invoke: ids.map((id) => ({ id, src: manager })),
     initial: 'undecided',
     states: {
       undecided: {
         on: {
-          prepared: { actions: assign({ heard: ({ context, event }) => new Set(context.heard).add(event.id) }) },
+          prepared: { actions: assign({ heard: ({ context, event }) => new ValueSet(context.heard).add(event.id) }) },
           decideCommit: { guard: ({ context }) => context.heard.size === managers, target: 'committed' },
           decideAbort: 'aborted',
         },

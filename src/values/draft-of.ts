@@ -24,5 +24,3 @@ export function draftOf<Behind extends Drafted = Drafted>(object: object): Behin
 export function sortedKeys(record: object): string[] {
   return ((draftOf(record)?.unorderedKeys() ?? Object.keys(record)) as string[]).sort();
 }
-
-export const isView = (thing: unknown): boolean => typeof thing === 'object' && thing !== null && !!draftOf(thing);

@@ -1,13 +1,11 @@
 import type { AnyActorScope, AnyMachineSnapshot } from 'xstate';
-import type { Context } from '../execute/drafts/context.js';
-import type { Draft } from '../execute/drafts/draft.js';
 import { ModelError, messageOf } from '../support/errors.js';
-import { draftOf, isView } from '../values/draft-of.js';
 import { showValue } from '../values/field-names.js';
 import type { Chart } from './chart.js';
 import { Refusal } from './errors.js';
-import { type ActorRecord, recordAt, vacantRecord } from './records.js';
-import { makeRef, NOT_STARTED, type Ref, RUNNING, STOPPED } from './ref.js';
+import { storeContext } from './lazy-context.js';
+import { type ActorRecord, idOf, parentOf, recordAt, vacantRecord } from './records.js';
+import { ActorRef, NOT_STARTED, RUNNING, STOPPED } from './ref.js';
 import { loadSnapshot, storeSnapshot } from './storage.js';
 import type { System } from './system.js';
 import type { MachineEvent } from './types.js';
@@ -19,9 +17,16 @@ interface Effect {
   params: unknown;
 }
 
+interface Birth {
+  record: ActorRecord;
+  parent?: Actor;
+  input: unknown;
+}
+
 /** One actor for the length of one step. It does what XState's `Actor` does, but its messages wait to be delivered. */
 export class Actor {
-  readonly ref: Ref;
+  phase = RUNNING;
+  #ref: ActorRef | undefined;
   /** The record of an actor that was made in this step, until it starts. */
   #unborn: ActorRecord | undefined;
   #snapshot: AnyMachineSnapshot | undefined;
@@ -34,15 +39,31 @@ export class Actor {
   constructor(
     readonly system: System,
     readonly address: string,
-    birth?: { record: ActorRecord; ref?: Ref },
+    readonly birth?: Birth,
   ) {
-    this.#unborn = birth?.record;
-    this.ref = makeRef(this, birth?.ref);
-    this.ref._processingStatus = birth ? NOT_STARTED : RUNNING;
+    if (!birth) return;
+    this.#unborn = birth.record;
+    this.phase = NOT_STARTED;
+    this.ref = birth.record.ref as ActorRef;
+  }
+
+  get ref(): ActorRef {
+    if (!this.#ref) this.ref = this.record.ref ?? new ActorRef(this.address);
+    return this.#ref as ActorRef;
+  }
+
+  set ref(ref: ActorRef) {
+    this.#ref = ref;
+    this.system.adopt(ref, this);
+  }
+
+  get parent(): Actor | undefined {
+    const address = parentOf(this.address);
+    return this.birth?.parent ?? (address === undefined ? undefined : this.system.actorAt(address));
   }
 
   get isStopped(): boolean {
-    return this.ref._processingStatus === STOPPED;
+    return this.phase === STOPPED;
   }
 
   get record(): ActorRecord {
@@ -57,16 +78,14 @@ export class Actor {
     if (this.#snapshot) return this.#snapshot;
     const { record, system } = this;
     if (record.awaits) {
-      const result = system.decode(record.output);
-      const snapshot: object = { status: record.status, [record.status === 'error' ? 'error' : 'output']: result };
+      const snapshot: object = {
+        status: record.status,
+        [record.status === 'error' ? 'error' : 'output']: record.output,
+      };
       return snapshot as AnyMachineSnapshot;
     }
     if (record.value === null) throw new Refusal(`read the snapshot of ${this.address}, which is not running`);
-    return this.#load(false);
-  }
-
-  #load(asCopy: boolean): AnyMachineSnapshot {
-    this.#loaded = loadSnapshot(this.system, this.chart, this.record, asCopy);
+    this.#loaded = loadSnapshot(system, this.chart, record);
     this.#snapshot = this.#loaded;
     return this.#loaded;
   }
@@ -75,13 +94,13 @@ export class Actor {
     const { system, ref } = this;
     const scope = {
       self: ref,
-      id: ref.id,
-      sessionId: ref.sessionId,
+      id: idOf(this.address),
+      sessionId: this.address,
       system: system.facade,
       logger: () => {},
       defer: (effect: () => void) => this.#deferred.push(effect),
-      emit: (event: MachineEvent) => system.emitted.push(system.encode(event)),
-      stopChild: (child: Ref) => {
+      emit: (event: MachineEvent) => system.emitted.push(event),
+      stopChild: (child: ActorRef) => {
         if (child._parent !== ref) throw new Error(`${ref.id} cannot stop ${child.id}, which is not its child`);
         system.stop(system.actorBehind(child) as Actor);
       },
@@ -107,7 +126,9 @@ export class Actor {
   }
 
   /** Works out the first snapshot of a new machine. Its effects wait for `start`. */
-  initialise(input: unknown): void {
+  initialise(): void {
+    if (this.record.awaits) return;
+    const input = this.birth?.input;
     const snapshot = this.system.as(this, () => this.chart.machine.getInitialSnapshot(this.#scope(), input));
     this.#snapshot = snapshot;
     if (snapshot.status === 'error' && snapshot.error instanceof ModelError) throw snapshot.error;
@@ -118,54 +139,29 @@ export class Actor {
     if (!record || this.isStopped) return;
     this.system.admit(this, record);
     this.#unborn = undefined;
-    this.ref._processingStatus = RUNNING;
+    this.phase = RUNNING;
     const snapshot = this.#snapshot;
     if (!snapshot) return;
     if (snapshot.status === 'error') this.#deferred = [];
-    if (snapshot.status === 'active') for (const child of Object.values<Ref>(snapshot.children)) child?.start();
+    if (snapshot.status === 'active') for (const child of Object.values<ActorRef>(snapshot.children)) child?.start();
     this.#update(snapshot);
   }
 
-  /** False, with nothing changed, if `onlyIfAccepted` and the machine ignores the event. */
-  receive(stored: MachineEvent, onlyIfAccepted = false): boolean {
-    let next: AnyMachineSnapshot | undefined;
-    try {
-      next = this.#transitionOnViewOrCopy(stored, onlyIfAccepted);
-    } catch (error) {
-      if (error instanceof ModelError || !this.ref._parent) throw error;
-      this.#deferred = [];
-      next = { ...this.snapshot, status: 'error', error } as AnyMachineSnapshot;
-    }
-    if (next) this.#update(next);
-    return next !== undefined;
-  }
-
-  /** Code that freezes or reshapes its context, as Immer does, fails on a view. It gets a copy, and caches less well. */
-  #transitionOnViewOrCopy(stored: MachineEvent, onlyIfAccepted: boolean): AnyMachineSnapshot | undefined {
-    const { context } = this.record;
-    const draft = isView(context) && !this.#isChanged ? draftOf<Draft>(context as object) : undefined;
-    const run = draft?.context as Context | undefined;
-    const [writes, fault, undo] = [draft?.isDirty, run?.fault, this.system.checkpoint()];
-    try {
-      return this.#transition(stored, onlyIfAccepted);
-    } catch (error) {
-      if (!run || draft?.isDirty !== writes || error instanceof Refusal) throw error;
-      run.fault = fault;
-      undo();
-      [this.#sent, this.#deferred] = [[], []];
-      this.#load(true);
-      return this.#transition(stored, onlyIfAccepted);
-    }
-  }
-
-  #transition(stored: MachineEvent, onlyIfAccepted: boolean): AnyMachineSnapshot | undefined {
+  /** False if `onlyIfAccepted` and the machine ignores the event, which must then be the first of the step. */
+  receive(event: MachineEvent, onlyIfAccepted = false): boolean {
     const { snapshot, system } = this;
-    const event = system.decode(stored);
-    const isAccepted = !onlyIfAccepted || snapshot.can(event);
+    let next: AnyMachineSnapshot;
+    try {
+      next = system.as(this, () => snapshot.machine.transition(snapshot, event, this.#scope()));
+    } catch (error) {
+      if (error instanceof ModelError || !this.parent) throw error;
+      this.#deferred = [];
+      next = { ...snapshot, status: 'error', error } as AnyMachineSnapshot;
+    }
     // Even an event that no state accepts is shown to the guards of `always`.
-    if (!isAccepted && !snapshot._nodes.some((node) => node.always)) return undefined;
-    const next = system.as(this, () => snapshot.machine.transition(snapshot, event, this.#scope()));
-    return isAccepted || next !== snapshot ? next : undefined;
+    if (onlyIfAccepted && !system.facade.hasAccepted && next === snapshot) return false;
+    this.#update(next);
+    return true;
   }
 
   #update(snapshot: AnyMachineSnapshot): void {
@@ -181,7 +177,7 @@ export class Actor {
         }
       });
     } catch (thrown) {
-      if (thrown instanceof ModelError || !this.ref._parent) throw thrown;
+      if (thrown instanceof ModelError || !this.parent) throw thrown;
       [status, error, this.#deferred] = ['error', thrown, []];
     }
     if (status === 'done') this.finish({ output: snapshot.output });
@@ -190,9 +186,10 @@ export class Actor {
 
   /** Ends the actor, and returns the event that tells its parent. Unless `quietly`, that event is sent. */
   finish(result: { output?: unknown; error?: unknown }, quietly = false): MachineEvent {
-    const { ref, system, record } = this;
+    const { parent, system, record } = this;
+    const id = idOf(this.address);
     const status = 'error' in result ? 'error' : 'done';
-    if (status === 'error' && !ref._parent) {
+    if (status === 'error' && !parent) {
       const reason = result.error instanceof Error ? messageOf(result.error) : showValue(result.error);
       throw new ModelError(`crashed ${this.address} with an error that nothing handles: ${reason}`, {
         cause: result.error,
@@ -200,16 +197,18 @@ export class Actor {
     }
     system.silence(this);
     record.status = status;
-    if (record.awaits) record.output = system.encode(result.output ?? result.error);
-    else this.#snapshot = { ...this.snapshot, ...result, status } as AnyMachineSnapshot;
-    const event = { type: `xstate.${status}.actor.${ref.id}`, ...result, actorId: ref.id };
-    if (ref._parent && !quietly) system.post(this, system.actorBehind(ref._parent) as Actor, event);
+    record.output = status === 'error' ? result.error : result.output;
+    if (!record.awaits) this.#snapshot = { ...this.snapshot, ...result, status } as AnyMachineSnapshot;
+    const event = { type: `xstate.${status}.actor.${id}`, ...result, actorId: id };
+    if (parent && !quietly) system.post(this, parent, event);
     return event;
   }
 
-  /** Comes last in a step, when it is known which of the actors that the context names have stopped. */
+  /** Comes last in a step, when it is known which of its children have stopped. */
   save(): void {
-    if (!this.#isChanged || this.isStopped) return;
-    storeSnapshot(this, this.#snapshot as AnyMachineSnapshot, this.#loaded);
+    if (!this.#snapshot || this.isStopped) return;
+    if (this.#isChanged) storeSnapshot(this, this.#snapshot, this.#loaded);
+    // A guard, or another actor, may have changed it in place.
+    else storeContext(this.record, this.#snapshot.context);
   }
 }

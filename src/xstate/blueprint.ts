@@ -3,7 +3,6 @@ import { didYouMean } from '../model/spelling.js';
 import { isObject } from '../model/validate.js';
 import { showValue } from '../values/field-names.js';
 import { Chart } from './chart.js';
-import { Codec } from './codec.js';
 import { Refusal } from './errors.js';
 import { isMachine } from './machine.js';
 import { addressOf } from './records.js';
@@ -30,7 +29,6 @@ export function checkedEvent(given: unknown): MachineEvent {
 /** All that stays the same from one step to the next: the machines, and what the user declared about them. */
 export class Blueprint {
   readonly root: Chart;
-  readonly codec = new Codec();
   readonly #charts = new Map<AnyStateMachine, Chart>();
   /** Machines that were spawned as values and not by name. */
   readonly #inline = new Map<string, AnyStateMachine>();
@@ -42,7 +40,6 @@ export class Blueprint {
     readonly options: MachineOptions,
   ) {
     this.root = this.#chartOf(machine);
-    this.codec.learn([options.input, options.events, options.outcomes]);
     for (const [key, outcomes] of Object.entries(options.outcomes ?? {})) {
       if (typeof outcomes !== 'function') checkedOutcomes(key, outcomes);
     }
@@ -52,7 +49,6 @@ export class Blueprint {
     let chart = this.#charts.get(machine);
     if (!chart) {
       chart = new Chart(machine, Object.keys(this.options.outcomes ?? {}));
-      if (isObject(machine.config.context)) this.codec.learn(machine.config.context);
       this.#charts.set(machine, chart);
     }
     return chart;

@@ -1,6 +1,7 @@
 import type { AnyActorLogic, AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
 import { keepingLazy } from './lazy-context.js';
 import { isMachine } from './machine.js';
+import { sortedValue } from './records.js';
 
 const INLINE_SOURCE = /^xstate\.invoke\.(\d+)\.(.*)/s;
 
@@ -12,7 +13,7 @@ function matchesDescriptor(type: string, descriptor: string): boolean {
   return descriptor.endsWith('.*') && `${type}.`.startsWith(descriptor.slice(0, descriptor.indexOf('*')));
 }
 
-/** The engine sorts keys, but XState visits regions in the order of a value's keys. */
+/** A record has its keys sorted, but XState visits regions in the order of a value's keys. */
 function inDocumentOrder(node: AnyStateNode, value: StateValue): StateValue {
   if (typeof value === 'string') return value;
   const present = Object.entries(node.states).filter(([key]) => Object.hasOwn(value, key));
@@ -100,7 +101,8 @@ export class Chart {
   }
 
   /** A snapshot in these states, with no context. It is shared, so copy it. */
-  template(value: StateValue): AnyMachineSnapshot {
+  template(stored: StateValue): AnyMachineSnapshot {
+    const value = sortedValue(stored);
     const key = JSON.stringify(value);
     let template = this.#templates.get(key);
     if (!template) {

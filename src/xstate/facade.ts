@@ -1,10 +1,10 @@
-import type { AnyMachineSnapshot } from 'xstate';
+import type { AnyMachineSnapshot, AnyTransitionDefinition } from 'xstate';
 import { showValue } from '../values/field-names.js';
 import { Actor } from './actor.js';
 import { Livelock, Refusal } from './errors.js';
 import { isMachine } from './machine.js';
 import { addressOf, recordAt, type Timer, vacantRecord } from './records.js';
-import type { Newborn, Ref } from './ref.js';
+import { ActorRef, type Newborn } from './ref.js';
 import { cancel, schedule } from './scheduler.js';
 import type { System } from './system.js';
 import type { MachineEvent } from './types.js';
@@ -14,54 +14,64 @@ const SHOWN_MICROSTEPS = 8;
 
 type Inspection =
   | { type: '@xstate.actor'; actorRef: Newborn }
-  | { type: '@xstate.microstep'; actorRef: Ref; snapshot: AnyMachineSnapshot };
+  | {
+      type: '@xstate.microstep';
+      actorRef: ActorRef;
+      snapshot: AnyMachineSnapshot;
+      _transitions: AnyTransitionDefinition[];
+    };
+
+const hasEffect = ({ target, actions }: AnyTransitionDefinition): boolean => target !== undefined || actions.length > 0;
 
 /** XState's actor system, as far as a machine's transition uses it. */
 export class Facade {
   readonly #system: System;
   readonly #lastValues = new Set<string>();
   #microsteps = 0;
+  /** Whether the first microstep, which is for the event that began the step, had anything to do. */
+  hasAccepted = false;
 
   constructor(system: System) {
     this.#system = system;
   }
 
   readonly scheduler = {
-    schedule: (source: Ref, target: Ref, event: MachineEvent, _delay: number, id?: string): void => {
+    schedule: (source: ActorRef, target: ActorRef, event: MachineEvent, _delay: number, id?: string): void => {
       const [sender, receiver] = [this.#actor(source), this.#actor(target)];
-      const timer: Timer = { event: this.#system.encode(event) };
+      // XState has one event for each `after`, which all the actors of a machine would share.
+      const timer: Timer = { event: event.type.startsWith('xstate.after.') ? { type: event.type } : event };
       if (receiver !== sender) timer.to = receiver.isStopped ? null : receiver.address;
       if (id !== undefined) timer.id = id;
       schedule(sender.record, timer);
     },
-    cancel: (source: Ref, id: string): void => cancel(this.#actor(source).record, id),
+    cancel: (source: ActorRef, id: string): void => cancel(this.#actor(source).record, id),
   };
 
-  #actor(ref: Ref): Actor {
+  #actor(ref: ActorRef): Actor {
     const actor = this.#system.actorBehind(ref);
     if (actor) return actor;
     throw new Refusal(`used the actor ${showValue(ref?.id)}, which is no part of the machine's own system`);
   }
 
-  get(systemId: string): Ref | undefined {
+  get(systemId: string): ActorRef | undefined {
     return this.#system.withSystemId(systemId)?.ref;
   }
 
-  getAll(): Record<string, Ref> {
+  getAll(): Record<string, ActorRef> {
     const entries = this.#system.systemIds().map((systemId) => [systemId, this.get(systemId)]);
     return Object.fromEntries(entries.filter(([, ref]) => ref));
   }
 
-  _set(systemId: string, ref: Ref): void {
+  _set(systemId: string, ref: ActorRef): void {
     if ((this.get(systemId) ?? ref) !== ref) throw new Error(`the system id "${systemId}" is taken`);
     this.#system.claims.set(systemId, this.#actor(ref));
   }
 
-  _unregister(ref: Ref): void {
+  _unregister(ref: ActorRef): void {
     this.#system.release(this.#actor(ref));
   }
 
-  _relay(source: Ref, target: Ref, event: MachineEvent): void {
+  _relay(source: ActorRef, target: ActorRef, event: MachineEvent): void {
     this.#system.post(this.#actor(source), this.#actor(target), event);
   }
 
@@ -72,10 +82,12 @@ export class Facade {
 
   _sendInspectionEvent(event: Inspection): void {
     if (event.type === '@xstate.actor') this.#takeOver(event.actorRef);
-    else if (event.type === '@xstate.microstep') this.#count(event.actorRef, event.snapshot);
+    if (event.type !== '@xstate.microstep') return;
+    if (this.#microsteps === 0) this.hasAccepted = event._transitions.some(hasEffect);
+    this.#count(event.actorRef, event.snapshot);
   }
 
-  #count(ref: Ref, snapshot: AnyMachineSnapshot): void {
+  #count(ref: ActorRef, snapshot: AnyMachineSnapshot): void {
     const left = MAX_MICROSTEPS - ++this.#microsteps;
     if (left < SHOWN_MICROSTEPS) this.#lastValues.add(showValue(snapshot.value));
     if (left >= 0) return;
@@ -97,7 +109,7 @@ export class Facade {
   #takeOver(ref: Newborn): void {
     const system = this.#system;
     const { blueprint } = system;
-    const parent = this.#actor(ref._parent as Ref);
+    const parent = this.#actor(ref._parent);
     const { id = this.#freeId(parent.address), input, syncSnapshot } = ref.options;
     if (syncSnapshot) throw new Refusal(`spawned "${id}" with syncSnapshot, which cannot be modelled; send events`);
     const source = blueprint.sourceName(ref.src);
@@ -105,12 +117,9 @@ export class Facade {
     const record = { ...vacantRecord(), status: 'active' as const };
     if (key === undefined) record.source = [...parent.record.source, source];
     else if (typeof blueprint.options.outcomes?.[key] !== 'function') record.awaits = { key };
-    else record.awaits = { key, input: system.encode(input) };
-    const actor = new Actor(system, addressOf(parent.address, id), { record, ref });
-    system.made.push(actor);
-    ref._initState = () => {
-      if (key === undefined) actor.initialise(input);
-      ref._snapshot = actor.snapshot;
-    };
+    else record.awaits = { key, input };
+    const address = addressOf(parent.address, id);
+    record.ref = ActorRef.replacing(ref, address);
+    system.made.push(new Actor(system, address, { record, parent, input }));
   }
 }

@@ -1,3 +1,4 @@
+import { AssertionError } from 'node:assert';
 import type { AnyStateMachine } from 'xstate';
 import { always } from '../model/properties.js';
 import { type Action, defineModel, type Model, type Spec, type Step } from '../model/spec.js';
@@ -8,6 +9,7 @@ import { showValue } from '../values/field-names.js';
 import { Blueprint, checkedEvent } from './blueprint.js';
 import { isMachine } from './machine.js';
 import { addressOf, type SystemState } from './records.js';
+import { ActorRef } from './ref.js';
 import { LazySnapshot } from './snapshot.js';
 import { Steps } from './steps.js';
 import type { MachineOptions, OutsideEvent, SnapshotOf } from './types.js';
@@ -31,9 +33,17 @@ function stepsOf(name: string, machine: AnyStateMachine, options: MachineOptions
   }
 }
 
-/** Marks the engine's functions as standing for the machine and for what its options hand to it. */
-function standInsFor(machine: AnyStateMachine, { events, input, outcomes }: MachineOptions) {
-  const behind = { machine, events, input, outcomes };
+/**
+ * Marks the engine's functions as standing for the machine and for what its options hand to it. The input and the
+ * root's literal context serve once, at the start, so they are state unless other code holds them too.
+ */
+function standInsFor({ config, implementations }: AnyStateMachine, { events, outcomes }: MachineOptions) {
+  const machine = {
+    config: { ...config, context: typeof config.context === 'function' && config.context },
+    implementations,
+  };
+  // A state may hold instances of the two classes, so they need names.
+  const behind = { machine, events, outcomes, ActorRef, AssertionError };
   const standIn = <Thing extends object>(thing: Thing): Thing => standingFor(behind, thing);
   const action = <State>({ when, run, ...rest }: Action<State>): Action<State> => ({
     ...rest,

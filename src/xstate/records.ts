@@ -1,7 +1,10 @@
 import type { StateValue } from 'xstate';
+import { sortedKeys } from '../values/draft-of.js';
+import type { ActorRef } from './ref.js';
 import type { MachineEvent } from './types.js';
 
 // How a system of actors lies in the model's state. An actor's address is its parent's, a slash and its id.
+// What the machine's own code made is stored as it is. All else shares nothing, and is read in the order of its keys.
 
 export interface Timer {
   event: MachineEvent;
@@ -16,8 +19,8 @@ export interface ActorRecord {
   status: 'absent' | 'active' | 'done' | 'error' | 'livelock';
   value: StateValue | null;
   context: Record<string, unknown> | null;
-  /** The fields of the context that hold something encoded. */
-  encoded: string[];
+  ref: ActorRef | null;
+  /** Or the error. */
   output: unknown;
   history: Record<string, string[]>;
   /** The order in which XState will try the `always` of parallel regions, if not that of the document. */
@@ -46,7 +49,7 @@ export function vacantRecord(): ActorRecord {
     status: 'absent',
     value: null,
     context: null,
-    encoded: [],
+    ref: null,
     output: undefined,
     history: {},
     entered: [],
@@ -72,6 +75,8 @@ export const idOf = (address: string): string =>
 export const parentOf = (address: string): string | undefined =>
   address.includes('/') ? address.slice(0, address.lastIndexOf('/')) : undefined;
 
+export const rootOf = (address: string): string => address.split('/', 1)[0];
+
 export const isWithin = (address: string, ancestor: string): boolean =>
   address === ancestor || address.startsWith(`${ancestor}/`);
 
@@ -79,12 +84,25 @@ export function recordAt(state: SystemState, address: string): ActorRecord | und
   return address.includes('/') ? (state.actors[address] ?? state.spawned[address]) : state;
 }
 
+export const sortedEntries = <Item>(record: Record<string, Item>): [string, Item][] =>
+  sortedKeys(record).map((key) => [key, record[key]]);
+
+export const mapValues = <From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> =>
+  Object.fromEntries(sortedKeys(record).map((key) => [key, map(record[key])]));
+
+/** XState's order of regions depends on how they were entered. */
+export const sortedValue = (value: StateValue): StateValue =>
+  typeof value === 'string' ? value : mapValues(value as Record<string, StateValue>, sortedValue);
+
 export function allRecords(state: SystemState, root: string): [string, ActorRecord][] {
-  return [[root, state], ...Object.entries(state.actors), ...Object.entries(state.spawned)];
+  return [[root, state], ...sortedEntries(state.actors), ...sortedEntries(state.spawned)];
 }
 
-const hasMail = (record: ActorRecord): boolean => Object.keys(record.inbox).length > 0;
+export const hasMail = (record: ActorRecord): boolean => sortedKeys(record.inbox).length > 0;
+
+const anyHasMail = (records: Record<string, ActorRecord>): boolean =>
+  sortedKeys(records).some((address) => hasMail(records[address]));
 
 export function isSettled(state: SystemState): boolean {
-  return !hasMail(state) && !Object.values(state.actors).some(hasMail) && !Object.values(state.spawned).some(hasMail);
+  return !hasMail(state) && !anyHasMail(state.actors) && !anyHasMail(state.spawned);
 }

@@ -15,8 +15,10 @@ function keep(record: ActorRecord, timers: Timer[]): void {
   record.timers = timers;
 }
 
-const superseding = (timers: readonly Timer[], id: string | undefined): Timer[] =>
-  timers.map((timer) => (hasId(timer, id) ? { ...timer, superseded: true } : timer));
+function superseding(timers: Timer[], id: string | undefined): Timer[] {
+  for (const timer of timers) if (hasId(timer, id)) timer.superseded = true;
+  return timers;
+}
 
 export function schedule(record: ActorRecord, timer: Timer): void {
   keep(record, [...superseding(record.timers, timer.id), timer]);
@@ -34,9 +36,7 @@ export function expire(record: ActorRecord, index: number): void {
 
 /** The place of each timer that differs from the one before it. */
 export function distinctTimers({ timers }: ActorRecord): number[] {
-  const store = new TermStore();
+  const fields = ['event', 'to', 'id', 'superseded'] as const;
   const places = timers.map((_, index) => index);
-  return places.filter(
-    (index) => index === 0 || contentOf(store, timers[index]) !== contentOf(store, timers[index - 1]),
-  );
+  return places.filter((at) => at === 0 || fields.some((field) => timers[at][field] !== timers[at - 1][field]));
 }

@@ -1,7 +1,7 @@
 import type { StateValue } from 'xstate';
 import type { Blueprint } from './blueprint.js';
-import { type ActorRecord, isSettled, recordAt, type SystemState } from './records.js';
-import { loadContext } from './storage.js';
+import { giveOutContext } from './lazy-context.js';
+import { type ActorRecord, isSettled, mapValues, recordAt, type SystemState } from './records.js';
 import { System } from './system.js';
 import type { MachineEvent, Snapshot } from './types.js';
 
@@ -25,7 +25,8 @@ export class LazySnapshot implements Snapshot {
     return recordAt(this.#state, this.#address) as ActorRecord;
   }
 
-  get #system(): System {
+  /** From here on, the refs in this state answer for it. */
+  #enter(): System {
     return new System(this.#blueprint, this.#state);
   }
 
@@ -40,8 +41,8 @@ export class LazySnapshot implements Snapshot {
   }
 
   get context(): unknown {
-    const record = this.#record;
-    return record.encoded.length === 0 ? record.context : loadContext(this.#system, record, false);
+    this.#enter();
+    return giveOutContext(this.#record);
   }
 
   get status(): Snapshot['status'] {
@@ -50,12 +51,12 @@ export class LazySnapshot implements Snapshot {
   }
 
   get output(): unknown {
-    return this.status === 'done' ? this.#system.decode(this.#record.output) : undefined;
+    this.#enter();
+    return this.status === 'done' ? this.#record.output : undefined;
   }
 
   get children(): Snapshot['children'] {
-    const children = Object.entries(this.#record.children);
-    return Object.fromEntries(children.map(([id, at]) => [id, new LazySnapshot(this.#blueprint, this.#state, at)]));
+    return mapValues(this.#record.children, (address) => new LazySnapshot(this.#blueprint, this.#state, address));
   }
 
   get settled(): boolean {
@@ -70,7 +71,7 @@ export class LazySnapshot implements Snapshot {
   readonly hasTag = (tag: string): boolean => this.#template?.hasTag(tag) ?? false;
   readonly getSnapshot = (): Snapshot => this;
   readonly can = (event: MachineEvent): boolean =>
-    this.status === 'active' && !this.#record.awaits && this.#system.actorAt(this.#address).snapshot.can(event);
+    this.status === 'active' && !this.#record.awaits && this.#enter().actorAt(this.#address).snapshot.can(event);
 
   toJSON(): object {
     return { status: this.status, value: this.value, context: this.context, output: this.output };

@@ -1,10 +1,20 @@
+import { running } from '../execute/drafts/context.js';
 import type { Action, Step } from '../model/spec.js';
-import { contentOf } from '../values/content.js';
-import { TermStore } from '../values/store.js';
+import { sortedKeys } from '../values/draft-of.js';
 import { Actor } from './actor.js';
 import { type Blueprint, checkedEvent, checkedOutcomes } from './blueprint.js';
 import { Livelock } from './errors.js';
-import { type ActorRecord, isSettled, parentOf, recordAt, type SystemState, vacantRecord } from './records.js';
+import {
+  type ActorRecord,
+  hasMail,
+  isSettled,
+  parentOf,
+  recordAt,
+  type SystemState,
+  sortedValue,
+  vacantRecord,
+} from './records.js';
+import { ActorRef } from './ref.js';
 import { distinctTimers, expire } from './scheduler.js';
 import { System } from './system.js';
 import type { MachineEvent, Outcomes } from './types.js';
@@ -20,8 +30,8 @@ interface Move {
 
 const DELIVER: Move = {
   name: 'deliver',
-  isReady: (record) => Object.keys(record.inbox).length > 0,
-  run: ({ system, address, record }, step) => system.deliver(address, step.choose(Object.keys(record.inbox))),
+  isReady: hasMail,
+  run: ({ system, address, record }, step) => system.deliver(address, step.choose(sortedKeys(record.inbox))),
 };
 
 const TIMER: Move = {
@@ -48,9 +58,9 @@ const SETTLE: Move = {
     const { system, address } = actor;
     const { key, input } = actor.record.awaits as { key: string; input?: unknown };
     const declared = system.blueprint.options.outcomes?.[key] as Outcomes;
-    const outcomes = typeof declared === 'function' ? checkedOutcomes(key, declared(system.decode(input))) : declared;
-    const event = actor.finish(system.decode(step.choose(system.encode(outcomes))), true);
-    hand(system.actorAt(parentOf(address) as string), system.encode(event));
+    const outcomes = typeof declared === 'function' ? checkedOutcomes(key, declared(input)) : declared;
+    const event = actor.finish(step.choose(outcomes), true);
+    hand(system.actorAt(parentOf(address) as string), event);
   },
 };
 
@@ -70,11 +80,11 @@ export class Steps {
     const known = blueprint.invokedAddresses().map((address) => [address, vacantRecord()]);
     const state = { ...vacantRecord(), actors: Object.fromEntries(known), spawned: {}, systemIds: {}, livelock: null };
     const system = new System(blueprint, state);
-    const root = new Actor(system, blueprint.address, { record: { ...vacantRecord(), status: 'active' } });
+    const record: ActorRecord = { ...vacantRecord(), status: 'active', ref: new ActorRef(blueprint.address) };
+    const root = new Actor(system, blueprint.address, { record, input: blueprint.options.input });
     this.#catchLivelock(state, () => {
-      root.initialise(blueprint.options.input);
+      root.initialise();
       root.start();
-      blueprint.codec.learn([root, ...system.made].map((actor) => actor.snapshot.context));
       system.save();
     });
     this.initial = { ...state, actors: { ...state.actors, ...state.spawned }, spawned: {} };
@@ -88,7 +98,7 @@ export class Steps {
       state.status = 'livelock';
       state.livelock = error.summary;
       if (state.value !== null) return;
-      state.value = this.blueprint.root.template({}).value;
+      state.value = sortedValue(this.blueprint.root.template({}).value);
       state.context = {};
     }
   }
@@ -101,13 +111,13 @@ export class Steps {
     });
   }
 
-  /** Whether the machine accepted the event. If not, nothing has changed. */
+  /** Whether the machine accepted the event. */
   send(state: SystemState, event: MachineEvent, step: Step | undefined): boolean {
     const { root, address } = this.blueprint;
     if (state.status !== 'active' || !root.listensTo(event.type, state)) return false;
     let isAccepted = true;
     this.#run(state, step, (system) => {
-      isAccepted = system.actorAt(address).receive(system.encode(event), true);
+      isAccepted = system.actorAt(address).receive(event, true);
     });
     return isAccepted;
   }
@@ -115,17 +125,20 @@ export class Steps {
   /** One action for each type of event, which chooses among the payloads. */
   #outside(prefix: string): Action<SystemState>[] {
     const { root, options, address } = this.blueprint;
-    const system = new System(this.blueprint, this.initial);
-    const events = (options.events ?? root.eventTypes()).map((event) => system.encode(checkedEvent(event)));
-    return [...new Set(events.map(({ type }) => type))].map((type) => {
-      const variants = distinct(events.filter((event) => event.type === type));
-      const isBare = variants.length === 1 && Object.keys(variants[0]).length === 1;
+    const given = [...new Set(options.events ?? root.eventTypes())];
+    return [...new Set(given.map((event) => checkedEvent(event).type))].map((type) => {
+      const listed = given.filter((event) => checkedEvent(event).type === type);
+      // An object stays itself, and a name is a new object each time.
+      const variants = (): MachineEvent[] => listed.map((event) => (typeof event === 'string' ? { type } : event));
+      const isBare = listed.length === 1 && Object.keys(variants()[0]).length === 1;
       return {
         name: prefix + type,
         process: address,
         when: (state) => root.listensTo(type, state) && state.status === 'active' && isSettled(state),
         run: (state, step) => {
-          if (!this.send(state, isBare ? variants[0] : step.choose(variants), step)) step.choose([]);
+          const isAccepted = this.send(state, isBare ? variants()[0] : step.choose(variants()), step);
+          // A guard that refuses the event may still have changed the context.
+          if (!isAccepted && !running.context?.hasWritten()) step.choose([]);
         },
       };
     });
@@ -146,9 +159,9 @@ export class Steps {
     return {
       name: `spawned(${this.blueprint.address})`,
       optional: true,
-      when: (state) => Object.keys(state.spawned).length > 0 && state.livelock === null,
+      when: (state) => sortedKeys(state.spawned).length > 0 && state.livelock === null,
       run: (state, step) => {
-        const address = step.choose(Object.keys(state.spawned));
+        const address = step.choose(sortedKeys(state.spawned));
         const moves = [DELIVER, TIMER, SETTLE].filter((move) => move.isReady(state.spawned[address], state));
         const name = step.choose(moves.map((move) => move.name));
         const move = moves.find((each) => each.name === name) as Move;
@@ -165,9 +178,4 @@ export class Steps {
       this.#spawned(),
     ];
   }
-}
-
-function distinct<Value>(values: readonly Value[]): Value[] {
-  const store = new TermStore();
-  return [...new Map(values.map((value) => [contentOf(store, value), value])).values()];
 }

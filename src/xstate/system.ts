@@ -1,23 +1,23 @@
 import type { Step } from '../model/spec.js';
+import { sortedKeys } from '../values/draft-of.js';
 import { Actor } from './actor.js';
 import type { Blueprint } from './blueprint.js';
-import { type ActorMarks, actorMark, isStoppedMark, type Mark, withActorStopped } from './codec.js';
 import { Refusal } from './errors.js';
 import { Facade } from './facade.js';
 import { type ActorRecord, allRecords, isWithin, parentOf, type SystemState, vacantRecord } from './records.js';
-import { NOT_STARTED, STOPPED } from './ref.js';
+import { ActorRef, latestSystems, NOT_STARTED, STOPPED } from './ref.js';
 import type { MachineEvent } from './types.js';
 
 /** All the actors of one machine, for the length of one step. */
-export class System implements ActorMarks {
+export class System {
   /** What XState takes for its actor system. */
-  readonly facade: object = new Facade(this);
+  readonly facade: Facade = new Facade(this);
   /** The actor whose code is running. */
   current: Actor | undefined;
   /** Changes to `systemIds`, which wait for the end of the step. */
-  claims = new Map<string, Actor | undefined>();
+  readonly claims = new Map<string, Actor | undefined>();
   /** Actors that were made in this step. */
-  made: Actor[] = [];
+  readonly made: Actor[] = [];
   /** These become test points once the state is saved, so that an invariant sees the step's result. */
   readonly emitted: MachineEvent[] = [];
   readonly #actors = new Map<string, Actor>();
@@ -28,7 +28,9 @@ export class System implements ActorMarks {
     readonly blueprint: Blueprint,
     readonly state: SystemState,
     readonly step?: Step,
-  ) {}
+  ) {
+    latestSystems.set(blueprint.address, this);
+  }
 
   actorAt(address: string): Actor {
     let actor = this.#actors.get(address);
@@ -44,30 +46,14 @@ export class System implements ActorMarks {
   }
 
   actorBehind(ref: object): Actor | undefined {
-    return this.#behind.get(ref);
-  }
-
-  markOf(value: object): Mark | undefined {
-    const actor = this.#behind.get(value);
-    return actor && actorMark(actor.address, actor.isStopped);
-  }
-
-  actorOf(mark: Mark): unknown {
-    const address = mark.address as string;
-    if (!isStoppedMark(mark)) return this.actorAt(address).ref;
-    // One ref for all its marks, since refs are compared by identity.
-    const known = [...this.#behind.values()].find((actor) => actor.isStopped && actor.address === address);
-    const { ref } = known ?? new Actor(this, address);
-    ref._processingStatus = STOPPED;
-    return ref;
-  }
-
-  encode<Value>(value: Value): Value {
-    return this.blueprint.codec.encode(value, this);
-  }
-
-  decode<Value>(value: Value): Value {
-    return this.blueprint.codec.decode(value, this);
+    const known = this.#behind.get(ref);
+    if (known || !(ref instanceof ActorRef) || !isWithin(ref.address, this.blueprint.address)) return known;
+    const present = this.actorAt(ref.address);
+    if (present.ref === ref) return present;
+    const stopped = new Actor(this, ref.address);
+    stopped.phase = STOPPED;
+    stopped.ref = ref;
+    return stopped;
   }
 
   as<Result>(actor: Actor, body: () => Result): Result {
@@ -78,15 +64,6 @@ export class System implements ActorMarks {
     } finally {
       this.current = current;
     }
-  }
-
-  /** Returns a function that forgets what a failed transition did to the system. */
-  checkpoint(): () => void {
-    const [claims, made] = [new Map(this.claims), this.made.length];
-    return () => {
-      this.claims = claims;
-      this.made.length = made;
-    };
   }
 
   /** Gives a new actor its place in the state. */
@@ -114,7 +91,7 @@ export class System implements ActorMarks {
   post(sender: Actor, receiver: Actor, event: MachineEvent): void {
     const { record } = receiver;
     if (receiver.isStopped || record.status !== 'active' || record.awaits) return;
-    record.inbox[sender.address] = [...(record.inbox[sender.address] ?? []), this.encode(event)];
+    record.inbox[sender.address] = [...(record.inbox[sender.address] ?? []), event];
   }
 
   deliver(address: string, sender: string): void {
@@ -130,8 +107,8 @@ export class System implements ActorMarks {
 
   stop(actor: Actor): void {
     if (actor.isStopped) return;
-    if (actor.ref._processingStatus === NOT_STARTED) {
-      actor.ref._processingStatus = STOPPED;
+    if (actor.phase === NOT_STARTED) {
+      actor.phase = STOPPED;
       return;
     }
     this.#drain(actor.address);
@@ -147,7 +124,7 @@ export class System implements ActorMarks {
     for (;;) {
       const waiting = allRecords(this.state, this.blueprint.address)
         .filter(([receiver]) => isWithin(receiver, address))
-        .flatMap(([to, { inbox }]) => Object.keys(inbox).map((from) => ({ from, to })));
+        .flatMap(([to, { inbox }]) => sortedKeys(inbox).map((from) => ({ from, to })));
       if (waiting.length === 0) return;
       const options = mayMiss ? [...waiting, { stop: address }] : waiting;
       const next = this.step ? this.step.choose(options) : options[0];
@@ -184,7 +161,7 @@ export class System implements ActorMarks {
   }
 
   systemIds(): string[] {
-    return [...new Set([...Object.keys(this.state.systemIds), ...this.claims.keys()])];
+    return [...new Set([...sortedKeys(this.state.systemIds), ...this.claims.keys()])];
   }
 
   release(actor: Actor): void {
@@ -198,7 +175,7 @@ export class System implements ActorMarks {
     const { address } = actor;
     const wasPresent = actor.record.status !== 'absent';
     if (wasPresent) this.silence(actor);
-    actor.ref._processingStatus = STOPPED;
+    actor.phase = STOPPED;
     if (!wasPresent) return;
     if (address in state.actors) state.actors[address] = vacantRecord();
     else delete state.spawned[address];
@@ -207,15 +184,8 @@ export class System implements ActorMarks {
 
   /** The address may be used again, and what was meant for this actor must not reach the next. */
   #forget(address: string): void {
-    const mend = <Holder>(holder: Holder, key: keyof Holder): void => {
-      const mended = withActorStopped(holder[key], address);
-      if (mended !== undefined) holder[key] = mended;
-    };
     for (const [, record] of allRecords(this.state, this.blueprint.address)) {
-      for (const key of record.encoded) mend(record.context as Record<string, unknown>, key);
       for (const timer of record.timers) if (timer.to === address) timer.to = null;
-      mend(record, 'timers');
-      mend(record, 'inbox');
     }
   }
 

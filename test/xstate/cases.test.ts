@@ -1,5 +1,5 @@
 // Machines that are easy to misread.
-import { always } from 'everypath';
+import { always, ValueMap, ValueSet, value } from 'everypath';
 import { describe, expect, test } from 'vitest';
 import { assign, createMachine, forwardTo, fromPromise, sendParent, sendTo } from 'xstate';
 import { actionsOf, checkMachine, seen } from './support.js';
@@ -11,25 +11,31 @@ const forLetters = (letters, update) =>
 const never = (value) => always(`never ${value}`, (s) => !s.matches(value));
 
 describe('contexts', () => {
-  test('a Set counts by its members', async () => {
-    const on = forLetters('abc', ({ set }, letter) => ({ set: new Set(set).add(letter) }));
-    const result = await checkMachine(createMachine({ context: { set: new Set() }, on }));
-    expect(result).toMatchObject({ verdict: 'pass', states: 8, transitions: 24, warnings: [] });
+  test.each([
+    ['a ValueSet', 8, new ValueSet(), (set, letter) => new ValueSet(set).add(letter)],
+    ['a Set that is changed in place', 8, new Set(), (set, letter) => set.add(letter)],
+    ['a Set that is copied, which shows its order,', 16, new Set(), (set, letter) => new Set(set).add(letter)],
+    ['a value', 8, value({}), (keys, letter) => value({ ...keys, [letter]: true })],
+    ['an object that is spread, which shows its order,', 16, {}, (keys, letter) => ({ ...keys, [letter]: true })],
+  ])('%s has %i states for three letters', async (_what, states, held, add) => {
+    const on = forLetters('abc', ({ held }, letter) => ({ held: add(held, letter) }));
+    const result = await checkMachine(createMachine({ context: { held }, on }));
+    expect(result).toMatchObject({ verdict: 'pass', states, transitions: states * 3 });
   });
 
-  test('a guard sees the size of a Map', async () => {
-    const on = forLetters('ab', ({ map }, letter) => ({ map: new Map(map).set(letter, 1) }));
+  test('fields that come in any order add no states', async () => {
+    const on = forLetters('abc', (_, letter) => ({ [letter]: true }));
+    expect(await checkMachine(createMachine({ context: {}, on }))).toMatchObject({ verdict: 'pass', states: 8 });
+  });
+
+  test('a guard sees the size of a map', async () => {
+    const on = forLetters('ab', ({ map }, letter) => ({ map: new ValueMap(map).set(letter, 1) }));
     const close = { guard: ({ context }) => context.map.size === 2, target: 'full' };
     const states = { filling: { on: { ...on, close } }, full: {} };
-    const machine = createMachine({ context: { map: new Map() }, initial: 'filling', states });
+    const machine = createMachine({ context: { map: new ValueMap() }, initial: 'filling', states });
     const result = await checkMachine(machine, { invariants: [never('full')] });
     expect(result.states).toBe(5);
     expect(actionsOf(result.violations[0])).toEqual(['a', 'b', 'close']);
-  });
-
-  test('the order of keys makes no difference', async () => {
-    const on = forLetters('abc', ({ keys }, letter) => ({ keys: { ...keys, [letter]: true } }));
-    expect((await checkMachine(createMachine({ context: { keys: {} }, on }))).states).toBe(8);
   });
 
   test('a BigInt counts', async () => {

@@ -15,7 +15,7 @@ import {
   stopChild,
 } from 'xstate';
 import { COUNTER, folder } from '../cli/support.js';
-import { actionsOf, checkMachine, errorOf, seen } from './support.js';
+import { actionsOf, checkMachine, errorOf, seen, unwatched } from './support.js';
 
 const toggle = createMachine({
   id: 'toggle',
@@ -243,7 +243,7 @@ describe('contexts', () => {
   test('a step runs once for the fields that it reads', async () => {
     let runs = 0;
     const names = [...'abcdefghij'];
-    const flip = (name) => ({ actions: assign({ [name]: ({ context }) => ++runs && !context[name] }) });
+    const flip = (name) => ({ actions: assign({ [name]: unwatched(({ context }) => ++runs && !context[name]) }) });
     const [context, on] = [() => false, flip].map((make) =>
       Object.fromEntries(names.map((name) => [name, make(name)])),
     );

@@ -2,17 +2,57 @@
 import seedrandom from 'seedrandom';
 import { assign, cancel, createMachine, enqueueActions, raise, sendParent, sendTo, stopChild } from 'xstate';
 
-export const EVENTS = [{ type: 'A' }, { type: 'B' }, { type: 'C', by: 1 }, { type: 'C', by: 2 }];
+/** Equal in all but identity. */
+export const ITEMS = [{ v: 0 }, { v: 0 }];
+export const EVENTS = [{ type: 'A' }, { type: 'B' }, ...ITEMS.map((item, at) => ({ type: 'C', by: at + 1, item }))];
 export const OUTCOMES = { work: [{ output: 1 }, { output: 2 }, { error: 'down' }] };
+
+function touch(map, key) {
+  map.delete(key);
+  map.set(key, 0);
+}
+
+/** What a machine does with the objects `a` and `b` of its context. It has one of these, to stay small. */
+const THEMES = [
+  {
+    start: () => ({ a: { v: 0 }, b: { v: 0 } }),
+    updates: [
+      assign({ b: ({ context }) => context.a }),
+      assign({ a: ({ context, event }) => event.box ?? { ...context.a } }),
+      ({ context }) => void (context.a.v ^= 1),
+    ],
+    guard: ({ context }) => context.a === context.b,
+  },
+  {
+    start: () => ({ a: ITEMS[0], b: null }),
+    updates: [
+      assign({ a: ({ context, event }) => event.item ?? event.box ?? context.a }),
+      assign({ a: () => Object.freeze({ v: 0 }) }),
+    ],
+    guard: ({ context, event }) => context.a === event.item,
+  },
+  {
+    start: () => ({ a: new Map(), b: null }),
+    updates: [({ context }) => touch(context.a, 'y'), assign({ a: ({ context }) => new Map(context.a).set('x', 0) })],
+    guard: ({ context }) => context.a.keys().next().value === 'y',
+  },
+  {
+    start: () => ({ a: null, b: null }),
+    updates: [assign({ a: ({ context }) => (context.a ? null : context) })],
+    guard: ({ context }) => context.a?.n === context.n,
+  },
+];
 
 /** `work` is the logic of the promise actors. */
 export function generateMachine(seed, work) {
   const random = seedrandom(String(seed));
   const pick = (items) => items[Math.floor(random() * items.length)];
   const chance = (share) => random() < share;
+  const theme = THEMES[(seed >> 1) % THEMES.length];
   let ids = 0;
 
   const update = () => {
+    if (chance(0.4)) return pick(theme.updates);
     const constant = pick([0, 1, 2]);
     return pick([
       assign({ n: ({ context, event }) => (context.n + (event.by ?? event.output ?? 1)) % 3 }),
@@ -24,11 +64,15 @@ export function generateMachine(seed, work) {
     ]);
   };
   const guard = () => {
+    if (chance(0.3)) return theme.guard;
     const constant = pick([0, 1, 2]);
     return pick([({ context }) => context.n === constant, ({ context }) => !context.marks.has(constant % 2)]);
   };
   const toChild = (type) =>
-    enqueueActions(({ enqueue, system }) => system.get('kid') && enqueue.sendTo(system.get('kid'), { type }));
+    enqueueActions(
+      ({ enqueue, system, context }) =>
+        system.get('kid') && enqueue.sendTo(system.get('kid'), { type, box: context.a }),
+    );
   const effect = (isChild) =>
     pick([
       update(),
@@ -89,7 +133,7 @@ export function generateMachine(seed, work) {
   }
 
   function compoundMachine(isChild) {
-    const context = () => ({ n: 0, marks: new Set() });
+    const context = () => ({ n: 0, marks: new Set(), ...theme.start() });
     const config = { id: isChild ? 'child' : 'top', context, ...compound(0, isChild, !isChild && seed % 2 === 0) };
     return createMachine(config, { actors: { work } });
   }

@@ -5,6 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { createActor } from 'xstate';
 import { EVENTS, generateMachine, OUTCOMES } from './generate.js';
 import { describeSnapshot, RealSystem } from './real.js';
+import { unwatched } from './support.js';
 
 const SEEDS = Number(process.env.EVERYPATH_MACHINES ?? 50);
 const MAX_STATES = 1500;
@@ -37,7 +38,12 @@ test('generated machines agree with real actors', { timeout: 600_000 }, async ()
         ...flags,
       });
     const found = new Set();
-    const result = await search([always('seen', (s) => found.add(describeSnapshot(s)))]);
+    const result = await search([
+      always(
+        'seen',
+        unwatched((s) => found.add(describeSnapshot(s))),
+      ),
+    ]);
     if (result.error?.message.startsWith('building')) {
       expect(createActor(machine).getSnapshot().status, result.error.message).toBe('error');
       continue;

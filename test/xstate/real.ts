@@ -1,4 +1,5 @@
 import { createActor, fromPromise } from 'xstate';
+import { EVENTS, ITEMS } from './generate.js';
 
 const addressOf = (ref) => (ref._parent ? `${addressOf(ref._parent)}/${ref.id}` : 'top');
 const sorted = (value) =>
@@ -8,12 +9,23 @@ const sorted = (value) =>
         .sort()
     : value;
 
+/** With its order, and with what it shares with the objects in `met`. */
+function describeObject(object, met) {
+  if (typeof object !== 'object' || object === null) return object;
+  if (met.includes(object)) return `#${met.indexOf(object)}`;
+  met.push(object);
+  const entries = object instanceof Map || object instanceof Set ? [...object.entries()] : Object.entries(object);
+  return [Object.isFrozen(object), entries.map(([key, item]) => [key, describeObject(item, met)])];
+}
+
 /** All that can be seen of a snapshot, ours or XState's, and of its children's. */
-export function describeSnapshot({ status, value, context, children }) {
+export function describeSnapshot({ status, value, context, children }, met = [...ITEMS]) {
   if (value === undefined) return status;
-  const living = status === 'active' ? Object.entries(children) : [];
-  const inner = living.map(([id, child]) => [id, describeSnapshot(child.getSnapshot())]).sort();
-  return JSON.stringify([status, sorted(value), context.n, [...context.marks].sort(), inner]);
+  const objects = [context.a, context.b].map((object) => describeObject(object, met));
+  const living = status === 'active' ? Object.keys(children).sort() : [];
+  const inner = living.map((id) => [id, describeSnapshot(children[id].getSnapshot(), met)]);
+  const marks = [0, 1].filter((mark) => context.marks.has(mark));
+  return JSON.stringify([status, sorted(value), context.n, marks, objects, inner]);
 }
 
 /** XState's own actors, with a clock and promises that the test drives. */
@@ -100,7 +112,10 @@ export class RealSystem {
   async perform({ action, choices }) {
     const [, move, address] = /^(\w+)\((.*)\)$/.exec(action) ?? [];
     this.#choices = [...choices];
-    if (!move) return this.actor.send(action === 'C' ? this.#choices.shift() : { type: action });
+    if (!move) {
+      const { by } = action === 'C' ? this.#choices.shift() : {};
+      return this.actor.send(EVENTS.find((event) => event.type === action && event.by === by));
+    }
     const choice = this.#choices.shift();
     if (move === 'deliver') return this.#deliver(choice, address);
     if (move === 'settle')

@@ -107,12 +107,22 @@ export class Context {
 
   /** What the last writer did unseen is found here, while it is known who that was. */
   set writer(next: number) {
+    this.#scan();
+    this.#writer = next;
+  }
+
+  /** As `wrote`, but also looks for what was written unseen. */
+  hasWritten(): boolean {
+    this.#scan();
+    return this.wrote;
+  }
+
+  #scan(): void {
     try {
       for (let index = 0; index < this.scanned.length; index++) this.scanned[index].scan();
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
     }
-    this.#writer = next;
   }
 
   beforeWrite(draft: Draft, key: unknown): void {

@@ -16,18 +16,17 @@ import { watchPrivateFields, watchVariables } from './watch/hidden.js';
 import { Property, watchNamespace } from './watch/properties.js';
 import type { Subject } from './watch/watch.js';
 import { Reading, type Watcher } from './watch/watcher.js';
+import { givenToXState } from './xstate.js';
 
 // How a thing was reached, most direct first. Each is walked to its end before the next, so that a name never comes
 // from a library's cache while the user's code has one.
 /** By a variable of the user's code: named and watched. */
 const HELD = 0;
-/** As the user's data behind a stand-in. It is held, unless it is of the initial state. */
-const GIVEN = 1;
 /** As a part of the initial state: state, if nothing else reaches it. */
-const INITIAL = 2;
+const INITIAL = 1;
 /** By a variable of a library: named, and free to change. */
-const LIBRARY = 3;
-type Route = typeof HELD | typeof GIVEN | typeof INITIAL | typeof LIBRARY;
+const LIBRARY = 2;
+type Route = typeof HELD | typeof INITIAL | typeof LIBRARY;
 
 interface Visit {
   thing: object;
@@ -84,8 +83,8 @@ export class Walk {
   /** The objects of the initial state, and where it holds them. */
   readonly places = new Map<object, string>();
   readonly #functions: Functions;
-  readonly #queues: Visit[][] = [[], [], [], []];
-  readonly #positions = [0, 0, 0, 0];
+  readonly #queues: Visit[][] = [[], [], []];
+  readonly #positions = [0, 0, 0];
   readonly #routes = new Map<object, Route>();
   readonly #weakMaps: (Visit & { keys: Set<object> })[] = [];
   readonly #watchedMembers = new Map<object, Set<string>>();
@@ -101,7 +100,7 @@ export class Walk {
       const analysis = analysisOf(fn);
       if (self && analysis?.usesThis && !analysis.isArrow) this.#reach(self, `${name}.this`, { route: HELD, via: fn });
     }
-    this.#drain(GIVEN);
+    this.#drain(HELD);
     for (const [name, state] of states) this.#reach(state, name, { route: INITIAL });
     do this.#drain(LIBRARY);
     while (this.#followWeakMaps());
@@ -145,7 +144,6 @@ export class Walk {
     if (!isObject(thing) || isValue(thing)) return;
     let { route } = context;
     const isOfState = this.places.has(thing);
-    if (route === GIVEN && isOfState) return;
     if (route === INITIAL && !isOfState) route = HELD;
     const before = this.#routes.get(thing);
     // What a library holds of the initial state is a constant, such as a sentinel.
@@ -219,7 +217,7 @@ export class Walk {
     const { thing, name, route } = visit;
     const behind = behindStandIn(thing);
     if (behind) {
-      for (const [label, value] of Object.entries(behind)) this.#reach(value, label, { route: GIVEN });
+      for (const [label, value] of Object.entries(behind)) this.#reach(value, label, { route: HELD });
     } else if (isBuiltInNamespace(thing)) this.#visitNamespace(visit);
     else if (isModule(thing)) {
       for (const key of Object.keys(thing))
@@ -229,8 +227,12 @@ export class Walk {
       const { Target, Handler } = internalsOf(thing);
       this.#reach(Target, name, visit);
       this.#reach(Handler, `${name}.handler`, visit);
-    } else if (typeof thing === 'function') this.#visitFunction(visit);
-    else this.#visitObject(visit);
+    } else {
+      const given = givenToXState(thing);
+      if (given) for (const [key, value] of given) this.#reach(value, `${name}.${key}`, { route: HELD });
+      else if (typeof thing === 'function') this.#visitFunction(visit);
+      else this.#visitObject(visit);
+    }
   }
 
   #visitNamespace(visit: Visit): void {
@@ -260,12 +262,6 @@ export class Walk {
         this.eachRun.push([new Reading(50, () => [String(thing)]), this.#subjectOf(visit)]);
       if (isUrl) this.seen.push(name, String(thing));
       if (visit.route < INITIAL) this.#noteBuiltIn(thing, name, visit);
-      return;
-    }
-    if (author === 'library' && 'getInitialSnapshot' in thing && 'implementations' in thing) {
-      // An XState machine is made from these two, and never changes.
-      for (const key of ['config', 'implementations'])
-        this.#reach(ownValue(thing, key), `${name}.${key}`, { route: GIVEN });
       return;
     }
     if (isWeakCollection(thing)) this.#weakMaps.push({ ...visit, keys: new Set() });
@@ -340,7 +336,7 @@ export class Walk {
     this.seen.push(name, analysis.source);
     if (!this.names.callsBuiltInsDirectly)
       this.names.callsBuiltInsDirectly = TAKES_FROM_PROTOTYPE.test(analysis.source);
-    const own: Route = author === 'user' ? (route === GIVEN ? GIVEN : HELD) : LIBRARY;
+    const own: Route = author === 'user' ? HELD : LIBRARY;
     const assigned: string[] = [];
     for (const { name: variable, global, value, isPerCall } of variables) {
       const uses = analysis.free.get(variable) ?? ANYHOW;
