@@ -19,7 +19,7 @@ const THEMES = [
     updates: [
       assign({ b: ({ context }) => context.a }),
       assign({ a: ({ context, event }) => event.box ?? { ...context.a } }),
-      ({ context }) => void (context.a.v ^= 1),
+      ({ context }) => Object.assign(context.a, { v: 1 - context.a.v }),
     ],
     guard: ({ context }) => context.a === context.b,
   },

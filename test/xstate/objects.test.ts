@@ -44,7 +44,7 @@ const CASES = {
     () =>
       doing(
         { a: { n: 0 }, b: { n: 0 } },
-        { JOIN: assign({ b: ({ context }) => context.a }), SET: ({ context }) => void (context.a.n = 1) },
+        { JOIN: assign({ b: ({ context }) => context.a }), SET: ({ context }) => Object.assign(context.a, { n: 1 }) },
       ),
     ({ context: { a, b } }) => `${a === b} ${a.n} ${b.n}`,
   ],
@@ -86,7 +86,7 @@ const CASES = {
     ({ context }) => `${context.n} ${context.past?.n}`,
   ],
   'a context that holds itself': [
-    () => doing({ n: 0 }, { TIE: ({ context }) => void (context.self = context), FLIP: flip }),
+    () => doing({ n: 0 }, { TIE: ({ context }) => Object.assign(context, { self: context }), FLIP: flip }),
     ({ context }) => `${context.self === context} ${context.n}`,
   ],
   'a field that is deleted in place, and comes back last': [
@@ -97,13 +97,16 @@ const CASES = {
     () => {
       const update = (recipe) => assign(({ context }) => produce(context, recipe));
       const context = Object.freeze({ box: { n: 0 }, other: {} });
-      return doing(context, { FLIP: update(({ box }) => void (box.n ^= 1)), KEEP: update(() => {}) });
+      return doing(context, {
+        FLIP: update(({ box }) => void Object.assign(box, { n: 1 - box.n })),
+        KEEP: update(() => {}),
+      });
     },
     ({ context }) => [context.box.n, ...[context, context.box, context.other].map(Object.isFrozen)].join(),
   ],
   'a guard that counts its calls in the context': [
     () => {
-      const guard = ({ context }) => (context.n = (context.n + 1) % 4) === 2;
+      const guard = ({ context }) => Object.assign(context, { n: (context.n + 1) % 4 }).n === 2;
       const machine = createMachine({ context: { n: 0 }, on: { TRY: { guard, actions: assign({ passed: true }) } } });
       return { machine, events: ['TRY'] };
     },

@@ -16,7 +16,7 @@ import { watchPrivateFields, watchVariables } from './watch/hidden.js';
 import { Property, watchNamespace } from './watch/properties.js';
 import type { Subject } from './watch/watch.js';
 import { Reading, type Watcher } from './watch/watcher.js';
-import { givenToXState } from './xstate.js';
+import { givenToXState, isUnrunLogic } from './xstate.js';
 
 // How a thing was reached, most direct first. Each is walked to its end before the next, so that a name never comes
 // from a library's cache while the user's code has one.
@@ -141,7 +141,7 @@ export class Walk {
   #reach(thing: unknown, proposed: string, context: Context): void {
     this.seen.push(proposed, thing);
     if (typeof thing === 'symbol') this.names.give(thing, proposed);
-    if (!isObject(thing) || isValue(thing)) return;
+    if (!isObject(thing) || isValue(thing) || isUnrunLogic(thing, proposed)) return;
     let { route } = context;
     const isOfState = this.places.has(thing);
     if (route === INITIAL && !isOfState) route = HELD;

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { ownValue } from './members.js';
 
 /**
@@ -15,3 +16,12 @@ export function givenToXState(thing: object): [key: string, value: unknown][] | 
   if (!isAction && !(has('check') && (has('guards') || has('stateValue')))) return undefined;
   return pick(Object.keys(thing).filter((key) => !['resolve', 'retryResolve', 'execute', 'check'].includes(key)));
 }
+
+const IN_MACHINE = /\.(invoke(\[\d+\])?\.src|implementations\.actors(\.[\w$]+|\[.*\]))$/;
+
+/** Whether a machine names this as the logic of a promise, a callback or the like, which a search never runs. */
+export const isUnrunLogic = (thing: object, path: string): boolean =>
+  !types.isProxy(thing) &&
+  Object.hasOwn(thing, 'getInitialSnapshot') &&
+  !Object.hasOwn(thing, 'implementations') &&
+  IN_MACHINE.test(path);
