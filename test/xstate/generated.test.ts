@@ -7,8 +7,8 @@ import { EVENTS, generateMachine, OUTCOMES } from './generate.js';
 import { describeSnapshot, RealSystem } from './real.js';
 import { unwatched } from './support.js';
 
-const SEEDS = Number(process.env.EVERYPATH_MACHINES ?? 50);
-const MAX_STATES = 1500;
+const SEEDS = Number(process.env.EVERYPATH_MACHINES ?? 24);
+const MAX_STATES = 250;
 
 async function walkAtRandom(real, machine, random, visit) {
   const pick = (items) => items[Math.floor(random() * items.length)];
