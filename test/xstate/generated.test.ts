@@ -41,7 +41,7 @@ test('generated machines agree with real actors', { timeout: 600_000 }, async ()
     const result = await search([
       always(
         'seen',
-        unwatched((s) => found.add(describeSnapshot(s))),
+        unwatched((s) => found.add(describeSnapshot(s)).size > 0),
       ),
     ]);
     if (result.error?.message.startsWith('building')) {

@@ -16,7 +16,7 @@ export async function seen(machine, options, look) {
     invariants: [
       always(
         'seen',
-        unwatched((s) => found.add(look(s))),
+        unwatched((s) => found.add(look(s)).size > 0),
       ),
     ],
   });
