@@ -74,11 +74,11 @@ describe('user code that never returns', { timeout: 120_000 }, () => {
 
   it.each([
     ['check', 'true', []],
-    ['check', '!isMainThread', ['--workers', '2']],
-    ['simulate', '!isMainThread', ['--workers', '2', '--walks', '1000000000']],
+    ['check', 'onThread()', ['--workers', '2']],
+    ['simulate', 'onThread()', ['--workers', '2', '--walks', '1000000000']],
   ])('obeys Ctrl-C in %s, where %s', async (command, where, flags) => {
     const model = `import { writeSync } from 'node:fs';
-      import { isMainThread } from 'node:worker_threads';
+      const onThread = () => !process.getBuiltinModule('node:worker_threads').isMainThread;
       import { defineModel } from 'everypath';
       const actions = [0, 1, 2, 3].map((i) => ({ name: 'add ' + i, run: (s) => {
         s.n[i]++;

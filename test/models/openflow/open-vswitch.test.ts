@@ -81,7 +81,12 @@ describe('on Open vSwitch', { timeout: 300_000 }, () => {
 
   test('every kind of action conforms, and a rule with another port does not', async () => {
     const against = (port) => conform(modelOf(oddRules(2)), { adapter: openVSwitch(() => oddRules(port)) });
-    expect([(await against(2)).verdict, (await against(3)).verdict]).toEqual(['pass', 'violation']);
+    const [same, other] = [await against(2), await against(3)];
+    // These rules break the network's own invariants, which is all that conform may find.
+    const own = (await check(modelOf(oddRules(2)), { all: true })).violations;
+    expect(own.length).toBeGreaterThan(0);
+    expect(same).toMatchObject({ covered: same.total, violations: own.map(({ invariant }) => ({ invariant })) });
+    expect(other.violations).toMatchObject([{ invariant: 'conformance' }]);
   });
 });
 
