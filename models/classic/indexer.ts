@@ -11,7 +11,10 @@ export default defineModel(
   { threads: 12 },
   ({ threads }): Spec<State> => ({
     name: 'indexer',
-    state: { table: Array(CELLS).fill(0), threads: Array(threads).fill({ inserted: 0, misses: 0 }) },
+    state: {
+      table: Array(CELLS).fill(0),
+      threads: Array.from({ length: threads }, () => ({ inserted: 0, misses: 0 })),
+    },
     actions: Array.from({ length: threads }, (_, t) => ({
       name: `insert(${t})`,
       when: (s) => s.threads[t].inserted < MESSAGES,

@@ -12,7 +12,7 @@ export default defineModel(
     state: {
       cells: Array(writers + 1).fill(0),
       scan: { at: writers, found: false },
-      writers: Array(writers).fill({ pc: 'read', local: 0 }),
+      writers: Array.from({ length: writers }, () => ({ pc: 'read', local: 0 })),
     },
     actions: [
       {

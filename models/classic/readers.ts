@@ -8,7 +8,7 @@ export default defineModel(
   { readers: 8 },
   ({ readers }): Spec<State> => ({
     name: 'readers',
-    state: { x: 0, written: false, readers: Array(readers).fill({ pc: 'own', own: 0, sum: 0 }) },
+    state: { x: 0, written: false, readers: Array.from({ length: readers }, () => ({ pc: 'own', own: 0, sum: 0 })) },
     actions: [
       {
         name: 'write',

@@ -1,5 +1,5 @@
 import { ValueMap, ValueSet, value } from 'everypath';
-import type { Packet, Subject } from 'everypath/invariants/dataplane';
+import type { Marks, Packet, Subject } from 'everypath/invariants/dataplane';
 import { checkFault } from './faults.js';
 import { applyAcl, applyFib } from './filters.js';
 import { applyMapping, installMappings, type Tables } from './mapping.js';
@@ -23,7 +23,11 @@ export function referenceSubject(faultName = 'none'): Subject<Tables & FlowState
       configureFlows(state, config, fault);
     },
     tick: (config, state) => ageFlows(state, config, fault),
-    receive: (packet, _config, state) => lookUpFlow(packet, state),
+    receive(packet, _config, state) {
+      // The packet may be held, and its marks are then state.
+      const { bytes, marks } = lookUpFlow(packet, state);
+      return { bytes, marks: value(marks) as Marks };
+    },
     process(arrived, config, state) {
       const stages = [
         (packet: Packet) => applyAcl(packet, config, fault),
