@@ -6,6 +6,7 @@ import { dataplane } from './dataplane.js';
 import { dpor } from './dpor.js';
 import { explore } from './explore.js';
 import { large } from './large.js';
+import { linearity, memory } from './limits.js';
 import { liveness } from './liveness.js';
 import { openflow, openflowBugs } from './openflow.js';
 import { scale } from './scale.js';
@@ -20,6 +21,8 @@ const SUITES = new Map<string, Suite>([
   ['scale', scale],
   ['large', large],
   ['startup', startup],
+  ['linearity', linearity],
+  ['memory', memory],
   ['conform', conformance],
   ['dataplane', dataplane],
   ['xstate', xstate],

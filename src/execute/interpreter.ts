@@ -9,6 +9,7 @@ import { TermStore, UnsupportedValue } from '../values/store.js';
 import type { Term } from '../values/term.js';
 import type { Environment } from './drafts/context.js';
 import { Hints } from './hints.js';
+import { watchingAmbient } from './outside/ambient.js';
 import { type Observer, type Report, Runner } from './runner.js';
 import './structured-clone.js';
 import type { Tracer } from './tracer.js';
@@ -77,7 +78,7 @@ export class Interpreter implements Environment {
 
   /** Every transition from a state: by action, then by choice. All searches list them in this order. */
   successors(state: Term): Transition[] {
-    return this.program.actions.flatMap((_, action) => this.branches(state, action));
+    return watchingAmbient(() => this.program.actions.flatMap((_, action) => this.branches(state, action)));
   }
 
   /** The transitions of one action; none if it is disabled. */
@@ -110,7 +111,7 @@ export class Interpreter implements Environment {
   }
 
   isTerminal(state: Term): boolean {
-    return this.program.actions.every((_, action) => this.branches(state, action).length === 0);
+    return watchingAmbient(() => this.program.actions.every((_, action) => this.branches(state, action).length === 0));
   }
 
   /**

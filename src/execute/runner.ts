@@ -3,6 +3,7 @@ import type { Program } from '../model/program.js';
 import type { Property } from '../model/properties.js';
 import type { Action, Step } from '../model/spec.js';
 import { ModelError, messageOf } from '../support/errors.js';
+import { Bag, tableOf, ValueSet } from '../values/collections.js';
 import { draftOf } from '../values/draft-of.js';
 import { showValue } from '../values/field-names.js';
 import { Callbacks, type Listener } from './callbacks.js';
@@ -247,7 +248,7 @@ export class Runner {
     this.#requireAction('step.choose');
     const problem = problemWithChoices(args);
     if (problem) this.#fail(problem);
-    const list = Array.isArray(args[0]) ? args[0] : [...(args[0] as Iterable<unknown>)];
+    const list = listOf(args[0] as Iterable<unknown>);
     const options = list.length;
     if (options === 0) {
       this.#discarded = true;
@@ -343,6 +344,14 @@ export class Runner {
       cause: problem.cause ?? problem,
     });
   }
+}
+
+/** Each branch of a choice asks again, so a list that is there already is not copied. */
+function listOf(values: Iterable<unknown>): readonly unknown[] {
+  if (Array.isArray(values)) return values;
+  return values.constructor === ValueSet || values.constructor === Bag
+    ? tableOf(values as ValueSet<unknown>).keys()
+    : [...values];
 }
 
 function threw(thrown: unknown): ModelError {

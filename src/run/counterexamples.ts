@@ -1,4 +1,5 @@
 import type { Interpreter, Transition } from '../execute/interpreter.js';
+import { watchingAmbient } from '../execute/outside/ambient.js';
 import type { Finding } from '../search/outcome.js';
 import type { Route } from '../search/parent-links.js';
 import { ModelError } from '../support/errors.js';
@@ -22,7 +23,7 @@ function transitionAt(interpreter: Interpreter, state: Term, ordinal: number): T
 export function follow(interpreter: Interpreter, { initial, ordinals }: Route): Walk {
   const walk: Walk = { initial, transitions: [] };
   for (const ordinal of ordinals) {
-    const transition = transitionAt(interpreter, stateOf(interpreter, walk), ordinal);
+    const transition = watchingAmbient(() => transitionAt(interpreter, stateOf(interpreter, walk), ordinal));
     if (!transition) break;
     walk.transitions.push(transition);
   }

@@ -102,7 +102,9 @@ function conclude(interpreter: Interpreter, outcome: Outcome, seconds: number): 
   if (complete || (cut && !cut.running)) result.warnings = warningsFor(program, coverage, outcome);
   for (const index of outcome.blind)
     result.warnings.push(`property "${program.properties[index].name}" never reads the state`);
-  result.warnings.push(...stateWarnings(interpreter, counts), ...(outcome.warnings ?? []));
+  // Finding these takes steps again, and one of them may be the one that ran away.
+  if (!cut?.running) result.warnings.push(...stateWarnings(interpreter, counts));
+  result.warnings.push(...(outcome.warnings ?? []));
   if (cut) result.incomplete = cut;
   if (violations.length > 0) return { ...result, verdict: 'violation', violations };
   return complete

@@ -65,6 +65,7 @@ function multipliers(interpreter: Interpreter, depth: number): Iterable<string> 
   interpreter.tracer = tracer;
   try {
     for (const [state, level] of depths) {
+      if (byContent.size > MOST_STEPS) break;
       const content = contentOf(scratch, thaw(interpreter.store, state));
       const twin = byContent.get(content) ?? state;
       byContent.set(content, twin);

@@ -1,6 +1,6 @@
 import type { Interpreter } from '../execute/interpreter.js';
 import { Mirror } from '../execute/mirror.js';
-import { ambientUses } from '../execute/outside/ambient.js';
+import { ambientUses, watchingAmbient } from '../execute/outside/ambient.js';
 import { watchCaptured } from '../execute/outside/captured.js';
 import { Recorder } from '../execute/recorder.js';
 import type { Runner } from '../execute/runner.js';
@@ -133,8 +133,9 @@ export class Learner {
 
   /** Repeats the first runs once the search is over, when any variable outside the state has had time to change. */
   finalAudit(): void {
-    this.#witnesses.forEach((states, routine) => {
-      for (const state of states) this.audit(routine, state, 0);
+    watchingAmbient(() => {
+      for (const [routine, states] of this.#witnesses.entries())
+        for (const state of states) this.audit(routine, state, 0);
     });
     this.runner.outside.checkAll();
     this.refuseIrregularities();

@@ -33,6 +33,7 @@ export interface Allowance {
 /** The rule for one call, which is about to start. */
 export function ruleFor({ ms: allowedMs, maxBytes, isAborted, patient }: Allowance): Terms<CutReason>['reasonToStop'] {
   let largeAtStart = largeObjectBytes();
+  let latestRun = -1;
   let overdue: { ms: number; run: number } | undefined;
 
   const isOutOfMemory = (rss: number): boolean => {
@@ -47,7 +48,10 @@ export function ruleFor({ ms: allowedMs, maxBytes, isAborted, patient }: Allowan
   };
 
   return ({ ms, rss, run, interrupted }) => {
-    if (isOutOfMemory(rss)) return 'max-memory';
+    // A young slice of short runs is about to end by itself.
+    const isStuck = run === latestRun || ms >= GRACE_MS / 2;
+    latestRun = run;
+    if (isStuck && isOutOfMemory(rss)) return 'max-memory';
     const isInterrupted = interrupted || isAborted();
     if (!isInterrupted && ms < allowedMs) return undefined;
     if (!overdue || (patient && overdue.run !== run)) overdue = { ms, run };
