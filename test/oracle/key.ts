@@ -75,9 +75,12 @@ function write(root: unknown, names: Map<unknown, string>, arrange?: Arrange): s
     if (known !== undefined) return `@${known}`;
     if (typeof data === 'function') return String(data);
     // Whether two equal `immutable` values are one object is left open by that library, so it is forgotten with order.
-    if (!(arrange && I.isImmutable(data))) numbers.set(data, numbers.size);
+    const isImmutable = I.isImmutable(data);
+    if (!(arrange && isImmutable)) numbers.set(data, numbers.size);
+    // The library has one empty collection of some kinds, and may make others.
+    if (!arrange && I.isCollection(data) && data === data.constructor()) return `the empty ${data}`;
     const prototype = Object.getPrototypeOf(data);
-    const lock = Object.isExtensible(data) ? '' : isValue(data) ? ' value' : ' closed';
+    const lock = isImmutable || Object.isExtensible(data) ? '' : isValue(data) ? ' value' : ' closed';
     return `${names.get(prototype) ?? prototype?.constructor.name}${lock}${contents(data)}`;
   }
 
