@@ -152,7 +152,7 @@ const SLIPS = {
     },
   ],
   'a property that gives the offenders and not a verdict': [
-    /holds.*(array|list)/is,
+    /holds.*collection/s,
     () => eachOnce({ debts: [] }, [(s) => s.debts.push(-1)], (s) => s.debts.filter((debt) => debt < 0)),
   ],
   'choices that are not in a list': [
