@@ -4,11 +4,11 @@ import { setImmediate } from 'node:timers/promises';
 import { Interpreter } from '../../dist/src/execute/interpreter.js';
 import { compile } from '../../dist/src/model/program.js';
 import { resultOf } from '../../dist/src/run/results.js';
+import { restoreOrders, scaleFor, watchInputsFor } from '../../dist/src/run/scale.js';
 import { BreadthFirstSearch } from '../../dist/src/search/breadth-first.js';
-import { Checkpoints } from '../../dist/src/search/checkpoint/checkpoints.js';
-import { identityOf } from '../../dist/src/search/identity.js';
 import { Budget } from '../../dist/src/search/limits.js';
 import { joinSearch, threadMember } from '../../dist/src/search/threads/thread-member.js';
+import { learningOrders } from '../../dist/src/values/orders.js';
 import { folder, ROOT } from '../cli/support.js';
 import { type Blueprint, moduleOf, render } from '../differential/blueprint.js';
 import type { Dice } from '../differential/generate-dice.js';
@@ -35,10 +35,10 @@ export function loaded(body: string, place = folder()) {
 export const loadedBlueprint = (blueprint: Blueprint) => loaded(render(blueprint));
 
 /** A shard with an interpreter of its own, as on a thread, whose messages take as many turns as the dice say. */
-function mockThread(model, options, invitation, dice: Dice) {
+function mockThread(program, options, invitation, dice: Dice) {
   // A flag that stays raised ends each slice after one batch.
   const inbox = Int32Array.of(dice.below(2));
-  const { status, services } = joinSearch(new Interpreter(compile(model)), options, invitation, inbox);
+  const { status, services } = joinSearch(new Interpreter(program), options, invitation, inbox);
   let queue: Promise<unknown> = Promise.resolve();
   const call = (name, ...args) => {
     queue = queue.then(async () => {
@@ -53,17 +53,20 @@ function mockThread(model, options, invitation, dice: Dice) {
 /** As `check`, with shards that take turns on this thread. They cost little to start, and a seed repeats their order. */
 export async function checkInTurns(model, { workers, ...given }, dice: Dice) {
   const options = { ...given, tuning: { ...EAGER, ...given.tuning } };
-  const interpreter = new Interpreter(compile(model));
+  const [program, budget] = [compile(model), new Budget(options)];
   const recruiter = {
     count: workers - 1,
     atOnce: true,
-    recruit: async (invitation) => mockThread(model, options, invitation, dice),
+    recruit: async (invitation) =>
+      mockThread({ ...compile(model), orders: [...program.orders] }, options, invitation, dice),
     dismiss: async () => {},
   };
-  const isSaved = options.checkpoint ?? options.resume;
-  const search = new BreadthFirstSearch(interpreter, new Budget(options), options, {
-    recruiter: workers > 1 ? recruiter : undefined,
-    checkpoints: isSaved && new Checkpoints(options, identityOf(interpreter)),
+  watchInputsFor(options);
+  await restoreOrders(program, options);
+  return learningOrders(program.orders, async () => {
+    const interpreter = new Interpreter(program);
+    const { checkpoints } = await scaleFor(model, interpreter, { ...options, workers: 1 });
+    const extras = { recruiter: workers > 1 ? recruiter : undefined, checkpoints };
+    return resultOf(interpreter, await new BreadthFirstSearch(interpreter, budget, options, extras).run(), budget);
   });
-  return resultOf(interpreter, await search.run(), 0);
 }
