@@ -1,5 +1,5 @@
 import type { Action, Floor, Spec } from 'everypath';
-import { standingFor } from 'everypath/packs';
+import { holdingInitialState } from 'everypath/packs';
 import type { Family } from './addresses.js';
 import type { Protocol } from './headers.js';
 import type { DataplaneTestPoints } from './points.js';
@@ -64,7 +64,7 @@ function callOn(subject: Subject, call: Call, s: DataplaneState): unknown {
 function actionsOf(suite: Suite, subject: Subject): Action<DataplaneState, DataplaneTestPoints>[] {
   const settings = settingsOf(suite);
   // Held by an action, `subject.state` would be a constant, and not the initial state.
-  const perform = standingFor({ subject }, (call: Call, s: DataplaneState) => callOn(subject, call, s));
+  const perform = holdingInitialState({ subject }, (call: Call, s: DataplaneState) => callOn(subject, call, s));
   return movesOf(suite).map((move) => ({
     name: actionName(suite, move),
     when: (s) => s.suite === suite.name && move.when?.(new Rig(suite, settings, s, () => {})),

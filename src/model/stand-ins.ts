@@ -10,3 +10,13 @@ export function standingFor<Thing extends object>(behind: Record<string, unknown
 }
 
 export const behindStandIn = (thing: object): Record<string, unknown> | undefined => standIns.get(thing);
+
+const holders = new WeakSet<object>();
+
+/** A stand-in behind which a part of the initial state stays state, where a variable would make it a constant. */
+export function holdingInitialState<Thing extends object>(behind: Record<string, unknown>, thing: Thing): Thing {
+  holders.add(thing);
+  return standingFor(behind, thing);
+}
+
+export const holdsInitialState = (thing: object): boolean => holders.has(thing);

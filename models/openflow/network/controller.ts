@@ -1,5 +1,5 @@
 import { value } from 'everypath';
-import { isModelRunning, standingFor } from 'everypath/packs';
+import { holdingInitialState, isModelRunning } from 'everypath/packs';
 import type { Command, Header, Packet } from '../../../invariants/openflow/protocol.js';
 import { CONTROLLER } from '../../../invariants/openflow/protocol.js';
 import { Application, attached, type Channel } from './application.js';
@@ -32,7 +32,7 @@ function bind(application: Application): Binding {
   const names = Reflect.ownKeys(application);
   const initial: Fields = {};
   // Held by an action, the fields would be constants, and not a part of the initial state.
-  const binding: Binding = { names, initial: standingFor({ initial }, () => initial), current: undefined };
+  const binding: Binding = { names, initial: holdingInitialState({ initial }, () => initial), current: undefined };
   const fields = (name: string | symbol): Fields => {
     if (binding.current || !isModelRunning()) return binding.current ?? binding.initial();
     const field = `${application.constructor.name}.${String(name)}`;

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { types } from 'node:util';
 import { isInvariant } from '../../model/invariant.js';
-import { behindStandIn } from '../../model/stand-ins.js';
+import { behindStandIn, holdsInitialState } from '../../model/stand-ins.js';
 import { isValueCollection } from '../../values/collections.js';
 import { isValue } from '../../values/value.js';
 import { isShim } from './ambient.js';
@@ -22,11 +22,13 @@ import { givenToXState, isUnrunLogic } from './xstate.js';
 // from a library's cache while the user's code has one.
 /** By a variable of the user's code: named and watched. */
 const HELD = 0;
+/** Behind a stand-in that holds initial state, as a pack's does. It is held, unless it is of that state. */
+const GIVEN = 1;
 /** As a part of the initial state: state, if nothing else reaches it. */
-const INITIAL = 1;
+const INITIAL = 2;
 /** By a variable of a library: named, and free to change. */
-const LIBRARY = 2;
-type Route = typeof HELD | typeof INITIAL | typeof LIBRARY;
+const LIBRARY = 3;
+type Route = typeof HELD | typeof GIVEN | typeof INITIAL | typeof LIBRARY;
 
 interface Visit {
   thing: object;
@@ -83,8 +85,8 @@ export class Walk {
   /** The objects of the initial state, and where it holds them. */
   readonly places = new Map<object, string>();
   readonly #functions: Functions;
-  readonly #queues: Visit[][] = [[], [], []];
-  readonly #positions = [0, 0, 0];
+  readonly #queues: Visit[][] = [[], [], [], []];
+  readonly #positions = [0, 0, 0, 0];
   readonly #routes = new Map<object, Route>();
   readonly #weakMaps: (Visit & { keys: Set<object> })[] = [];
   readonly #watchedMembers = new Map<object, Set<string>>();
@@ -100,7 +102,7 @@ export class Walk {
       const analysis = analysisOf(fn);
       if (self && analysis?.usesThis && !analysis.isArrow) this.#reach(self, `${name}.this`, { route: HELD, via: fn });
     }
-    this.#drain(HELD);
+    this.#drain(GIVEN);
     for (const [name, state] of states) this.#reach(state, name, { route: INITIAL });
     do this.#drain(LIBRARY);
     while (this.#followWeakMaps());
@@ -144,6 +146,7 @@ export class Walk {
     if (!isObject(thing) || isValue(thing) || isUnrunLogic(thing, proposed)) return;
     let { route } = context;
     const isOfState = this.places.has(thing);
+    if (route === GIVEN && isOfState) return;
     if (route === INITIAL && !isOfState) route = HELD;
     const before = this.#routes.get(thing);
     // What a library holds of the initial state is a constant, such as a sentinel.
@@ -217,7 +220,8 @@ export class Walk {
     const { thing, name, route } = visit;
     const behind = behindStandIn(thing);
     if (behind) {
-      for (const [label, value] of Object.entries(behind)) this.#reach(value, label, { route: HELD });
+      const context: Context = { route: holdsInitialState(thing) ? GIVEN : HELD };
+      for (const [label, value] of Object.entries(behind)) this.#reach(value, label, context);
     } else if (isBuiltInNamespace(thing)) this.#visitNamespace(visit);
     else if (isModule(thing)) {
       for (const key of Object.keys(thing))
