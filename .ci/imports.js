@@ -1,49 +1,63 @@
-// Checks the direction of imports in the project at the given path, by default this one.
+// Checks what each folder imports in the project at the given path, by default this one.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 
-/** A folder of src/ imports only those before it. */
-const LAYERS = [
-  'kernel',
-  'support',
-  'values',
-  'model',
-  'execute',
-  'trace',
-  'search',
-  'xstate',
-  'packs',
-  'load',
-  'cluster',
-  'run',
-  'conform',
-  'lab',
-  'suite',
-  'viewer',
-  'cli',
-];
+const CORE = ['support', 'values', 'model'];
+const ENGINE = [...CORE, 'execute', 'trace', 'cache', 'search'];
+
+/** What each folder of src/ may import, beside itself. */
+const MAY_IMPORT = {
+  kernel: [],
+  support: [],
+  values: ['support'],
+  model: ['support', 'values'],
+  execute: CORE,
+  trace: [...CORE, 'execute'],
+  cache: [...CORE, 'execute', 'search'],
+  search: [...CORE, 'execute', 'trace', 'cache', 'scale'],
+  xstate: [...CORE, 'execute'],
+  load: [...CORE, 'execute', 'xstate'],
+  scale: [...ENGINE, 'load', 'run'],
+  run: [...ENGINE, 'load', 'scale'],
+  conform: [...ENGINE, 'run'],
+  packs: [...CORE, 'execute'],
+  lab: ['support', 'load'],
+  'router-suite': ['support', 'values', 'trace', 'lab'],
+  report: [...ENGINE, 'run', 'conform', 'router-suite'],
+  explorer: [...ENGINE, 'load', 'run', 'report', 'router-suite'],
+  index: [...ENGINE, 'load', 'run', 'conform'],
+  cli: [...ENGINE, 'load', 'scale', 'run', 'conform', 'lab', 'router-suite', 'report', 'explorer'],
+};
+/** A pack is written as a user would write one: on the public entry points and the invariants. */
+const PACK = /^src\/packs\/[^/]+\//;
 const ENTRY_POINT = /^everypath(\/(xstate|lab|packs|openflow|invariants\/[\w-]+))?$/;
 const IMPORT = /(?:\bfrom|\bimport\s*\(?|\brequire\s*\()\s*(['"`])([^'"`\s]+)\1/g;
 
-/** src/index.ts gathers everything but the command line. */
-const rankOf = (path) =>
-  /^src\/index\.[jt]s$/.test(path) ? LAYERS.indexOf('cli') - 0.5 : LAYERS.indexOf(path.split('/')[1]);
+const folderOf = (path) => path.split('/')[1].replace(/\.[jt]s$/, '');
 
 function problemWith(file, specifier) {
+  const isPack = PACK.test(file);
   const [area] = file.split('/');
   if (/^everypath(\/|$)/.test(specifier)) {
-    if (area === 'src') return 'src/ imports itself by path, so that the direction shows';
+    if (area === 'src' && !isPack) return 'src/ imports itself by path, so that the direction shows';
     return ENTRY_POINT.test(specifier) ? undefined : 'that is not a public entry point';
   }
   if (!/^[./]/.test(specifier)) return undefined;
   const target = posix.join(specifier.startsWith('.') ? posix.dirname(file) : '', specifier);
-  const allowed = area === 'models' ? ['models', 'invariants'] : [area];
-  if (!allowed.includes(target.split('/')[0])) return `${area}/ imports by path only from ${allowed.join('/ and ')}/`;
-  return area === 'src' && rankOf(target) > rankOf(file) ? 'a folder imports only those above it' : undefined;
+  const allowed = isPack
+    ? [PACK.exec(file)[0], 'invariants/']
+    : area === 'models'
+      ? ['models/', 'invariants/']
+      : [`${area}/`];
+  if (!allowed.some((start) => target.startsWith(start)))
+    return `it may import by path only from ${allowed.join(' and ')}`;
+  if (area !== 'src' || isPack) return undefined;
+  const [from, to] = [folderOf(file), folderOf(target)];
+  return from === to || MAY_IMPORT[from].includes(to) ? undefined : `${to} is not on the list of ${from}`;
 }
 
 function problemsIn(root, file) {
-  if (file.startsWith('src/') && rankOf(file) < 0) return [`${file}: its folder is not among the layers`];
+  if (file.startsWith('src/') && !MAY_IMPORT[folderOf(file)]) return [`${file}: its folder has no list`];
   const code = readFileSync(join(root, file), 'utf8').replace(/^\s*(\/\/|\/?\*).*$/gm, '');
   return [...code.matchAll(IMPORT)].flatMap(([, , specifier]) => {
     const problem = problemWith(file, specifier);

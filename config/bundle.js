@@ -12,7 +12,7 @@ const APART = [
   'support/errors.js',
   'load/find-file.js',
   'load/private-members.js',
-  'trace/decode.js',
+  'support/decode.js',
   'execute/watchdog/seats.js',
 ].map(compiled);
 /** It lies in run/, so that paths from `import.meta.url` lead where they did. */

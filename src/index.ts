@@ -1,9 +1,9 @@
-export type { Adapter, AdapterPath, AdapterStep } from './conform/adapter.js';
 export { assertConforms, type ConformOptions, type ConformResult, conform } from './conform/conform.js';
-export type { Divergence } from './conform/divergence.js';
-export type { Observation } from './conform/drive.js';
-export { type CoveringPaths, coveringPaths, type PathsOptions } from './conform/paths.js';
-export { type Path, type ReplayOptions, type ReplayResult, replay } from './conform/replay.js';
+export { type CoveringPaths, coveringPaths, type PathsOptions } from './conform/cover/paths.js';
+export type { Adapter, AdapterPath, AdapterStep } from './conform/drive/adapter.js';
+export type { Divergence } from './conform/drive/divergence.js';
+export type { Observation } from './conform/drive/drive.js';
+export { type Path, type ReplayOptions, type ReplayResult, replay } from './conform/drive/replay.js';
 export { loadModel, loadPlugins } from './load/load.js';
 export { type Callbacks, type EngineTestPoints, Invariant, Violation } from './model/invariant.js';
 export { memoize } from './model/memoize.js';

@@ -1,5 +1,5 @@
-import type { Adapter } from '../conform/adapter.js';
-import { checkAdapter } from '../conform/drive.js';
+import type { Adapter } from '../conform/drive/adapter.js';
+import { checkAdapter } from '../conform/drive/drive.js';
 import { loadDefault } from '../load/load.js';
 import { whileLoading } from './subject.js';
 

@@ -1,7 +1,7 @@
-import { errorReport } from '../run/error-report.js';
-import { paragraphs, printError } from '../run/print-result.js';
+import { errorReport } from '../run/results/error-report.js';
+import { paragraphs, printError } from '../run/results/print-result.js';
 import { messageOf, UserError } from '../support/errors.js';
-import { writeWhole } from '../trace/write.js';
+import { writeWhole } from '../support/write.js';
 import type { Report } from './command.js';
 
 /** Refuses, before any search, an output path that is a slip for one of the user's programs. */

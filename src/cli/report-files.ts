@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { errorReport } from '../run/error-report.js';
-import { Interrupted } from '../run/interruption.js';
+import type { Summary } from '../report/summary.js';
+import { errorReport } from '../run/results/error-report.js';
 import { messageOf, UserError } from '../support/errors.js';
-import type { Summary } from '../viewer/report/summary.js';
+import { Interrupted } from '../support/interruption.js';
 import type { Arguments, Flags, Report } from './command.js';
-import { fileFlag } from './flags.js';
+import { fileFlag } from './flags/flags.js';
 import { refuseSourceOutput, withUnwritten, writeOutput } from './output-file.js';
 
 export const REPORT_FILE_FLAGS = {
@@ -13,14 +13,11 @@ export const REPORT_FILE_FLAGS = {
 } as const satisfies Flags;
 
 type Paths = Arguments<typeof REPORT_FILE_FLAGS>;
-type Summaries = typeof import('../viewer/report/summaries.js');
+type Summaries = typeof import('../report/summaries.js');
 
 /** Gives what went wrong. A file that cannot be written does not cost the other. */
 async function write({ htmlOut, junitOut }: Paths, summary: Summary): Promise<string[]> {
-  const [{ htmlText }, { junitText }] = await Promise.all([
-    import('../viewer/report/html.js'),
-    import('../viewer/report/junit.js'),
-  ]);
+  const [{ htmlText }, { junitText }] = await Promise.all([import('../report/html.js'), import('../report/junit.js')]);
   const problems: string[] = [];
   for (const [path, textOf] of [
     [htmlOut, htmlText],
@@ -49,7 +46,7 @@ export async function withReportFiles<Made extends Report>(
   if (htmlOut && junitOut && resolve(htmlOut) === resolve(junitOut)) {
     throw new UserError('--html-out and --junit-out name the same file');
   }
-  const summaries = await import('../viewer/report/summaries.js');
+  const summaries = await import('../report/summaries.js');
   try {
     const report = await run();
     return withUnwritten(report, await write(args, await summarize(summaries, report)));

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { MODEL_TAG, type ScenarioFile } from '../suite/path-scenario.js';
+import { MODEL_TAG, type ScenarioFile } from '../router-suite/path-scenario.js';
 import { messageOf, UserError } from '../support/errors.js';
-import { makeFolder } from '../trace/folders.js';
-import { writeWhole } from '../trace/write.js';
+import { makeFolder } from '../support/folders.js';
+import { writeWhole } from '../support/write.js';
 
 interface Written {
   tags?: string[];

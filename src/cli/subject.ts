@@ -1,8 +1,8 @@
 import { loadModel, loadPlugins } from '../load/load.js';
 import type { AnyModel } from '../model/spec.js';
-import { unlessAborted } from '../run/interruption.js';
 import type { Plugin } from '../run/options.js';
 import { UserError } from '../support/errors.js';
+import { unlessAborted } from '../support/interruption.js';
 
 const LOADING_SECONDS = 60;
 

@@ -1,4 +1,4 @@
-import type { OnProgress } from '../suite/run/session.js';
+import type { OnProgress } from '../router-suite/run/session.js';
 
 const CLEAR_LINE = '\r\x1b[K';
 

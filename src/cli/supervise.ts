@@ -3,11 +3,11 @@
 import { fstatSync, writeFileSync, writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { stopOnSigint } from '../execute/watchdog/stoppable.js';
-import { Interrupted } from '../run/interruption.js';
-import { printResult } from '../run/print-result.js';
-import { emptyResult, errorResult } from '../run/results.js';
+import { printResult } from '../run/results/print-result.js';
+import { emptyResult, errorResult } from '../run/results/results.js';
 import type { CheckResult, Verdict } from '../search/result.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
+import { Interrupted } from '../support/interruption.js';
 import { COLOURED, PLAIN } from '../trace/text.js';
 import type { Report } from './command.js';
 

@@ -1,8 +1,8 @@
 import type { Coverage } from '../search/result.js';
 import type { Walk } from '../trace/narrate.js';
-import { allFinished, type Driver, type Observation } from './drive.js';
-import type { Route } from './graph.js';
-import type { Plan } from './plan.js';
+import type { Route } from './cover/graph.js';
+import type { Plan } from './cover/plan.js';
+import { allFinished, type Driver, type Observation } from './drive/drive.js';
 import { type Failure, Shrinker } from './shrink.js';
 
 const count = (counts: Map<string, number>, name: string): unknown => counts.set(name, (counts.get(name) ?? 0) + 1);

@@ -1,20 +1,20 @@
 import { compile } from '../model/program.js';
 import type { AnyModel, Model } from '../model/spec.js';
-import { ANYTHING, COUNT, checkFields, type Rule } from '../model/validate.js';
 import { warnOf } from '../run/assert.js';
-import { errorReport } from '../run/error-report.js';
-import { Interrupted } from '../run/interruption.js';
-import { emptyResult } from '../run/results.js';
+import { errorReport } from '../run/results/error-report.js';
+import { emptyResult } from '../run/results/results.js';
 import type { CheckResult } from '../search/result.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
+import { Interrupted } from '../support/interruption.js';
+import { ANYTHING, COUNT, checkFields, type Rule } from '../support/validate.js';
 import { PLAIN } from '../trace/text.js';
 import type { Counterexample } from '../trace/types.js';
-import type { Adapter } from './adapter.js';
 import { Campaign } from './campaign.js';
-import type { Divergence } from './divergence.js';
-import { checkAdapter, Driver } from './drive.js';
+import { COVER_RULES, type CoverOptions, type CoverSummary, Plan, POSITIVE } from './cover/plan.js';
+import type { Adapter } from './drive/adapter.js';
+import type { Divergence } from './drive/divergence.js';
+import { checkAdapter, Driver } from './drive/drive.js';
 import { checkWhole, violationsMet } from './own-violations.js';
-import { COVER_RULES, type CoverOptions, type CoverSummary, Plan, POSITIVE } from './plan.js';
 import { printConformance } from './print.js';
 
 export interface ConformOptions<State = never, Parameters = object> extends CoverOptions<State, Parameters> {

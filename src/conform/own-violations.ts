@@ -6,9 +6,9 @@ import type { CheckOptions } from '../run/options.js';
 import type { CheckResult } from '../search/result.js';
 import { narrate } from '../trace/narrate.js';
 import type { Counterexample } from '../trace/types.js';
-import type { Term } from '../values/term.js';
-import { type Edge, START } from './graph.js';
-import type { Plan } from './plan.js';
+import type { Term } from '../values/terms/term.js';
+import { type Edge, START } from './cover/graph.js';
+import type { Plan } from './cover/plan.js';
 
 /** For a model that has been explored whole, and so is small. Only `check` judges liveness, `sometimes` and floors. */
 export function checkWhole(

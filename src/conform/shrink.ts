@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { narrate } from '../trace/narrate.js';
-import { CONFORMANCE, type Divergence, describeDeparture } from './divergence.js';
-import type { Observation } from './drive.js';
-import type { Route } from './graph.js';
-import type { Plan } from './plan.js';
+import type { Route } from './cover/graph.js';
+import type { Plan } from './cover/plan.js';
+import { CONFORMANCE, type Divergence, describeDeparture } from './drive/divergence.js';
+import type { Observation } from './drive/drive.js';
 import { Simplifier } from './simpler.js';
 
 /** A route, cut off after the step at which the real system diverged. */

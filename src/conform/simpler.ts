@@ -1,5 +1,5 @@
 import { valueToJson } from '../values/json.js';
-import { type Edge, lastOf, type ModelGraph, type Route, RouteTree, START } from './graph.js';
+import { type Edge, lastOf, type ModelGraph, type Route, RouteTree, START } from './cover/graph.js';
 
 const EDGES_FROM_THE_START = 10_000;
 const EDGES_FROM_A_STEP = 200;

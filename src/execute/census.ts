@@ -1,10 +1,10 @@
-import { isPrimitive, termOfAtom } from '../values/atoms.js';
-import { isPooled } from '../values/built-ins.js';
 import { draftOf } from '../values/draft-of.js';
 import { fieldSuffix } from '../values/field-names.js';
-import { disassemble } from '../values/registry.js';
-import { UnsupportedValue } from '../values/store.js';
-import { isSetKind, type Parts, Term } from '../values/term.js';
+import { UnsupportedValue } from '../values/terms/store.js';
+import { isSetKind, type Parts, Term } from '../values/terms/term.js';
+import { isPrimitive, termOfAtom } from '../values/types/atoms.js';
+import { isPooled } from '../values/types/built-ins.js';
+import { disassemble } from '../values/types/registry.js';
 import type { Context } from './drafts/context.js';
 import type { Draft, Root } from './drafts/draft.js';
 import { Shape } from './slots/shape.js';

@@ -1,8 +1,8 @@
-import { isPrimitive, termOfAtom } from '../values/atoms.js';
 import { draftOf } from '../values/draft-of.js';
-import type { Place } from '../values/orders.js';
-import { MAX_NESTING, tooDeep } from '../values/store.js';
-import { hasOrder, isSetKind, type Parts, Term } from '../values/term.js';
+import type { Place } from '../values/terms/orders.js';
+import { MAX_NESTING, tooDeep } from '../values/terms/store.js';
+import { hasOrder, isSetKind, type Parts, Term } from '../values/terms/term.js';
+import { isPrimitive, termOfAtom } from '../values/types/atoms.js';
 import type { Census } from './census.js';
 import type { Context } from './drafts/context.js';
 import type { Draft, Root } from './drafts/draft.js';

@@ -1,6 +1,6 @@
 import { contentOf } from '../values/content.js';
 import { fieldName } from '../values/field-names.js';
-import { TermStore, UnsupportedValue } from '../values/store.js';
+import { TermStore, UnsupportedValue } from '../values/terms/store.js';
 import { type Draft, NO_KEY } from './drafts/draft.js';
 import { here } from './tracer.js';
 

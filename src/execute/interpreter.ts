@@ -1,12 +1,12 @@
 import type { Program } from '../model/program.js';
 import { ModelError } from '../support/errors.js';
-import { isPrimitive } from '../values/atoms.js';
 import { picturesOf } from '../values/content.js';
 import { copyOf, thaw } from '../values/copy.js';
 import { unsupportedValueError } from '../values/field-names.js';
-import { EVERY_ORDER, learnFrom, Orders } from '../values/orders.js';
-import { TermStore, UnsupportedValue } from '../values/store.js';
-import type { Term } from '../values/term.js';
+import { EVERY_ORDER, learnFrom, Orders } from '../values/terms/orders.js';
+import { TermStore, UnsupportedValue } from '../values/terms/store.js';
+import type { Term } from '../values/terms/term.js';
+import { isPrimitive } from '../values/types/atoms.js';
 import type { Environment } from './drafts/context.js';
 import { Hints } from './hints.js';
 import { watchingAmbient } from './outside/ambient.js';

@@ -13,7 +13,7 @@ export interface Kernel {
   bindWalks(walks: At, active: At, aside: At, atOnce: number): void;
   bindEmitter(hits: At, pending: At, counts: At): void;
   bindSuccessors(records: At, owners: At, recordRoom: number, writes: At, writeRoom: number): void;
-  walkActions(states: At, first: number, limit: number, roots: At, actions: number, gates: At): number;
+  walkActions(states: At, first: number, limit: number, roots: At, actions: number, guardIndex: At): number;
   walkCount(): number;
   walkProperty(states: At, count: number, root: number, expected: boolean, doubtful: At): number;
   emit(first: number, prints: At, ends: At): number;

@@ -1,5 +1,5 @@
 import { url as inspectorUrl } from 'node:inspector';
-import type { Term } from '../values/term.js';
+import type { Term } from '../values/terms/term.js';
 import type { Environment, SlotReader } from './drafts/context.js';
 import type { Observer, Runner } from './runner.js';
 import type { Derivations, Probe } from './slots/derivations.js';

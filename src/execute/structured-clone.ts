@@ -1,8 +1,8 @@
 // The built-in refuses a proxy, and goes through a `Map` unseen.
 import { types } from 'node:util';
-import { builtInOf } from '../values/built-ins.js';
 import { draftOf } from '../values/draft-of.js';
-import { defineField } from '../values/registry.js';
+import { builtInOf } from '../values/types/built-ins.js';
+import { defineField } from '../values/types/registry.js';
 import type { Draft } from './drafts/draft.js';
 import { patchDuringRuns } from './outside/patches.js';
 

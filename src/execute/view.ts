@@ -1,8 +1,8 @@
 import type { Program } from '../model/program.js';
-import { isPrimitive } from '../values/atoms.js';
 import { draftOf } from '../values/draft-of.js';
-import { renumber } from '../values/sharing.js';
-import { Term } from '../values/term.js';
+import { renumber } from '../values/terms/sharing.js';
+import { Term } from '../values/terms/term.js';
+import { isPrimitive } from '../values/types/atoms.js';
 import { Census } from './census.js';
 import { Context, type Environment, NO_SLOTS, running, type SlotReader } from './drafts/context.js';
 import { type Draft, isUnopened, type Root, type Unopened } from './drafts/draft.js';

@@ -86,7 +86,7 @@ export function add(high: u32, low: u32): bool {
 
 // Each of the next three thins out a list of fingerprints, and beside it a list of tags. It gives how many are left.
 
-/** Most repeats come soon after the first sighting, and a small table that stays in the cache can answer them. */
+/** Most repeats come soon after the first violation, and a small table that stays in the cache can answer them. */
 export function dropRecent(prints: usize, tags: usize, count: i32, recent: usize, mask: u32): i32 {
   let kept = 0;
   for (let at = 0; at < count; at++) {

@@ -136,7 +136,7 @@ export function fillEnds(ends: usize, states: i32): void {
   }
 }
 
-/** Adds each transition's note to `totals`. Lists those that are no self-loops, with their fingerprints. */
+/** Adds each transition's effects to `totals`. Lists those that are no self-loops, with their fingerprints. */
 export function sift(count: i32, totals: usize, moving: usize, prints: usize): i32 {
   let found = 0;
   for (let index = 0, record = records; index < count; index++, record += RECORD_BYTES) {

@@ -106,16 +106,16 @@ function advance(activeEnd: usize): void {
 }
 
 /**
- * Walks each action that `gates` (see search/gates.ts) lets through, for states `first` to `limit` of a batch or as
+ * Walks each action that `guardIndex` (see search/guardIndex.ts) lets through, for states `first` to `limit` of a batch or as
  * many as there is room for. Gives the state that it stopped at.
  */
-export function walkActions(states: usize, first: i32, limit: i32, roots: usize, actions: i32, gates: usize): i32 {
+export function walkActions(states: usize, first: i32, limit: i32, roots: usize, actions: i32, guardIndex: usize): i32 {
   let end = walks;
   let activeEnd = active;
   let owner = first;
   for (; owner < limit && end <= lastStart; owner++) {
     const state = states + ((owner * width) << 2);
-    let gate = gates;
+    let gate = guardIndex;
     for (let group = 0; group < actions; group += 64) {
       let candidates = load<u64>(gate);
       const groupEnd = gate + load<usize>(gate, 8);

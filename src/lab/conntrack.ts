@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { constants } from 'node:os';
-import { Channel } from './channel.js';
+import { Channel } from './agent/channel.js';
 import { deleteRequest, type Flow } from './netlink.js';
 import { LabError } from './programs.js';
 import type { Sandbox } from './sandbox.js';

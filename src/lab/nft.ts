@@ -1,5 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs';
-import { Channel } from './channel.js';
+import { Channel } from './agent/channel.js';
 import { LabError } from './programs.js';
 import type { Sandbox } from './sandbox.js';
 

@@ -1,4 +1,4 @@
-import { Agent } from './agent.js';
+import { Agent } from './agent/agent.js';
 import { Conntrack, type FlowFilter } from './conntrack.js';
 import type { Flow } from './netlink.js';
 import { Nft } from './nft.js';

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { Agent } from './agent.js';
+import type { Agent } from './agent/agent.js';
 import { LabError } from './programs.js';
 
 export interface Endpoint {

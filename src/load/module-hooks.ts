@@ -4,7 +4,7 @@
 import { readFileSync } from 'node:fs';
 import type { LoadFnOutput, LoadHook, ResolveFnOutput, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { decodeText } from '../trace/decode.js';
+import { decodeText } from '../support/decode.js';
 import { compileDependency, compileModule } from './compile.js';
 import { findFile, TYPESCRIPT } from './find-file.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { decodeText } from '../trace/decode.js';
+import { decodeText } from '../support/decode.js';
 import { findFile, isFile } from './find-file.js';
 import type { Origin } from './origin.js';
 

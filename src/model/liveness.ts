@@ -1,8 +1,8 @@
 import { ModelError } from '../support/errors.js';
+import { didYouMean } from '../support/spelling.js';
+import { checkFields, LIST, oneOf, type Rule } from '../support/validate.js';
 import type { Program } from './program.js';
 import type { Action, Fairness, Spec } from './spec.js';
-import { didYouMean } from './spelling.js';
-import { checkFields, LIST, oneOf, type Rule } from './validate.js';
 
 export const FAIRNESS: Rule = oneOf('weak', 'strong');
 

@@ -1,6 +1,6 @@
 import { UserError } from '../support/errors.js';
+import { didYouMean } from '../support/spelling.js';
 import type { Params } from './spec.js';
-import { didYouMean } from './spelling.js';
 
 const BOOLEAN_WORDS = new Map([
   ['true', true],

@@ -1,10 +1,5 @@
 import { ModelError, messageOf, UserError } from '../support/errors.js';
-import { type Invariant, isInvariant } from './invariant.js';
-import { checkFairness, FAIRNESS } from './liveness.js';
-import { resolveParams } from './params.js';
-import { isProperty, type Property } from './properties.js';
-import { type Action, type AnyModel, isModel, type Params, type Spec } from './spec.js';
-import { didYouMean } from './spelling.js';
+import { didYouMean } from '../support/spelling.js';
 import {
   AMOUNT,
   ANYTHING,
@@ -18,7 +13,12 @@ import {
   oneOf,
   type Rule,
   TEXT,
-} from './validate.js';
+} from '../support/validate.js';
+import { type Invariant, isInvariant } from './invariant.js';
+import { checkFairness, FAIRNESS } from './liveness.js';
+import { resolveParams } from './params.js';
+import { isProperty, type Property } from './properties.js';
+import { type Action, type AnyModel, isModel, type Params, type Spec } from './spec.js';
 
 export type Check = Invariant | Property<unknown>;
 

@@ -1,11 +1,11 @@
 import { type Environment, MODEL_OWNER, NOBODY, running } from '../execute/drafts/context.js';
 import { Hints } from '../execute/hints.js';
 import { View } from '../execute/view.js';
-import { type Constants, NO_CONSTANTS } from '../values/constants.js';
 import { copyOf } from '../values/copy.js';
-import { EVERY_ORDER, OrderChanged, Orders } from '../values/orders.js';
-import { TermStore } from '../values/store.js';
-import type { Term } from '../values/term.js';
+import { EVERY_ORDER, OrderChanged, Orders } from '../values/terms/orders.js';
+import { TermStore } from '../values/terms/store.js';
+import type { Term } from '../values/terms/term.js';
+import { type Constants, NO_CONSTANTS } from '../values/types/constants.js';
 import { value } from '../values/value.js';
 
 const MOST_REMEMBERED = 10_000;

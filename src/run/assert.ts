@@ -2,7 +2,7 @@ import type { Model } from '../model/spec.js';
 import type { CheckResult } from '../search/result.js';
 import { PLAIN } from '../trace/text.js';
 import { check, type LibraryOptions } from './library-check.js';
-import { printResult, printWarnings } from './print-result.js';
+import { printResult, printWarnings } from './results/print-result.js';
 
 /** A test that passes shows no result, and a warning may say that it checked less than its author thinks. */
 export function warnOf({ model, warnings }: Pick<CheckResult, 'model' | 'warnings'>): void {

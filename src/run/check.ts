@@ -1,17 +1,17 @@
 import { Interpreter } from '../execute/interpreter.js';
 import { compile, type Program } from '../model/program.js';
 import type { AnyModel, Model } from '../model/spec.js';
-import { BreadthFirstSearch } from '../search/breadth-first.js';
+import { BreadthFirstSearch } from '../search/breadth-first/search.js';
 import { Budget } from '../search/limits.js';
-import type { Outcome } from '../search/outcome.js';
+import type { SearchOutcome } from '../search/outcome.js';
 import type { CheckResult } from '../search/result.js';
 import { UserError } from '../support/errors.js';
-import { learningOrders } from '../values/orders.js';
+import { learningOrders } from '../values/terms/orders.js';
 import { refuseUnsoundMixes } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { searchWithReduction } from './reduction.js';
 
-import { errorResult, resultOf, runawayResult } from './results.js';
+import { errorResult, resultOf, runawayResult } from './results/results.js';
 import { restoreOrders, scaleFor, watchInputsFor } from './scale.js';
 
 import { hooksFor } from './search-hooks.js';
@@ -48,9 +48,9 @@ async function search(
   interpreter: Interpreter,
   budget: Budget,
   options: CheckOptions,
-): Promise<Outcome> {
+): Promise<SearchOutcome> {
   if (options.cluster !== undefined) {
-    const { searchOnCluster } = await import('./cluster.js');
+    const { searchOnCluster } = await import('../scale/cluster/start.js');
     return searchOnCluster(options.cluster, model, interpreter, budget, options);
   }
   const hooks = await hooksFor(interpreter, budget, options);

@@ -1,8 +1,9 @@
 // The entry of a thread of a cluster's worker.
-import { jobServices } from '../cluster/services.js';
+
 import { loadModel, loadPlugins } from '../load/load.js';
 import { compile } from '../model/program.js';
-import { serve } from '../search/threads/channel.js';
+import { jobServices } from '../scale/cluster/services.js';
+import { serve } from '../scale/threads/channel.js';
 
 serve(
   jobServices(async ({ model, plugins, params }) =>

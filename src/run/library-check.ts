@@ -1,12 +1,12 @@
 import { loadPlugins } from '../load/load.js';
 import { originOf } from '../load/origin.js';
 import type { Model } from '../model/spec.js';
-import { checkFields, isObject, type Rule, TEXT } from '../model/validate.js';
 import type { CheckResult } from '../search/result.js';
 import { UserError } from '../support/errors.js';
+import { checkFields, isObject, type Rule, TEXT } from '../support/validate.js';
 import { check as search } from './check.js';
 import { type CheckOptions, OPTION_RULES } from './options.js';
-import { errorResult } from './results.js';
+import { errorResult } from './results/results.js';
 
 /** The flags of `everypath check` that name files. */
 interface FileOptions {
@@ -46,7 +46,7 @@ export async function check<State, Parameters extends object>(
     const files = [invariant].flat();
     const invariants = [listed, await loadPlugins(files)];
     if (traceOut === undefined) return await search(model, { ...rest, invariants });
-    const { refuseSourceFiles, saveTraces } = await import('./save.js');
+    const { refuseSourceFiles, saveTraces } = await import('./results/save.js');
     refuseSourceFiles({ 'trace-out': traceOut });
     const result = await search(model, { ...rest, invariants });
     saveTraces(result, originOf(model, invariants) ?? { model: originOf(model)?.model, plugins: files }, {

@@ -2,14 +2,14 @@ import { Interpreter } from '../execute/interpreter.js';
 import { originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Model, Mutant } from '../model/spec.js';
+import { ThreadPool } from '../scale/threads/thread-pool.js';
 import type { CheckResult, ErrorReport, Verdict } from '../search/result.js';
 import { UserError } from '../support/errors.js';
 import { check } from './check.js';
-import { errorReport } from './error-report.js';
 import { refuseCheckpoints } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
+import { errorReport } from './results/error-report.js';
 import { defaultThreads } from './scale.js';
-import { ThreadPool } from './thread-pool.js';
 
 export interface MutantResult {
   name: string;

@@ -1,5 +1,8 @@
+import type { Tuning } from '../cache/tuning.js';
 import type { Plugin } from '../load/load.js';
 import type { Nested, Params } from '../model/spec.js';
+import type { CheckpointOptions } from '../scale/checkpoint/checkpoints.js';
+import type { Limits } from '../search/limits.js';
 import {
   AMOUNT,
   BOOLEAN,
@@ -11,10 +14,7 @@ import {
   oneOf,
   type Rule,
   TEXT,
-} from '../model/validate.js';
-import type { CheckpointOptions } from '../search/checkpoint/checkpoints.js';
-import type { Limits } from '../search/limits.js';
-import type { Tuning } from '../search/tuning.js';
+} from '../support/validate.js';
 
 export type { Plugin };
 

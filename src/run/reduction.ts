@@ -1,8 +1,8 @@
 import type { Interpreter } from '../execute/interpreter.js';
 import type { Program } from '../model/program.js';
-import type { PlainSearch } from '../search/dpor/index.js';
 import type { Budget } from '../search/limits.js';
-import type { Outcome } from '../search/outcome.js';
+import type { SearchOutcome } from '../search/outcome.js';
+import type { PlainSearch } from '../search/reduce/dpor/index.js';
 import type { CheckOptions } from './options.js';
 
 type Options = Pick<CheckOptions, 'all' | 'reduction' | 'cache' | 'maxDepth' | 'tuning'>;
@@ -20,11 +20,11 @@ export async function searchWithReduction(
   budget: Budget,
   options: Options,
   plain: PlainSearch,
-): Promise<Outcome> {
+): Promise<SearchOutcome> {
   const { program } = interpreter;
   const reduces = (options.reduction ?? program.spec.reduction) === 'dpor';
   if (!reduces && options.cache !== false) return plain(budget);
-  const { searchCached, searchStateless, unreduced } = await import('../search/dpor/index.js');
+  const { searchCached, searchStateless, unreduced } = await import('../search/reduce/dpor/index.js');
   if (options.cache === false) return searchStateless(interpreter, budget, options, reduces);
   const reason = needsWholeSpace(program, options);
   return reason ? unreduced(await plain(budget), reason) : searchCached(interpreter, budget, options, plain);

@@ -4,13 +4,13 @@ import { recordInputsOf, unwatchedInputOf, watchInputs } from '../execute/outsid
 import { originOf } from '../load/origin.js';
 import type { Program } from '../model/program.js';
 import type { AnyModel } from '../model/spec.js';
-import type { Extras } from '../search/breadth-first.js';
-import type { Checkpoints } from '../search/checkpoint/checkpoints.js';
-import { identityOf } from '../search/identity.js';
+import type { Checkpoints } from '../scale/checkpoint/checkpoints.js';
+import { identityOf } from '../scale/identity.js';
+import { workerPoolFor } from '../scale/threads/worker-pool.js';
+import type { Extras } from '../search/breadth-first/search.js';
 import { UserError } from '../support/errors.js';
 import { singleThreadedBecause } from './mixes.js';
 import type { CheckOptions } from './options.js';
-import { recruiterFor } from './recruiter.js';
 
 /** Each thread learns the trees anew and keeps its own, so by default a large machine does not use all its cores. */
 const MOST_DEFAULT_THREADS = 16;
@@ -32,7 +32,7 @@ export function watchInputsFor({
 const checkpointsOf = new WeakMap<Program, Checkpoints>();
 
 export async function restoreOrders({ orders }: Program, { resume }: Pick<CheckOptions, 'resume'>): Promise<void> {
-  if (resume !== undefined) orders.push(...(await import('../search/checkpoint/checkpoints.js')).ordersIn(resume));
+  if (resume !== undefined) orders.push(...(await import('../scale/checkpoint/checkpoints.js')).ordersIn(resume));
 }
 
 /** The threads and checkpoints that a search gets, and a warning if it asked for threads in vain. */
@@ -45,7 +45,7 @@ export async function scaleFor(
   const scale: Extras & { warnings: string[] } = { warnings: [] };
   const { workers = defaultThreads() } = options;
   const reason = singleThreadedBecause(interpreter.program, options) ?? (origin ? undefined : NOT_FROM_FILES);
-  if (workers > 1 && origin && !reason) scale.recruiter = recruiterFor(interpreter, origin, options, workers - 1);
+  if (workers > 1 && origin && !reason) scale.workerPool = workerPoolFor(interpreter, origin, options, workers - 1);
   else if ((options.workers ?? 1) > 1) scale.warnings.push(`the search ran on one thread: ${reason}`);
 
   if (options.checkpoint === undefined && options.resume === undefined) return scale;
@@ -62,7 +62,7 @@ export async function scaleFor(
     );
   }
   recordInputsOf(program);
-  const saving = await import('../search/checkpoint/checkpoints.js');
+  const saving = await import('../scale/checkpoint/checkpoints.js');
   scale.checkpoints = new saving.Checkpoints(options, identity, origin?.model);
   checkpointsOf.set(program, scale.checkpoints);
   return scale;

@@ -1,11 +1,11 @@
 import type { AnyModel } from '../model/spec.js';
+import type { Channel } from '../scale/threads/channel.js';
+import type { ThreadPool } from '../scale/threads/thread-pool.js';
+import { BYTES_PER_THREAD, didNotStart, SECONDS_BEFORE_THREADS } from '../search/breadth-first/member.js';
 import { Budget } from '../search/limits.js';
-import { BYTES_PER_THREAD, didNotStart, SECONDS_BEFORE_THREADS } from '../search/member.js';
 import type { CheckResult, Progress } from '../search/result.js';
-import type { Channel } from '../search/threads/channel.js';
 import { check } from './check.js';
 import type { CheckOptions } from './options.js';
-import type { ThreadPool } from './thread-pool.js';
 
 const PROGRESS_MS = 200;
 
@@ -19,7 +19,7 @@ export class SideBySide {
   readonly #labours: Promise<void>[] = [];
   readonly #busy = new Set<Channel>();
   #next = 0;
-  #hasRecruited = false;
+  #hasStartedThreads = false;
 
   /** `shared` is what all the searches have in common, and `count` the threads to start besides this one. */
   constructor(
@@ -40,13 +40,13 @@ export class SideBySide {
     try {
       const onProgress = (progress: Progress): void => {
         shared.onProgress?.(progress);
-        void this.#recruit();
+        void this.#startThreads();
       };
-      await this.#recruit();
+      await this.#startThreads();
       await this.#takeSearches(async (options) => {
-        void this.#recruit();
+        void this.#startThreads();
         // Without threads to run the others, a search may as well use the cores itself.
-        const workers = this.#hasRecruited || this.#next < this.searches.length ? 1 : shared.workers;
+        const workers = this.#hasStartedThreads || this.#next < this.searches.length ? 1 : shared.workers;
         return check(model, { ...options, workers, onProgress });
       });
       await this.#awaitThreads();
@@ -57,7 +57,7 @@ export class SideBySide {
     const results: CheckResult[] = [];
     for (const [index, result] of this.#results.entries()) {
       // The limit is on the whole process, so a search that had to share the memory gets another go alone.
-      const wasCrowded = this.#hasRecruited && result?.incomplete?.reason === 'max-memory';
+      const wasCrowded = this.#hasStartedThreads && result?.incomplete?.reason === 'max-memory';
       results.push(result && !wasCrowded ? result : await check(model, this.searches[index]));
     }
     return results;
@@ -71,12 +71,12 @@ export class SideBySide {
     }
   }
 
-  async #recruit(): Promise<void> {
+  async #startThreads(): Promise<void> {
     const count = Math.min(this.count, this.searches.length - Math.max(this.#next, 1));
-    if (this.#hasRecruited || count === 0) return;
+    if (this.#hasStartedThreads || count === 0) return;
     const pays = this.#budget.seconds >= SECONDS_BEFORE_THREADS && this.#budget.canAllocate(count * BYTES_PER_THREAD);
     if (this.shared.workers === undefined && !pays) return;
-    this.#hasRecruited = true;
+    this.#hasStartedThreads = true;
     const arriving = Array.from({ length: count }, () =>
       this.pool.start('mutants').then(
         ({ channel }) => void this.#labours.push(this.#employ(channel)),

@@ -3,17 +3,17 @@ import { originOf } from '../load/origin.js';
 import { livenessOf } from '../model/liveness.js';
 import { compile, type Program } from '../model/program.js';
 import type { AnyModel, Model, Params } from '../model/spec.js';
-import { checkFields, type Rule, TEXT } from '../model/validate.js';
 import { Budget } from '../search/limits.js';
-import type { Outcome } from '../search/outcome.js';
+import type { SearchOutcome } from '../search/outcome.js';
+import type { WalkOutcome } from '../search/random/report.js';
 import type { CheckResult } from '../search/result.js';
-import type { WalkOutcome } from '../search/simulation/report.js';
 import { UserError } from '../support/errors.js';
+import { checkFields, type Rule, TEXT } from '../support/validate.js';
 import { counted } from '../trace/text.js';
-import { learningOrders } from '../values/orders.js';
+import { learningOrders } from '../values/terms/orders.js';
 import { type CheckOptions, OPTION_RULES, POSITIVE_COUNT } from './options.js';
 
-import { errorResult, resultOf, runawayResult } from './results.js';
+import { errorResult, resultOf, runawayResult } from './results/results.js';
 import { defaultThreads, NOT_FROM_FILES, watchInputsFor } from './scale.js';
 
 export const DEFAULT_WALKS = 1000;
@@ -54,7 +54,7 @@ const RULES: Record<string, Rule> = {
   walks: POSITIVE_COUNT,
 };
 
-function unprovable(program: Program, { witnessed }: Outcome): string[] {
+function unprovable(program: Program, { witnessed }: SearchOutcome): string[] {
   return [
     ...program.properties.flatMap(({ kind, name }, index) =>
       kind === 'sometimes' && !witnessed.has(index) ? `no walk reached a state that satisfies "${name}"` : [],
@@ -64,7 +64,7 @@ function unprovable(program: Program, { witnessed }: Outcome): string[] {
 }
 
 /** Words what the walks left out. Floors are judged once all the walks have run. */
-function asSample(program: Program, outcome: WalkOutcome, maxDepth: number): Outcome {
+function asSample(program: Program, outcome: WalkOutcome, maxDepth: number): SearchOutcome {
   const { counts, cut, walks, tooDeep, isExact } = outcome;
   const warnings = [
     ...(outcome.warnings ?? []),
@@ -107,7 +107,7 @@ async function walk(
   const { all, walks = DEFAULT_WALKS, maxDepth = DEFAULT_WALK_DEPTH } = options;
   const interpreter = await budget.runToEnd(() => new Interpreter(program));
   if (!interpreter) return { ...runawayResult(program, budget), seed, walks: 0 };
-  const { SharedWalks } = await import('./shared-walks.js');
+  const { SharedWalks } = await import('../scale/threads/shared-walks.js');
   const { params, strategy, tuning, workers = defaultThreads() } = options;
   const origin = originOf(model, options.invariants);
   const atOnce = options.workers !== undefined;
@@ -118,7 +118,7 @@ async function walk(
   if (options.cluster === undefined)
     outcome = await new SharedWalks(interpreter, budget, walkOptions, walks, threads).run();
   else {
-    const { simulateOnCluster } = await import('./cluster.js');
+    const { simulateOnCluster } = await import('../scale/cluster/start.js');
     const sample = { options: walkOptions, walks };
     outcome = await simulateOnCluster(options.cluster, model, interpreter, budget, options, sample);
   }

@@ -7,14 +7,14 @@ import { loadModel, loadPlugins, prepareLoader } from '../load/load.js';
 import { type Origin, originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Params } from '../model/spec.js';
-import { differenceFrom, type Identity, identityOf } from '../search/identity.js';
+import { differenceFrom, type Identity, identityOf } from '../scale/identity.js';
+import { serve } from '../scale/threads/channel.js';
+import { type Inbox, joinSearch } from '../scale/threads/thread-member.js';
+import type { Invitation } from '../search/breadth-first/member.js';
+import type { SearchOptions } from '../search/breadth-first/worker.js';
 import { Budget, type SharedLimits } from '../search/limits.js';
-import type { Invitation } from '../search/member.js';
+import type { WalkOptions } from '../search/random/walks.js';
 import type { Progress } from '../search/result.js';
-import type { SearchOptions } from '../search/shard.js';
-import type { WalkOptions } from '../search/simulation/walks.js';
-import { serve } from '../search/threads/channel.js';
-import { type Inbox, joinSearch } from '../search/threads/thread-member.js';
 import { UserError } from '../support/errors.js';
 import type { CheckOptions, Plugin } from './options.js';
 
@@ -45,7 +45,7 @@ const JOBS = {
   },
 
   async walks({ interpreter }: Subject, options: WalkOptions, limits: SharedLimits) {
-    const { Walker } = await import('../search/simulation/walks.js');
+    const { Walker } = await import('../search/random/walks.js');
     const walker = new Walker(interpreter.program, new Budget({ signal }, limits), options);
     let queue: Promise<unknown> = Promise.resolve();
     Object.assign(services, {

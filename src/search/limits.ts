@@ -5,7 +5,7 @@ import type { Layout } from '../execute/slots/layout.js';
 import { stoppable } from '../execute/watchdog/stoppable.js';
 import { locationOfThrow } from '../support/location.js';
 import { fieldName } from '../values/field-names.js';
-import type { Counts, Cut, CutReason, Progress, SoFar } from './result.js';
+import type { Counts, Incomplete, Progress, SoFar, StopReason } from './result.js';
 import { type Runaway, ruleFor } from './runaways.js';
 
 export interface Limits {
@@ -125,7 +125,7 @@ export class Budget {
     await setImmediate();
   }
 
-  exceeded(distinctValues: number): CutReason | undefined {
+  exceeded(distinctValues: number): StopReason | undefined {
     if (this.runaway) return this.runaway.reason;
     if (this.#isAborted) return 'interrupted';
     if (this.seconds >= (this.limits.maxTime ?? Infinity)) return 'max-time';
@@ -138,9 +138,9 @@ export class Budget {
     return undefined;
   }
 
-  describe(reason: CutReason, growing?: Cut['growing']): Cut {
+  describe(reason: StopReason, growing?: Incomplete['growing']): Incomplete {
     const { maxStates, maxDepth, maxTime, maxMemory } = this.limits;
-    const causes: Partial<Record<CutReason, string>> = {
+    const causes: Partial<Record<StopReason, string>> = {
       'max-states': `stopped at the limit of ${maxStates} states`,
       'max-depth': `stopped at the depth limit of ${maxDepth}`,
       'max-time': `stopped at the time limit of ${maxTime} s`,
@@ -181,8 +181,8 @@ export class GrowthWatch {
     this.#sampleAt = states * 2;
   }
 
-  growing(): Cut['growing'] {
-    let found: Cut['growing'];
+  growing(): Incomplete['growing'] {
+    let found: Incomplete['growing'];
     this.layout.values.forEach(({ length }, slot) => {
       if (length <= (this.#older[slot] ?? 0) || length < FEWEST_GROWING_VALUES || length <= (found?.values ?? 0))
         return;

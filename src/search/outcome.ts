@@ -1,7 +1,7 @@
 import type { ModelError } from '../support/errors.js';
-import type { Route } from './parent-links.js';
-import type { Counts, Cut, Reduction, SymmetryCheck } from './result.js';
-import type { Tally } from './tally.js';
+import type { Tally } from './observe/tally.js';
+import type { Counts, Incomplete, Reduction, SymmetryCheck } from './result.js';
+import type { Route } from './store/parent-links.js';
 
 /** A violation, as a search finds it. */
 export interface Finding {
@@ -15,7 +15,7 @@ export interface Finding {
 }
 
 /** What a search hands back, before any trace is run again or anything is put into words. */
-export interface Outcome {
+export interface SearchOutcome {
   counts: Counts;
   findings: Finding[];
   tally: Tally;
@@ -25,7 +25,7 @@ export interface Outcome {
   blind: readonly number[];
   /** Whether every reachable state was expanded. */
   complete: boolean;
-  cut?: Cut;
+  cut?: Incomplete;
   executions?: number;
   reduction?: Reduction;
   symmetry?: SymmetryCheck;

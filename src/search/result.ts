@@ -31,12 +31,12 @@ export interface Coverage {
   labels: Record<string, number>;
 }
 
-export type CutReason =
+export type StopReason =
   'max-states' | 'max-depth' | 'max-time' | 'max-memory' | 'interrupted' | 'strategy' | 'sampling';
 
 /** Why part of the space was left out. */
-export interface Cut {
-  reason: CutReason;
+export interface Incomplete {
+  reason: StopReason;
   /** Names the growing field too, if there is one. */
   message: string;
   /** The field that was still taking new values when the search stopped. */
@@ -91,7 +91,7 @@ export interface CheckResult extends Counts {
   coverage: Coverage;
   warnings: string[];
   seconds: number;
-  incomplete?: Cut;
+  incomplete?: Incomplete;
   /** With no cache: the paths that reached a terminal state. */
   executions?: number;
   reduction?: Reduction;

@@ -2,9 +2,9 @@
 
 import { getHeapSpaceStatistics, getHeapStatistics } from 'node:v8';
 import type { Stopped, Terms } from '../execute/watchdog/stoppable.js';
-import type { CutReason } from './result.js';
+import type { StopReason } from './result.js';
 
-export type Runaway = Stopped<CutReason>;
+export type Runaway = Stopped<StopReason>;
 
 /** A slice that ends by itself in this time loses nothing, and can still be saved in a checkpoint. */
 const GRACE_MS = 500;
@@ -31,7 +31,7 @@ export interface Allowance {
 }
 
 /** The rule for one call, which is about to start. */
-export function ruleFor({ ms: allowedMs, maxBytes, isAborted, patient }: Allowance): Terms<CutReason>['reasonToStop'] {
+export function ruleFor({ ms: allowedMs, maxBytes, isAborted, patient }: Allowance): Terms<StopReason>['reasonToStop'] {
   let largeAtStart = largeObjectBytes();
   let latestRun = -1;
   let overdue: { ms: number; run: number } | undefined;

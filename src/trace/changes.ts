@@ -1,7 +1,7 @@
 import type { Interpreter } from '../execute/interpreter.js';
 import { fieldName, fieldSuffix } from '../values/field-names.js';
 import { termToJson } from '../values/json.js';
-import { sameTerms, type Term } from '../values/term.js';
+import { sameTerms, type Term } from '../values/terms/term.js';
 import { showJson } from './text.js';
 import type { Change } from './types.js';
 

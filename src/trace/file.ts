@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { isObject } from '../model/validate.js';
+import { readText } from '../support/decode.js';
 import { messageOf, UserError } from '../support/errors.js';
+import { isObject } from '../support/validate.js';
 import type { Json } from '../values/json.js';
-import { readText } from './decode.js';
 import type { PathStep } from './retrace.js';
 import type { Counterexample, Trace } from './types.js';
 

@@ -1,7 +1,7 @@
 // The Informal Trace Format of Apalache and Quint: https://apalache-mc.org/docs/adr/015adr-trace.html
 import type { Interpreter } from '../execute/interpreter.js';
 import type { Json } from '../values/json.js';
-import type { Term } from '../values/term.js';
+import type { Term } from '../values/terms/term.js';
 import { jsonByLines } from './file.js';
 import { stateOf, type Walk } from './narrate.js';
 

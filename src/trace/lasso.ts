@@ -3,7 +3,7 @@
 import type { Interpreter } from '../execute/interpreter.js';
 import type { Report } from '../execute/runner.js';
 import { fairGroupsOf, type Liveness, livenessOf } from '../model/liveness.js';
-import type { Term } from '../values/term.js';
+import type { Term } from '../values/terms/term.js';
 import { stateOf, type Walk } from './narrate.js';
 
 /** Why a fair path cannot repeat the walk's steps from `loop` on for ever; nothing if it can. */

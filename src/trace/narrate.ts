@@ -1,7 +1,7 @@
 import type { Interpreter, Transition } from '../execute/interpreter.js';
 import type { Report } from '../execute/runner.js';
 import { valueToJson } from '../values/json.js';
-import type { Term } from '../values/term.js';
+import type { Term } from '../values/terms/term.js';
 import { changesBetween } from './changes.js';
 import { tell } from './tell.js';
 import type { Trace } from './types.js';

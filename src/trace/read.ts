@@ -1,5 +1,5 @@
-import { isObject } from '../model/validate.js';
 import { UserError } from '../support/errors.js';
+import { isObject } from '../support/validate.js';
 import { showValue } from '../values/field-names.js';
 import { readJsonFile, TRACE_VERSION, type TraceFile } from './file.js';
 import { traceSchema } from './schema.js';

@@ -1,8 +1,8 @@
 import type { Interpreter, Transition } from '../execute/interpreter.js';
-import { didYouMean } from '../model/spelling.js';
 import { ModelError } from '../support/errors.js';
+import { didYouMean } from '../support/spelling.js';
 import { type Json, valueToJson } from '../values/json.js';
-import type { Term } from '../values/term.js';
+import type { Term } from '../values/terms/term.js';
 import { canonical, describes } from './describes.js';
 import { stateOf, violationsAtEnd, type Walk } from './narrate.js';
 import { counted, showJson } from './text.js';

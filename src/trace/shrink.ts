@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Interpreter, Transition } from '../execute/interpreter.js';
 import { ModelError } from '../support/errors.js';
-import type { Term } from '../values/term.js';
+import type { Term } from '../values/terms/term.js';
 import { stateOf, type Walk } from './narrate.js';
 
 // Effort is counted in runs of user code, never in time, so the same trace always shrinks to the same result.

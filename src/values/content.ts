@@ -1,13 +1,14 @@
 // The content of anything, as a term of plain data: for comparing by structure, and for showing.
-import { isPrimitive } from './atoms.js';
-import { BUILT_INS, builtInOf } from './built-ins.js';
-import { displayNameOf } from './classes.js';
-import type { Constants } from './constants.js';
+
 import { draftOf } from './draft-of.js';
 import { fieldName, fieldSuffix, showValue } from './field-names.js';
-import { disassemble } from './registry.js';
-import { MAX_NESTING, TermStore, tooDeep, UnsupportedValue } from './store.js';
-import { hasInsertionOrder, isSetKind, type Parts, type Term } from './term.js';
+import { MAX_NESTING, TermStore, tooDeep, UnsupportedValue } from './terms/store.js';
+import { hasInsertionOrder, isSetKind, type Parts, type Term } from './terms/term.js';
+import { isPrimitive } from './types/atoms.js';
+import { BUILT_INS, builtInOf } from './types/built-ins.js';
+import { displayNameOf } from './types/classes.js';
+import type { Constants } from './types/constants.js';
+import { disassemble } from './types/registry.js';
 import { isValue } from './value.js';
 
 export const PRIVATE_FIELDS = Symbol.for('everypath.private');

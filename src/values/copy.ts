@@ -1,8 +1,8 @@
-import { atomOf, termOfAtom } from './atoms.js';
 import { draftOf } from './draft-of.js';
-import { assemble, disassemble, typeNamed } from './registry.js';
-import { type TermStore, UnsupportedValue } from './store.js';
-import { type Parts, Term } from './term.js';
+import { type TermStore, UnsupportedValue } from './terms/store.js';
+import { type Parts, Term } from './terms/term.js';
+import { atomOf, termOfAtom } from './types/atoms.js';
+import { assemble, disassemble, typeNamed } from './types/registry.js';
 
 /** Makes ordinary objects. What is shared, or leads back to itself, does so in the copy too. */
 class Copier {

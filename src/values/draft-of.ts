@@ -1,4 +1,4 @@
-import type { Parts } from './term.js';
+import type { Parts } from './terms/term.js';
 
 /** The key under which an object of the state gives up the draft that records what is done to it. */
 export const DRAFT: unique symbol = Symbol('draft');

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { ModelError } from '../support/errors.js';
-import type { UnsupportedValue } from './store.js';
+import type { UnsupportedValue } from './terms/store.js';
 
 const LONGEST_FIELD = 200;
 

@@ -1,7 +1,7 @@
 import { contentOf } from './content.js';
 import { showValue } from './field-names.js';
-import { TermStore, UnsupportedValue } from './store.js';
-import type { Term } from './term.js';
+import { TermStore, UnsupportedValue } from './terms/store.js';
+import type { Term } from './terms/term.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 

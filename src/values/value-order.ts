@@ -1,5 +1,5 @@
 import { Bag, isValueCollection, tableOf, ValueSet } from './collections.js';
-import { comparePrimitives } from './term.js';
+import { comparePrimitives } from './terms/term.js';
 
 function rankOf(value: unknown): number {
   if (typeof value !== 'object' || value === null) return 0;

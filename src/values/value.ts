@@ -1,8 +1,8 @@
 import { Bag, isValueCollection, tableOf, ValueMap, ValueSet } from './collections.js';
 import { draftOf } from './draft-of.js';
 import { fieldSuffix } from './field-names.js';
-import { MAX_NESTING } from './store.js';
-import { compareNames } from './term.js';
+import { MAX_NESTING } from './terms/store.js';
+import { compareNames } from './terms/term.js';
 
 /** The type of `value(x)`: `x`, read-only all the way down. */
 export type Value<Data> =

@@ -1,6 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
-import { didYouMean } from '../model/spelling.js';
-import { isObject } from '../model/validate.js';
+import { didYouMean } from '../support/spelling.js';
+import { isObject } from '../support/validate.js';
 import { showValue } from '../values/field-names.js';
 import { Chart } from './chart.js';
 import { Refusal } from './errors.js';

@@ -1,6 +1,6 @@
 import { contentOf } from '../values/content.js';
-import { TermStore } from '../values/store.js';
-import { compareTerms } from '../values/term.js';
+import { TermStore } from '../values/terms/store.js';
+import { compareTerms } from '../values/terms/term.js';
 import type { ActorRecord, Timer } from './records.js';
 
 // Time is not modelled, so an actor's timers are a bag, kept in canonical order.

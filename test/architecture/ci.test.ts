@@ -14,7 +14,9 @@ test('each wrong direction is named, and no right one', async () => {
   const wrong = {
     'src/model/a.ts': `import type { A } from '../execute/a.js';`,
     'src/execute/deep/b.ts': `await import('../../cli/main.js');`,
-    'src/xstate/c.ts': `export {\n  c,\n} from '../cluster/c.js';`,
+    'src/xstate/c.ts': `export {\n  c,\n} from '../scale/c.js';`,
+    'src/search/l.ts': `import '../router-suite/l.js';`,
+    'src/packs/one/m.ts': `import '../../execute/m.js';`,
     'src/run/d.ts': `import 'everypath';`,
     'src/lab/e.ts': `import '../index.js';`,
     'src/stray/f.ts': '',
@@ -22,7 +24,7 @@ test('each wrong direction is named, and no right one', async () => {
     'models/h.ts': `import '../src/model/spec.js';`,
     'models/i.ts': `import 'everypath/dist/src/index.js';`,
   };
-  const right = { 'src/viewer/j.ts': `import '../suite/j.js';`, 'models/k.ts': `import 'everypath/xstate';` };
+  const right = { 'src/report/j.ts': `import '../router-suite/j.js';`, 'models/k.ts': `import 'everypath/xstate';` };
   const { exitCode, stderr } = await script('imports.js', folder({ ...wrong, ...right }).path);
   expect(exitCode).toBe(1);
   expect(stderr.match(/^[\w/]+\.ts/gm)?.sort()).toEqual(Object.keys(wrong).sort());

@@ -2,7 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { Bag, ValueMap, ValueSet } from 'everypath';
 import { Map as ImmutableMap, List, Record } from 'immutable';
 import { expect, test } from 'vitest';
-import { compare } from '../../dist/src/conform/compare.js';
+import { compare } from '../../dist/src/conform/drive/compare.js';
 
 // As text, so that no compiler rewrites them.
 const classOf = (source: string) => new Function(`const kept = new WeakMap(); return ${source}`)();

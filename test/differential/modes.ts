@@ -1,9 +1,9 @@
 // Each way to search a model in this process, with what it owes the plain search.
 import { check, conform, defineModel, replay, simulate } from 'everypath';
-import { countPaths } from '../dpor/generate.js';
 import { type Exploration, type Node, quotient, summarise, takes } from '../oracle/graph.js';
 import { key, keysWithoutOrder } from '../oracle/key.js';
 import { isCounterexample, violatedLiveness } from '../oracle/liveness.js';
+import { countPaths } from '../search/dpor/generate.js';
 import { build, evaluator, graphOf, type Program, render, shrink } from './blueprint.js';
 import {
   boundsOf,

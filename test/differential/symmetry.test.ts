@@ -2,10 +2,10 @@
 import { always, check, defineModel, noDeadlock, sometimes } from 'everypath';
 import { List } from 'immutable';
 import { expect, it } from 'vitest';
-import { watcher } from '../engine/support.js';
 import { replay, summarise } from '../oracle/graph.js';
 import { key } from '../oracle/key.js';
 import { explore } from '../oracle/search.js';
+import { watcher } from '../support/engine.js';
 import { Dice } from './generate-dice.js';
 import { ordersOf } from './modes.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { conform } from 'everypath';
 import { capabilitiesWithout } from 'everypath/lab';
 import { expect, test, vi } from 'vitest';
-import { createMockTarget } from '../../dist/src/suite/mock/target.js';
+import { createMockTarget } from '../../dist/src/router-suite/mock/target.js';
 import mailbox from '../../models/classic/mailbox.js';
 import { routerAdapter } from '../../models/router/router.compare.js';
 import model from '../../models/router/router.js';

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { always, assertModel, check, defineModel, eventually } from 'everypath';
 import { execa } from 'execa';
 import { afterAll, expect, it } from 'vitest';
-import { countTo } from '../engine/support.js';
+import { countTo } from '../support/engine.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'everypath-'));
 afterAll(() => rmSync(folder, { recursive: true }));

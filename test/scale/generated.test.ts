@@ -5,7 +5,7 @@ import { folder } from '../cli/support.js';
 import { build, render } from '../differential/blueprint.js';
 import { boundsOf, disagreement } from '../differential/compare.js';
 import { generate } from '../differential/generate.js';
-import { Dice } from '../differential/generate-dice.js';
+import { Rng } from '../differential/generate-dice.js';
 import { generateObjects } from '../differential/objects/generate.js';
 import { checkInTurns, EAGER, everypath, loadedBlueprint } from './support.js';
 
@@ -23,17 +23,17 @@ function* models(count: number, firstSeed: number) {
     const verify = (result, all) =>
       expect(disagreement(graph, result, all), `seed ${seed}\n${render(blueprint)}`).toBeUndefined();
     const { states: size, depth } = boundsOf(graph).least;
-    yield { seed, blueprint, size, depth, dice: new Dice(seed), verify };
+    yield { seed, blueprint, size, depth, rng: new Rng(seed), verify };
   }
 }
 
-function anyCut(dice: Dice, { size, depth }) {
+function anyCut(rng: Rng, { size, depth }) {
   const controller = new AbortController();
-  let reports = dice.below(6);
-  return dice.pick([
-    { maxStates: 1 + dice.below(size), workers: 1 },
-    { maxDepth: dice.below(depth + 1) },
-    { maxTime: dice.below(4) / 1000 },
+  let reports = rng.below(6);
+  return rng.pick([
+    { maxStates: 1 + rng.below(size), workers: 1 },
+    { maxDepth: rng.below(depth + 1) },
+    { maxTime: rng.below(4) / 1000 },
     { signal: controller.signal, onProgress: () => reports-- === 0 && controller.abort() },
     { all: false },
   ]);
@@ -55,18 +55,18 @@ describe('generated models give the results of the plain search', PATIENCE, () =
   it('after a resume on another number of threads', async () => {
     for (const { blueprint, verify, depth } of models(3, 100_000)) {
       const [model, { path }] = [await loadedBlueprint(blueprint), folder()];
-      const options = { all: true, tuning: { ...EAGER, shelfBytes: 0 } };
+      const options = { all: true, tuning: { ...EAGER, spillBytes: 0 } };
       const cut = await check(model, { ...options, workers: 3, maxDepth: depth >> 1, checkpoint: path });
       expect(cut).toMatchObject({ incomplete: { reason: 'max-depth' }, threads: 3 });
       verify(await check(model, { ...options, workers: 2, resume: path }), true);
     }
   });
 
-  it('with two and five shards that take turns in any order', async () => {
-    for (const { blueprint, verify, dice } of models(30, 200_000)) {
+  it('with two and five workers that take turns in any order', async () => {
+    for (const { blueprint, verify, rng } of models(30, 200_000)) {
       for (const workers of [2, 5]) {
-        const all = dice.percent(70);
-        verify(await checkInTurns(build(blueprint), { workers, all }, dice), all);
+        const all = rng.percent(70);
+        verify(await checkInTurns(build(blueprint), { workers, all }, rng), all);
       }
     }
   });
@@ -74,15 +74,15 @@ describe('generated models give the results of the plain search', PATIENCE, () =
   it('after several cuts of every kind, with and without spilling', async () => {
     const { path } = folder();
     const met = new Set();
-    for (const { seed, blueprint, verify, dice, ...extent } of models(40, 300_000)) {
+    for (const { seed, blueprint, verify, rng, ...extent } of models(40, 300_000)) {
       const saved = join(path, `${seed}`);
       const run = (options) => {
-        const tuning = dice.percent(40) ? { shelfBytes: 0 } : {};
-        return checkInTurns(build(blueprint), { all: true, workers: dice.pick([1, 2, 5]), tuning, ...options }, dice);
+        const tuning = rng.percent(40) ? { spillBytes: 0 } : {};
+        return checkInTurns(build(blueprint), { all: true, workers: rng.pick([1, 2, 5]), tuning, ...options }, rng);
       };
-      let cut = await run({ checkpoint: saved, ...anyCut(dice, extent) });
-      for (let more = dice.below(3); more > 0; more--) cut = await run({ resume: saved, ...anyCut(dice, extent) });
-      const all = dice.percent(80);
+      let cut = await run({ checkpoint: saved, ...anyCut(rng, extent) });
+      for (let more = rng.below(3); more > 0; more--) cut = await run({ resume: saved, ...anyCut(rng, extent) });
+      const all = rng.percent(80);
       const result = await run({ resume: saved, all });
       verify(result, all);
       met.add(cut.incomplete?.reason);

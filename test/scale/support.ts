@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Interpreter } from '../../dist/src/execute/interpreter.js';
 import { compile } from '../../dist/src/model/program.js';
-import { resultOf } from '../../dist/src/run/results.js';
+import { resultOf } from '../../dist/src/run/results/results.js';
 import { restoreOrders, scaleFor, watchInputsFor } from '../../dist/src/run/scale.js';
-import { BreadthFirstSearch } from '../../dist/src/search/breadth-first.js';
+import { joinSearch, threadMember } from '../../dist/src/scale/threads/thread-member.js';
+import { BreadthFirstSearch } from '../../dist/src/search/breadth-first/search.js';
 import { Budget } from '../../dist/src/search/limits.js';
-import { joinSearch, threadMember } from '../../dist/src/search/threads/thread-member.js';
-import { learningOrders } from '../../dist/src/values/orders.js';
+import { learningOrders } from '../../dist/src/values/terms/orders.js';
 import { folder, ROOT } from '../cli/support.js';
 import { type Blueprint, moduleOf, render } from '../differential/blueprint.js';
-import type { Dice } from '../differential/generate-dice.js';
+import type { Rng } from '../differential/generate-dice.js';
 
 /** The package as Node loads it. In the copy that vitest makes, `loadModel` cannot use its module hooks. */
 export const everypath: typeof import('everypath') = createRequire(import.meta.url)('everypath');
@@ -34,15 +34,15 @@ export function loaded(body: string, place = folder()) {
 
 export const loadedBlueprint = (blueprint: Blueprint) => loaded(render(blueprint));
 
-/** A shard with an interpreter of its own, as on a thread, whose messages take as many turns as the dice say. */
-function mockThread(program, options, invitation, dice: Dice) {
+/** A worker with an interpreter of its own, as on a thread, whose messages take as many turns as the generator say. */
+function mockThread(program, options, invitation, rng: Rng) {
   // A flag that stays raised ends each slice after one batch.
-  const inbox = Int32Array.of(dice.below(2));
+  const inbox = Int32Array.of(rng.below(2));
   const { status, services } = joinSearch(new Interpreter(program), options, invitation, inbox);
   let queue: Promise<unknown> = Promise.resolve();
   const call = (name, ...args) => {
     queue = queue.then(async () => {
-      for (let turns = dice.below(3); turns > 0; turns--) await setImmediate();
+      for (let turns = rng.below(3); turns > 0; turns--) await setImmediate();
       return structuredClone(await services[name](...structuredClone(args)));
     });
     return queue;
@@ -50,15 +50,15 @@ function mockThread(program, options, invitation, dice: Dice) {
   return threadMember({ call }, inbox, invitation.finder, status);
 }
 
-/** As `check`, with shards that take turns on this thread. They cost little to start, and a seed repeats their order. */
-export async function checkInTurns(model, { workers, ...given }, dice: Dice) {
+/** As `check`, with workers that take turns on this thread. They cost little to start, and a seed repeats their order. */
+export async function checkInTurns(model, { workers, ...given }, rng: Rng) {
   const options = { ...given, tuning: { ...EAGER, ...given.tuning } };
   const [program, budget] = [compile(model), new Budget(options)];
-  const recruiter = {
+  const workerPool = {
     count: workers - 1,
     atOnce: true,
-    recruit: async (invitation) =>
-      mockThread({ ...compile(model), orders: [...program.orders] }, options, invitation, dice),
+    start: async (invitation) =>
+      mockThread({ ...compile(model), orders: [...program.orders] }, options, invitation, rng),
     dismiss: async () => {},
   };
   watchInputsFor(options);
@@ -66,7 +66,7 @@ export async function checkInTurns(model, { workers, ...given }, dice: Dice) {
   return learningOrders(program.orders, async () => {
     const interpreter = new Interpreter(program);
     const { checkpoints } = await scaleFor(model, interpreter, { ...options, workers: 1 });
-    const extras = { recruiter: workers > 1 ? recruiter : undefined, checkpoints };
+    const extras = { workerPool: workers > 1 ? workerPool : undefined, checkpoints };
     return resultOf(interpreter, await new BreadthFirstSearch(interpreter, budget, options, extras).run(), budget);
   });
 }

@@ -53,7 +53,7 @@ describe('a search ends with the exact count', () => {
 
   it('after many cuts by time, while it spills', async () => {
     const { path } = folder();
-    const options = { params, workers: 1, tuning: { shelfBytes: 100_000 } };
+    const options = { params, workers: 1, tuning: { spillBytes: 100_000 } };
     let result = await check(model, { ...options, checkpoint: path, maxStates: 1000 });
     for (let maxTime = 0.01; result.incomplete; maxTime *= 1.5) {
       result = await check(model, { ...options, resume: path, maxTime });
@@ -66,7 +66,7 @@ describe('a search ends with the exact count', () => {
     await check(model, { params, checkpoint: path, maxDepth: 3 });
     const good = readFileSync(join(path, 'checkpoint.bin'));
     const script = `const { check, loadModel } = await import(${JSON.stringify(join(CLI, '../../index.js'))});
-      const options = { params: { managers: 7 }, resume: '.', checkpointEvery: 999, tuning: { shelfBytes: 0 } };
+      const options = { params: { managers: 7 }, resume: '.', checkpointEvery: 999, tuning: { spillBytes: 0 } };
       console.log(JSON.stringify(await check(await loadModel(${JSON.stringify(TWO_PHASE)}), options)));`;
     const limited = ['-c', 'ulimit -f 200; exec "$@"', 'bash', process.execPath, '--input-type=module', '-e', script];
     const result = JSON.parse((await execa('bash', limited, { cwd: path })).stdout);

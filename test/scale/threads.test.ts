@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it, vi } from 'vitest';
-import { Crew } from '../../dist/src/search/crew.js';
+import { Coordinator } from '../../dist/src/search/breadth-first/coordinator.js';
 import { COUNTER, folder, NEVER_TWO } from '../cli/support.js';
 import { EAGER, essenceOf, everypath, loaded, TWO_PHASE } from './support.js';
 
@@ -57,16 +57,16 @@ describe('check on threads', () => {
 
   it("starts no more work once a thread has failed, as the others may end inside the table's lock", async () => {
     const status = { level: 0, remaining: 9, queued: 9 };
-    const shard = {
+    const worker = {
       links: { finder: 0 },
-      ledger: { level: 0 },
+      totals: { level: 0 },
       options: { tuning: EAGER },
       attention: Int32Array.of(0),
     };
     const work = vi.fn(() => status);
-    const crew = new Crew({ ...shard, status: () => status, work });
-    crew.members.push({ finder: 1, status, call: () => Promise.reject(new Error('it ended')) });
-    await expect(crew.work(false, () => false)).rejects.toThrow('it ended');
+    const coordinator = new Coordinator({ ...worker, status: () => status, work });
+    coordinator.members.push({ finder: 1, status, call: () => Promise.reject(new Error('it ended')) });
+    await expect(coordinator.work(false, () => false)).rejects.toThrow('it ended');
     await setImmediate();
     expect(work).not.toHaveBeenCalled();
   });

@@ -3,12 +3,12 @@ import { describe, expect, it } from 'vitest';
 import odometer from '../../bench/models/odometer.js';
 import { Interpreter } from '../../dist/src/execute/interpreter.js';
 import { compile } from '../../dist/src/model/program.js';
-import { confirm } from '../../dist/src/run/counterexamples.js';
+import { confirm } from '../../dist/src/run/results/counterexamples.js';
 import { detected } from '../../models/classic/ewd840.js';
 import ewd840 from '../../models/classic/ewd840-liveness.js';
 import { folder, ROOT } from '../cli/support.js';
-import { actionsOf, countTo, onEveryPath } from '../engine/support.js';
 import blinker from '../fixtures/lasso-v1/model.js';
+import { actionsOf, countTo, onEveryPath } from '../support/engine.js';
 
 const FIXTURE = `${ROOT}/test/fixtures/lasso-v1`;
 const SLOW = { timeout: 300_000 };

@@ -1,17 +1,17 @@
 import { always, defineModel, eventually, noDeadlock, replay, simulate, sometimes } from 'everypath';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
-import { logged } from '../support/logged.js';
 import { compile } from '../../dist/src/model/program.js';
 import { Budget } from '../../dist/src/search/limits.js';
-import { DistinctCount } from '../../dist/src/search/simulation/distinct-count.js';
-import { WalkTotals } from '../../dist/src/search/simulation/report.js';
-import { Walker } from '../../dist/src/search/simulation/walks.js';
+import { DistinctCount } from '../../dist/src/search/random/distinct-count.js';
+import { WalkTotals } from '../../dist/src/search/random/report.js';
+import { Walker } from '../../dist/src/search/random/walks.js';
 import mailbox from '../../models/classic/mailbox.js';
 import twoPhase from '../../models/classic/two-phase.js';
 import { COUNTER, folder, ROOT } from '../cli/support.js';
-import { Dice } from '../differential/generate-dice.js';
-import { actionsOf, countTo, watcher } from '../engine/support.js';
+import { Rng } from '../differential/generate-dice.js';
+import { actionsOf, countTo, watcher } from '../support/engine.js';
+import { logged } from '../support/logged.js';
 
 const SLOW = { timeout: 120_000 };
 const counting = (limit, fields = {}) => defineModel({ state: { n: 0 }, actions: [countTo(limit)], ...fields });
@@ -179,8 +179,8 @@ describe('simulate', SLOW, () => {
 });
 
 it('estimates distinct states past its capacity, whatever their order', () => {
-  const dice = new Dice(1);
-  const prints = Array.from({ length: 20_000 }, () => [dice.below(2 ** 32) | 0, dice.below(2 ** 32) | 0]);
+  const rng = new Rng(1);
+  const prints = Array.from({ length: 20_000 }, () => [rng.below(2 ** 32) | 0, rng.below(2 ** 32) | 0]);
   const [once, twice] = [prints, [...prints, ...prints].reverse()].map((list) => {
     const count = new DistinctCount(2000);
     for (const [high, low] of list) count.add(high, low);

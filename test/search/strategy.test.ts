@@ -1,7 +1,7 @@
 import { check, defineModel, noDeadlock, simulate, sometimes } from 'everypath';
 import { expect, it } from 'vitest';
+import { countTo, onEveryPath, watcher } from '../support/engine.js';
 import { logged } from '../support/logged.js';
-import { countTo, onEveryPath, watcher } from '../engine/support.js';
 
 const jump = {
   name: 'jump',

@@ -2,7 +2,7 @@ import { inspect, isDeepStrictEqual } from 'node:util';
 import { always, Bag, ValueMap, ValueSet, value } from 'everypath';
 import { describe, expect, it } from 'vitest';
 import { Dice } from '../differential/generate-dice.js';
-import { onEveryPath, traceLengths, watcher } from '../engine/support.js';
+import { onEveryPath, traceLengths, watcher } from '../support/engine.js';
 
 /** No two are equal, though many would be as text or as numbers. Each call makes new objects. */
 const different = () =>

@@ -1,14 +1,14 @@
 import { compile, type Program } from '../../model/program.js';
 import type { AnyModel } from '../../model/spec.js';
 import { check } from '../../run/check.js';
-import { startThreadsEarly } from '../../run/early-threads.js';
 import type { CheckOptions } from '../../run/options.js';
-import { printResult } from '../../run/print-result.js';
-import { refuseSourceFiles, saveItf, saveTraces } from '../../run/save.js';
+import { printResult } from '../../run/results/print-result.js';
+import { refuseSourceFiles, saveItf, saveTraces } from '../../run/results/save.js';
 import { watchInputsFor } from '../../run/scale.js';
+import { startThreadsEarly } from '../../scale/threads/early-threads.js';
 import type { CheckResult } from '../../search/result.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { CHECKPOINT_FLAGS, CLUSTER_FLAGS, fileFlag, MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags.js';
+import { CHECKPOINT_FLAGS, CLUSTER_FLAGS, fileFlag, MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags/flags.js';
 import { withProgress } from '../progress.js';
 import { REPORT_FILE_FLAGS, withReportFiles } from '../report-files.js';
 import { loadSubject } from '../subject.js';

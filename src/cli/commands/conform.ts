@@ -1,11 +1,11 @@
 import { type ConformResult, conform } from '../../conform/conform.js';
 import { printConformance } from '../../conform/print.js';
-import { refuseSourceFiles, saveTraces } from '../../run/save.js';
+import { refuseSourceFiles, saveTraces } from '../../run/results/save.js';
 import { UserError } from '../../support/errors.js';
 import { loadAdapter } from '../adapter.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { COVER_FLAGS, coverOptions } from '../cover-flags.js';
-import { countFlag, fileFlag, MODEL_FLAGS, numberFlag } from '../flags.js';
+import { COVER_FLAGS, coverOptions } from '../flags/cover-flags.js';
+import { countFlag, fileFlag, MODEL_FLAGS, numberFlag } from '../flags/flags.js';
 import { REPORT_FILE_FLAGS, withReportFiles } from '../report-files.js';
 import { loadSubject } from '../subject.js';
 

@@ -1,7 +1,7 @@
-import { type Diagnosis, diagnose } from '../../suite/doctor.js';
+import { type Diagnosis, diagnose } from '../../router-suite/doctor.js';
 import { type Paint, printable } from '../../trace/text.js';
 import type { Flags, Report } from '../command.js';
-import { MODEL_FLAGS } from '../flags.js';
+import { MODEL_FLAGS } from '../flags/flags.js';
 
 export const flags = { json: MODEL_FLAGS.json } as const satisfies Flags;
 

@@ -4,7 +4,7 @@ import { readEnvFile } from '../../lab/target/env.js';
 import { TargetError } from '../../lab/target/errors.js';
 import { UserError } from '../../support/errors.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { fileFlag, MODEL_FLAGS } from '../flags.js';
+import { fileFlag, MODEL_FLAGS } from '../flags/flags.js';
 
 export const flags = {
   env: fileFlag('env', 'Read this file in place of ./.env'),

@@ -1,14 +1,14 @@
-import { unlessAborted } from '../../run/interruption.js';
-import { printError, printResult } from '../../run/print-result.js';
-import { emptyResult } from '../../run/results.js';
+import { serve } from '../../explorer/server.js';
+import { Session } from '../../explorer/session.js';
+import { printError, printResult } from '../../run/results/print-result.js';
+import { emptyResult } from '../../run/results/results.js';
 import type { CheckResult } from '../../search/result.js';
 import { UserError } from '../../support/errors.js';
+import { unlessAborted } from '../../support/interruption.js';
 import { PLAIN, printable } from '../../trace/text.js';
-import { serve } from '../../viewer/explorer/server.js';
-import { Session } from '../../viewer/explorer/session.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { fileFlag, MODEL_FLAGS, numberFlag } from '../flags.js';
-import { LIMIT_FLAGS, limitsOf } from '../limit-flags.js';
+import { fileFlag, MODEL_FLAGS, numberFlag } from '../flags/flags.js';
+import { LIMIT_FLAGS, limitsOf } from '../flags/limit-flags.js';
 
 /** The search runs unasked and the model may be infinite, so it does not get the whole machine. */
 const DEFAULT_MAX_MIB = 2048;

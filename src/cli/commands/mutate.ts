@@ -1,10 +1,10 @@
 import { type MutantResult, type MutateResult, mutate } from '../../run/mutate.js';
-import { paragraphs, printError, printResult, printWarnings } from '../../run/print-result.js';
-import { saveTraces } from '../../run/save.js';
+import { paragraphs, printError, printResult, printWarnings } from '../../run/results/print-result.js';
+import { saveTraces } from '../../run/results/save.js';
 import { printCounterexample } from '../../trace/print.js';
 import { counted, type Paint, printable } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags.js';
+import { MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags/flags.js';
 import { withProgress } from '../progress.js';
 import { loadSubject } from '../subject.js';
 

@@ -1,10 +1,10 @@
+import { type ReplayResult, replay } from '../../conform/drive/replay.js';
 import { printObservation } from '../../conform/print.js';
-import { type ReplayResult, replay } from '../../conform/replay.js';
 import { compile } from '../../model/program.js';
-import { didYouMean } from '../../model/spelling.js';
-import { paragraphs, printError, printWarnings } from '../../run/print-result.js';
-import { refuseSourceFiles, saveItf } from '../../run/save.js';
+import { paragraphs, printError, printWarnings } from '../../run/results/print-result.js';
+import { refuseSourceFiles, saveItf } from '../../run/results/save.js';
 import { UserError } from '../../support/errors.js';
+import { didYouMean } from '../../support/spelling.js';
 import { locate } from '../../trace/file.js';
 import { printHeadline, printSteps } from '../../trace/print.js';
 import { readTraceFile } from '../../trace/read.js';
@@ -12,7 +12,7 @@ import { restoreParams } from '../../trace/saved-params.js';
 import { counted, type Paint, printable, showJson } from '../../trace/text.js';
 import { loadAdapter } from '../adapter.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { fileFlag, MODEL_FLAGS } from '../flags.js';
+import { fileFlag, MODEL_FLAGS } from '../flags/flags.js';
 import { withUnwritten } from '../output-file.js';
 import { loadSubject } from '../subject.js';
 

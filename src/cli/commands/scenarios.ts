@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { coveringPaths } from '../../conform/paths.js';
-import { replay } from '../../conform/replay.js';
+import { coveringPaths } from '../../conform/cover/paths.js';
+import { replay } from '../../conform/drive/replay.js';
 import type { AnyModel, Params } from '../../model/spec.js';
+import { scenarioOf } from '../../router-suite/path-scenario.js';
 import { check } from '../../run/check.js';
 import type { CheckOptions } from '../../run/options.js';
-import { paragraphs, printWarnings } from '../../run/print-result.js';
+import { paragraphs, printWarnings } from '../../run/results/print-result.js';
 import type { Verdict } from '../../search/result.js';
-import { scenarioOf } from '../../suite/path-scenario.js';
 import { UserError } from '../../support/errors.js';
 import { printHeadline } from '../../trace/print.js';
 import { readTraceFile } from '../../trace/read.js';
@@ -15,8 +15,8 @@ import { counted, grouped, type Paint, printable, shellWord } from '../../trace/
 import type { Counterexample, Trace } from '../../trace/types.js';
 import { valueToJson } from '../../values/json.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { COVER_FLAGS, coverOptions } from '../cover-flags.js';
-import { fileFlag, MODEL_FLAGS } from '../flags.js';
+import { COVER_FLAGS, coverOptions } from '../flags/cover-flags.js';
+import { fileFlag, MODEL_FLAGS } from '../flags/flags.js';
 import { writeScenarios } from '../scenario-folder.js';
 import { loadSubject } from '../subject.js';
 

@@ -1,7 +1,7 @@
 import { DEFAULT_WALK_DEPTH, DEFAULT_WALKS, simulate } from '../../run/simulate.js';
 import { counted, type Paint, shellWord } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { CLUSTER_FLAGS, countFlag, SEARCH_FLAGS, textFlag } from '../flags.js';
+import { CLUSTER_FLAGS, countFlag, SEARCH_FLAGS, textFlag } from '../flags/flags.js';
 import { REPORT_FLAGS, reportSearch } from './check.js';
 
 export const flags = {

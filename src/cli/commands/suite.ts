@@ -1,11 +1,11 @@
 import { createTarget } from '../../lab/index.js';
-import { RUN_MODES } from '../../suite/files/config.js';
-import { printSuiteResult } from '../../suite/reports/print.js';
-import type { SuiteResult } from '../../suite/result.js';
-import { runSuite } from '../../suite/run-suite.js';
+import { RUN_MODES } from '../../router-suite/files/config.js';
+import { printSuiteResult } from '../../router-suite/reports/print.js';
+import type { SuiteResult } from '../../router-suite/result.js';
+import { runSuite } from '../../router-suite/run-suite.js';
 import { UserError } from '../../support/errors.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { fileFlag, MODEL_FLAGS, textFlag, wordFlag } from '../flags.js';
+import { fileFlag, MODEL_FLAGS, textFlag, wordFlag } from '../flags/flags.js';
 import { REPORT_FILE_FLAGS, withReportFiles } from '../report-files.js';
 import { withSuiteProgress } from '../suite-progress.js';
 

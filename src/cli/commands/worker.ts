@@ -1,9 +1,9 @@
-import { serveCluster } from '../../cluster/worker.js';
 import { defaultThreads } from '../../run/scale.js';
+import { serveCluster } from '../../scale/cluster/worker.js';
 import { UserError } from '../../support/errors.js';
 import { counted } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { countFlag, MODEL_FLAGS, textFlag } from '../flags.js';
+import { countFlag, MODEL_FLAGS, textFlag } from '../flags/flags.js';
 
 export const flags = {
   cluster: textFlag('cluster', 'Take jobs from the Redis at this URL. They run code, so it must be one that you trust'),

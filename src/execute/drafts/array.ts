@@ -1,5 +1,5 @@
 import { draftOf } from '../../values/draft-of.js';
-import { indexOfName, NO_TERMS, type Parts, type Term } from '../../values/term.js';
+import { indexOfName, NO_TERMS, type Parts, type Term } from '../../values/terms/term.js';
 import type { Edit } from '../slots/derivations.js';
 import type { Shape } from '../slots/shape.js';
 import { BRANCH_METHODS, SLOT_METHODS } from './array-methods.js';

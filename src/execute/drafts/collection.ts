@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { DRAFT, draftOf } from '../../values/draft-of.js';
-import { assemble, disassemble } from '../../values/registry.js';
-import type { Parts, Term } from '../../values/term.js';
+import type { Parts, Term } from '../../values/terms/term.js';
+import { assemble, disassemble } from '../../values/types/registry.js';
 import type { Edit } from '../slots/derivations.js';
 import { Draft, type ItemEncoder } from './draft.js';
 

@@ -1,12 +1,12 @@
 import { ModelError } from '../../support/errors.js';
-import { atomOf, isPrimitive, termOfAtom } from '../../values/atoms.js';
 import { draftOf } from '../../values/draft-of.js';
 import { fieldName } from '../../values/field-names.js';
-import { iterationOf, showsOrder } from '../../values/immutables.js';
-import type { OrderChanged, Orders } from '../../values/orders.js';
-import { isValueKind, type ObjectType, typeNamed } from '../../values/registry.js';
-import { type TermStore, UnsupportedValue } from '../../values/store.js';
-import { Term } from '../../values/term.js';
+import type { OrderChanged, Orders } from '../../values/terms/orders.js';
+import { type TermStore, UnsupportedValue } from '../../values/terms/store.js';
+import { Term } from '../../values/terms/term.js';
+import { atomOf, isPrimitive, termOfAtom } from '../../values/types/atoms.js';
+import { iterationOf, showsOrder } from '../../values/types/immutables.js';
+import { isValueKind, type ObjectType, typeNamed } from '../../values/types/registry.js';
 import type { Hints } from '../hints.js';
 import { patchDuringRuns } from '../outside/patches.js';
 import type { Probe } from '../slots/derivations.js';

@@ -1,7 +1,7 @@
 import type { Drafted } from '../../values/draft-of.js';
 import { fieldSuffix } from '../../values/field-names.js';
-import type { Place } from '../../values/orders.js';
-import { hasOrder, type Kind, type Parts, Term } from '../../values/term.js';
+import type { Place } from '../../values/terms/orders.js';
+import { hasOrder, type Kind, type Parts, Term } from '../../values/terms/term.js';
 import type { Edit, Probe } from '../slots/derivations.js';
 import { Shape } from '../slots/shape.js';
 import type { Context } from './context.js';

@@ -1,8 +1,8 @@
 import { draftsOfRealObjects } from '../../values/draft-of.js';
-import { copyOfImmutable } from '../../values/immutables.js';
-import { assemble, disassemble, isImmutableKind } from '../../values/registry.js';
-import { UnsupportedValue } from '../../values/store.js';
-import type { Parts, Term } from '../../values/term.js';
+import { UnsupportedValue } from '../../values/terms/store.js';
+import type { Parts, Term } from '../../values/terms/term.js';
+import { copyOfImmutable } from '../../values/types/immutables.js';
+import { assemble, disassemble, isImmutableKind } from '../../values/types/registry.js';
 import { Draft } from './draft.js';
 
 const same = (left: readonly unknown[], right: readonly unknown[]): boolean =>

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { DRAFT, draftOf } from '../../values/draft-of.js';
-import { disassemble, type ObjectType } from '../../values/registry.js';
-import type { Parts } from '../../values/term.js';
+import type { Parts } from '../../values/terms/term.js';
+import { disassemble, type ObjectType } from '../../values/types/registry.js';
 import type { Shape } from '../slots/shape.js';
 import { Draft, isUnopened, NO_KEY } from './draft.js';
 

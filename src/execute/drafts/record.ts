@@ -1,5 +1,5 @@
-import { defineField } from '../../values/registry.js';
-import type { Parts, Term } from '../../values/term.js';
+import type { Parts, Term } from '../../values/terms/term.js';
+import { defineField } from '../../values/types/registry.js';
 import type { Edit } from '../slots/derivations.js';
 import type { Shape } from '../slots/shape.js';
 import type { ItemEncoder } from './draft.js';

@@ -1,8 +1,8 @@
-import { atomOf } from '../../values/atoms.js';
 import { type ValueSet, withTable } from '../../values/collections.js';
-import { VALUE_COLLECTIONS } from '../../values/registry.js';
 import type { Table } from '../../values/table.js';
-import { findKey, type Parts, positionFor, type Term } from '../../values/term.js';
+import { findKey, type Parts, positionFor, type Term } from '../../values/terms/term.js';
+import { atomOf } from '../../values/types/atoms.js';
+import { VALUE_COLLECTIONS } from '../../values/types/registry.js';
 import type { Edit } from '../slots/derivations.js';
 import { Draft, type ItemEncoder, isUnopened } from './draft.js';
 

@@ -2,7 +2,7 @@ import { types } from 'node:util';
 import { HOST, isInvariant } from '../../model/invariant.js';
 import { isValueCollection, ValueMap } from '../../values/collections.js';
 import { fieldSuffix } from '../../values/field-names.js';
-import { type ImmutableValue, immutableKindOf } from '../../values/immutables.js';
+import { type ImmutableValue, immutableKindOf } from '../../values/types/immutables.js';
 import { sourceOf } from './free-variables.js';
 import { internalsOf } from './inspector.js';
 

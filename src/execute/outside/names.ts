@@ -1,4 +1,4 @@
-import type { Constants } from '../../values/constants.js';
+import type { Constants } from '../../values/types/constants.js';
 import { hasNativePrivateFields } from './members.js';
 
 const LONGEST_NAME = 100;

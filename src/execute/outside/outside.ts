@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import type { Program } from '../../model/program.js';
 import { ModelError } from '../../support/errors.js';
-import type { Constants } from '../../values/constants.js';
+import type { Constants } from '../../values/types/constants.js';
 import { isValue } from '../../values/value.js';
 import { ambientSources, type Callable } from './ambient.js';
 import { isObject } from './members.js';

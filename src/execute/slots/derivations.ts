@@ -1,5 +1,5 @@
-import type { TermStore } from '../../values/store.js';
-import { findKey, isSetKind, positionFor, type Term } from '../../values/term.js';
+import type { TermStore } from '../../values/terms/store.js';
+import { findKey, isSetKind, positionFor, type Term } from '../../values/terms/term.js';
 import type { Layout } from './layout.js';
 
 /** A question about a container: its size, the item at an index, or the value under a key. */

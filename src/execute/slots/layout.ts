@@ -1,6 +1,6 @@
-import { Hasher } from '../../values/hash.js';
-import type { TermStore } from '../../values/store.js';
-import type { Term } from '../../values/term.js';
+import { Hasher } from '../../values/terms/hash.js';
+import type { TermStore } from '../../values/terms/store.js';
+import type { Term } from '../../values/terms/term.js';
 import { Arena } from './arena.js';
 import { type Shape, ShapeChanged, widen } from './shape.js';
 

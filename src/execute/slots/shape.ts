@@ -1,7 +1,7 @@
 import { fieldSuffix } from '../../values/field-names.js';
-import { Hasher } from '../../values/hash.js';
-import type { Place } from '../../values/orders.js';
-import { type ContainerKind, hasInsertionOrder, hasOrder, sameTerms, type Term } from '../../values/term.js';
+import { Hasher } from '../../values/terms/hash.js';
+import type { Place } from '../../values/terms/orders.js';
+import { type ContainerKind, hasInsertionOrder, hasOrder, sameTerms, type Term } from '../../values/terms/term.js';
 
 /** What stays the same of a place in the state, however it is cut. */
 interface Site {

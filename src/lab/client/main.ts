@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { openSync, writeSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { serveOperations } from '../operations.js';
+import { serveOperations } from '../agent/operations.js';
 import type { Endpoint } from '../udp.js';
 import { type Connection, connect } from './connection.js';
 import type { ClientRecord, CloseMode, OpenOptions, Outcome } from './types.js';

@@ -1,10 +1,10 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../support/errors.js';
-import { Channel } from '../channel.js';
+import { Channel } from '../agent/channel.js';
+import { askOperation } from '../agent/operations.js';
 import type { LabNode } from '../node.js';
 import { onSharedCore } from '../one-core.js';
-import { askOperation } from '../operations.js';
 import type { LabProcess } from '../process.js';
 import { TargetError } from '../target/errors.js';
 import type { AppResult } from '../target/target.js';

@@ -1,5 +1,5 @@
 import { appendFileSync, statSync, truncateSync } from 'node:fs';
-import { didYouMean } from '../../model/spelling.js';
+import { didYouMean } from '../../support/spelling.js';
 import { findProgram } from '../programs.js';
 import { capabilitiesWithout } from '../target/capabilities.js';
 import { TargetError } from '../target/errors.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { loadDefault } from '../../load/load.js';
-import { didYouMean } from '../../model/spelling.js';
+import { didYouMean } from '../../support/spelling.js';
 import { createProxyBridgeTarget } from '../proxybridge/target.js';
 import { createLabTarget } from '../router/lab-target.js';
 import { TargetError } from './errors.js';

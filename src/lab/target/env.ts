@@ -1,6 +1,6 @@
 import { parse } from 'dotenv';
+import { readText } from '../../support/decode.js';
 import { UserError } from '../../support/errors.js';
-import { readText } from '../../trace/decode.js';
 
 export type Variables = Readonly<Record<string, string>>;
 

@@ -1,4 +1,4 @@
-import type { FairnessLedger } from './fairness.js';
+import type { Fairness } from './fairness.js';
 import type { StateGraph } from './graph.js';
 
 const UNSEEN = 0;
@@ -32,7 +32,7 @@ export class FairComponents {
 
   constructor(
     readonly graph: StateGraph,
-    readonly ledger: FairnessLedger,
+    readonly fairness: Fairness,
     goal: Uint8Array,
   ) {
     const states = graph.expanded;
@@ -115,29 +115,29 @@ export class FairComponents {
   #mayStayIn(state: number): boolean {
     const { firstEdges, targets } = this.graph;
     for (let edge = firstEdges[state]; edge < firstEdges[state + 1]; edge++) if (targets[edge] === state) return true;
-    return this.ledger.stutter || firstEdges[state] === firstEdges[state + 1];
+    return this.fairness.stutter || firstEdges[state] === firstEdges[state + 1];
   }
 
   #judge(from: number): void {
-    const { ledger } = this;
+    const { fairness } = this;
     const { firstEdges, targets, expanded } = this.graph;
     const open = this.#open;
     const end = this.#openCount;
     if (end - from > expanded * SHARE_WORTH_SORTING) this.#sort(from);
-    ledger.clear();
+    fairness.clear();
     for (let at = from; at < end; at++) {
-      if (!ledger.visit(open[at])) continue;
+      if (!fairness.visit(open[at])) continue;
       for (let edge = firstEdges[open[at]]; edge < firstEdges[open[at] + 1]; edge++) {
         // Whatever a component leads to is closed before it, so an open target is within it.
-        if (targets[edge] < expanded && this.#places[targets[edge]] !== DONE) ledger.take(edge);
+        if (targets[edge] < expanded && this.#places[targets[edge]] !== DONE) fairness.take(edge);
       }
     }
-    const neglect = ledger.review();
+    const neglect = fairness.review();
     if (neglect === 'none') {
       this.found++;
       for (let at = from; at < end; at++) this.labels[open[at]] = this.found;
     } else if (neglect === 'strong') {
-      for (let at = from; at < end; at++) if (!ledger.enablesNeglected(open[at])) this.#again.push(open[at]);
+      for (let at = from; at < end; at++) if (!fairness.enablesNeglected(open[at])) this.#again.push(open[at]);
     }
   }
 

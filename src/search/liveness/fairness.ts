@@ -9,7 +9,7 @@ export type Neglect = 'none' | 'strong' | 'weak';
  * A model's fairness, and what some states and edges of its graph still owe to it.
  * A set of groups is a row of `words` words, with one bit a group.
  */
-export class FairnessLedger {
+export class Fairness {
   readonly words: number;
   readonly stutter: boolean;
   /** One row for each action. */

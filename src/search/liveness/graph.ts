@@ -1,6 +1,6 @@
-import type { Batch } from '../hooks.js';
-import { NOTE, RECORD_WORDS } from '../successors.js';
-import { OUTSIDE, StateNumbers } from './state-numbers.js';
+import { EFFECTS, RECORD_WORDS } from '../../cache/successors.js';
+import type { Batch } from '../pipeline.js';
+import { OUTSIDE, StateNumbers } from '../store/state-numbers.js';
 
 const FIRST_ROOM = 256;
 
@@ -70,9 +70,9 @@ export class StateGraph {
     const { firstEdges, actions } = this;
     const { records } = successors;
     for (let index = 0; index < count; index++) firstEdges[number + index + 1] = offset + ends[index];
-    const notes = space.notes.list;
+    const effectsTable = space.effectsTable.list;
     for (let transition = 0; transition < successors.count; transition++) {
-      actions[offset + transition] = notes[records[transition * RECORD_WORDS + NOTE]].routine;
+      actions[offset + transition] = effectsTable[records[transition * RECORD_WORDS + EFFECTS]].routine;
     }
     this.expanded = number + count;
   }

@@ -1,6 +1,6 @@
-import type { Route } from '../parent-links.js';
+import type { Route } from '../store/parent-links.js';
 import type { Pausing } from './fair-components.js';
-import type { FairnessLedger } from './fairness.js';
+import type { Fairness } from './fairness.js';
 import type { StateGraph } from './graph.js';
 
 const NODES_PER_TURN = 1 << 12;
@@ -28,7 +28,7 @@ export class LassoFinder {
 
   constructor(
     readonly graph: StateGraph,
-    readonly ledger: FairnessLedger,
+    readonly fairness: Fairness,
     /** As `FairComponents.labels`, with at least one component. */
     readonly components: Int32Array,
   ) {
@@ -57,24 +57,24 @@ export class LassoFinder {
 
   /** Edges that lead back to `entry`, or else to a state in which a fair path may rest. */
   *#loopFrom(entry: number): Pausing<{ edges: number[]; rests: boolean }> {
-    const { ledger, components } = this;
+    const { fairness, components } = this;
     const stayInside = (_: number, state: number): number =>
       components[state] === components[entry] ? state * 2 + 1 : NOWHERE;
     const settles = (node: number, edge: number): boolean =>
-      ledger.takesNeglected(edge) ||
-      (this.#reachedIn[node] !== this.#searches && ledger.disablesNeglectedWeak(node >> 1));
+      fairness.takesNeglected(edge) ||
+      (this.#reachedIn[node] !== this.#searches && fairness.disablesNeglectedWeak(node >> 1));
     const edges: number[] = [];
-    ledger.clear();
-    ledger.visit(entry);
-    for (let state = entry; !ledger.mayRest(state); ) {
-      const isFair = ledger.review() === 'none';
+    fairness.clear();
+    fairness.visit(entry);
+    for (let state = entry; !fairness.mayRest(state); ) {
+      const isFair = fairness.review() === 'none';
       if (isFair && state === entry && edges.length > 0) return { edges, rests: false };
       const isEnd = isFair ? (node: number) => node >> 1 === entry : settles;
       for (const edge of (yield* this.#nearest([state * 2 + 1], stayInside, isEnd)).edges) {
         edges.push(edge);
-        ledger.take(edge);
+        fairness.take(edge);
         state = this.graph.targets[edge];
-        ledger.visit(state);
+        fairness.visit(state);
       }
     }
     return { edges, rests: true };

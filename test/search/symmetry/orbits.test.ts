@@ -4,7 +4,7 @@ import peterson from '../../../models/classic/peterson.js';
 import racyIncrement from '../../../models/classic/racy-increment.js';
 import twoPhase from '../../../models/classic/two-phase.js';
 import { folder, ROOT } from '../../cli/support.js';
-import { watcher } from '../../engine/support.js';
+import { watcher } from '../../support/engine.js';
 
 const SLOW = { timeout: 120_000 };
 const withFields = (model, fields) => defineModel({ ...model.build(model.defaults), ...fields });

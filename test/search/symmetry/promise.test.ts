@@ -3,8 +3,8 @@ import { List } from 'immutable';
 import { describe, expect, it } from 'vitest';
 import twoPhase from '../../../models/classic/two-phase.js';
 import { folder, ROOT } from '../../cli/support.js';
-import { Dice } from '../../differential/generate-dice.js';
-import { watcher } from '../../engine/support.js';
+import { Rng } from '../../differential/generate-dice.js';
+import { watcher } from '../../support/engine.js';
 
 const SLOW = { timeout: 120_000 };
 const BROKEN = 'does not have the symmetry that it declares';
@@ -66,11 +66,11 @@ describe('an asymmetry in one late state that stands for no orbit', SLOW, () => 
 it('never passes a model with a fault planted in a random state', SLOW, async () => {
   let refused = 0;
   for (let seed = 0; seed < 60; seed++) {
-    const dice = new Dice(seed);
+    const rng = new Rng(seed);
     // The fault looks at some members only, and in any order.
-    const pattern = dice.several(2, 5, () => [dice.below(5), dice.pick(['n', 'mark']), dice.below(3)]);
+    const pattern = rng.several(2, 5, () => [rng.below(5), rng.pick(['n', 'mark']), rng.below(3)]);
     const matches = (s) => pattern.every(([i, field, value]) => s.procs[i][field] === value);
-    const [kind, culprit] = [dice.pick(['property', 'write', 'blind write']), dice.below(5)];
+    const [kind, culprit] = [rng.pick(['property', 'write', 'blind write']), rng.below(5)];
     const model = defineModel({
       state: { procs: range(5).map(() => ({ n: 0, mark: 0 })), fuel: 5 },
       symmetry: [['procs']],

@@ -1,0 +1,157 @@
+import type { Derivations } from '../execute/slots/derivations.js';
+import type { Visits } from './audit-schedule.js';
+import { EFFECTS, HIGH, LOW, RECORD_WORDS, type Successors, WRITES } from './successors.js';
+import type { TransitionCache } from './transition-cache.js';
+import type { TreeWalker } from './tree-walker.js';
+import { DISABLED, LEAF_WRITES, type Trees, UNKNOWN } from './trees.js';
+
+const BARE_RUNS = 64;
+
+/** Expands one action of one state at a time, with user code where the tree has no answer. */
+export class Expander {
+  readonly #trees: Trees;
+  readonly #derivations: Derivations;
+  /** By action, besides those that the walker counts. */
+  readonly #hits: Float64Array;
+  /** By action: how many more misses go straight to `runBare`. */
+  readonly #bareRuns: Int32Array;
+  // The state that is being expanded.
+  #states: Int32Array = new Int32Array(0);
+  #base = 0;
+  #high = 0;
+  #low = 0;
+  #owner = 0;
+  readonly #picks: number[] = [];
+
+  constructor(
+    readonly transitionCache: TransitionCache,
+    readonly walker: TreeWalker,
+    readonly visits: Visits,
+  ) {
+    this.#trees = transitionCache.trees;
+    this.#derivations = transitionCache.derivations;
+    this.#hits = new Float64Array(walker.actionCount);
+    this.#bareRuns = new Int32Array(walker.actionCount);
+  }
+
+  /** `owner` is the state's position in its batch. */
+  enter(states: Int32Array, base: number, high: number, low: number, owner: number): void {
+    this.transitionCache.leaveState();
+    this.#states = states;
+    this.#base = base;
+    this.#high = high;
+    this.#low = low;
+    this.#owner = owner;
+    if (this.#picks.length > 0) this.#picks.length = 0;
+  }
+
+  /** Appends an action's transitions. `leftTree` says that a walk has found nothing, though the tree may have learnt since. */
+  expand(action: number, leftTree: boolean, out: Successors): void {
+    if (leftTree && this.#ranBare(action, out)) return;
+    const link = this.descend(this.#trees.roots[action], this.#states, this.#base);
+    if (link !== DISABLED) this.#follow(action, link, out);
+  }
+
+  /** Walks down to a leaf, a `choose` or the end of what is known. */
+  descend(from: number, states: Int32Array, base: number): number {
+    const { words } = this.#trees;
+    const { width } = this.#trees.layout;
+    let link = from;
+    while (link > 0) {
+      const test = words[link];
+      if (test < 0) break;
+      const result = test < width ? states[base + test] : this.#probe(test - width, states, base);
+      link = result < words[link + 1] ? words[link + 2 + result] : this.#trees.sparseChild(link, result);
+    }
+    return link;
+  }
+
+  #ranBare(action: number, out: Successors): boolean {
+    const { transitionCache } = this;
+    // Asking the policy is not free either, so its answer stands for a while.
+    if (--this.#bareRuns[action] < 0) {
+      this.#bareRuns[action] = transitionCache.prefersBare(action, this.visits.ofActions, this.#hitsOf(action))
+        ? BARE_RUNS
+        : 0;
+      if (this.#bareRuns[action] === 0) return false;
+    }
+    transitionCache.runner.enterBare(action);
+    let completed = transitionCache.runBare(action, this.#states, this.#base);
+    if (!transitionCache.runner.leaveBare()) completed = undefined;
+    if (completed === undefined) this.#bareRuns[action] = 0;
+    if (completed) this.#append(action, transitionCache.leaf, 1, out);
+    return completed !== undefined;
+  }
+
+  #hitsOf(action: number): number {
+    return this.#hits[action] + this.walker.hitsOf(action);
+  }
+
+  #probe(derivation: number, states: Int32Array, base: number): number {
+    return this.#derivations.apply(derivation, states[base + this.#derivations.slots[derivation]]);
+  }
+
+  #follow(action: number, link: number, out: Successors): void {
+    if (link < 0) {
+      this.#hits[action]++;
+      this.#append(this.#trees.words[-link], this.#trees.words, LEAF_WRITES - link, out);
+    } else if (link === UNKNOWN) this.#runBranches(action, out);
+    else this.#fork(action, link, out);
+  }
+
+  #fork(action: number, node: number, out: Successors): void {
+    const options = this.#trees.words[node + 1];
+    for (let pick = 0; pick < options; pick++) {
+      const link = this.descend(this.#trees.words[node + 2 + pick], this.#states, this.#base);
+      if (link === DISABLED) continue;
+      this.#picks.push(pick);
+      this.#follow(action, link, out);
+      this.#picks.pop();
+    }
+  }
+
+  /** Runs user code for every branch that starts with the current picks. */
+  #runBranches(action: number, out: Successors): void {
+    const { transitionCache } = this;
+    const fixed = this.#picks.length;
+    for (let picks: number[] | undefined = this.#picks; picks; picks = transitionCache.runner.nextPicks(fixed)) {
+      if (transitionCache.run(action, this.#states, this.#base, picks, this.visits.ofActions, this.#hitsOf(action))) {
+        this.#append(transitionCache.leaf[0], transitionCache.leaf, 1, out);
+      }
+    }
+  }
+
+  #append(note: number, words: Int32Array, start: number, out: Successors): void {
+    const count = words[start];
+    out.reserve(count);
+    const { records, writes } = out;
+    const states = this.#states;
+    const base = this.#base;
+    let high = this.#high;
+    let low = this.#low;
+    const first = out.writesEnd;
+    let end = first + 1;
+    for (let at = start + 1, stop = at + count * 2; at < stop; at += 2) {
+      const slot = words[at];
+      const old = states[base + slot];
+      const written = words[at + 1];
+      const id = written >= 0 ? written : this.#derivations.apply(~written, old);
+      if (id === old) continue;
+      const { keys } = this.#trees.layout;
+      const oldKey = keys[slot] + old * 2;
+      const newKey = keys[slot] + id * 2;
+      high ^= keys[oldKey] ^ keys[newKey];
+      low ^= keys[oldKey + 1] ^ keys[newKey + 1];
+      writes[end++] = slot;
+      writes[end++] = id;
+    }
+    out.owners[out.count] = this.#owner;
+    const record = out.count++ * RECORD_WORDS;
+    records[record + EFFECTS] = note;
+    records[record + HIGH] = high;
+    records[record + LOW] = low;
+    records[record + WRITES] = end > first + 1 ? first : 0;
+    writes[first] = (end - first) >> 1;
+    out.writesEnd = end;
+  }
+}

@@ -1,0 +1,52 @@
+import type { Shape } from '../../execute/slots/shape.js';
+
+/** An array or record that user code may write to, the branch that it stands for, and what it held before. */
+export interface Compared {
+  readonly object: object;
+  readonly branch: Shape;
+  readonly expected: unknown[];
+}
+
+/** V8 does not optimise much longer functions. */
+const ITEMS_PER_FUNCTION = 256;
+
+type Part = (found?: number) => number;
+
+function linesFor({ branch }: Compared, list: number): string[] {
+  const shapes = branch.children as readonly Shape[];
+  const lines = shapes.map(({ slot, children }, index) => {
+    const key = JSON.stringify(branch.keys[index]?.value ?? index);
+    return `if (!is(object${list}[${key}], expected${list}[${index}])) ${children ? 'return -1' : `changed[found++] = ${slot}`};`;
+  });
+  return branch.kind === 'array' ? [`if (object${list}.length !== ${shapes.length}) return -1;`, ...lines] : lines;
+}
+
+/**
+ * Makes a function that lists the slots whose items changed, and gives their number, or -1 if a branch was replaced or
+ * changed its length. It is generated, from numbers and quoted names alone, because V8 compares quickly only at a place
+ * in the code that has seen one kind of value.
+ */
+export function comparerOf(lists: readonly Compared[], changed: Int32Array): () => number {
+  const lines = lists.flatMap((each, list) => linesFor(each, list).map((code) => ({ list, code })));
+  const parts: Part[] = [];
+  for (let from = 0; from < lines.length; from += ITEMS_PER_FUNCTION) {
+    const chunk = lines.slice(from, from + ITEMS_PER_FUNCTION);
+    const names = [...new Set(chunk.map(({ list }) => list))].map(
+      (list) => `const { object: object${list}, expected: expected${list} } = lists[${list}];`,
+    );
+    const body = `${names.join('\n')} return (found = 0) => { ${chunk.map(({ code }) => code).join('\n')} return found; };`;
+    try {
+      parts.push(new Function('lists', 'changed', `const { is } = Object; ${body}`)(lists, changed));
+    } catch (error) {
+      // Where code may not be generated, every run counts as one that the plain state cannot judge.
+      if (error instanceof EvalError) return () => -1;
+      throw error;
+    }
+  }
+  if (parts.length === 1) return parts[0];
+  return () => {
+    let found = 0;
+    for (let part = 0; part < parts.length && found >= 0; part++) found = parts[part](found);
+    return found;
+  };
+}

@@ -1,0 +1,274 @@
+import { Census } from '../../execute/census.js';
+import { Context, type Environment, MODEL_OWNER, NO_SLOTS, NOBODY, running } from '../../execute/drafts/context.js';
+import type { Draft, Root } from '../../execute/drafts/draft.js';
+import { Encoder } from '../../execute/encoder.js';
+import type { Runner } from '../../execute/runner.js';
+import type { Layout } from '../../execute/slots/layout.js';
+import type { Shape } from '../../execute/slots/shape.js';
+import type { Scene } from '../../execute/view.js';
+import type { Action, Step } from '../../model/spec.js';
+import { ModelError } from '../../support/errors.js';
+import { draftOf } from '../../values/draft-of.js';
+import { UnsupportedValue } from '../../values/terms/store.js';
+import { isPrimitive } from '../../values/types/atoms.js';
+import { defineField, disassemble } from '../../values/types/registry.js';
+import { type Compared, comparerOf } from './comparer.js';
+
+interface Holder extends Compared {
+  readonly object: Record<string | number, unknown>;
+  /** For a record. */
+  readonly names: readonly string[] | undefined;
+}
+
+/** Where one slot is among the plain objects. */
+interface Cell extends Root {
+  readonly holder: Holder;
+  readonly index: number;
+  readonly key: string | number;
+  draft: Draft | undefined;
+}
+
+const GIVE_UP = new ModelError('this run needs a view');
+
+/**
+ * The model's state as ordinary arrays and objects, for code that reads too much to gain from caching. Writes are
+ * found by comparing afterwards. Slots that hold objects hold drafts, so they behave as in a view.
+ *
+ * A run that changes a shape, shares an object, fires a callback or throws is given up, to be done again on a view.
+ */
+export class PlainState implements Scene {
+  context = undefined as unknown as Context;
+  /** The writes of the latest run: a free word, their count, then pairs of a slot and its new id. */
+  readonly leaf: Int32Array;
+  #root: unknown;
+  #isLoaded = false;
+  #holders: Holder[] = [];
+  #records: Holder[] = [];
+  #compare: () => number = () => 0;
+  readonly #changed: Int32Array;
+  /** By slot. The model's slots come first in a state. */
+  readonly #cells: Cell[] = [];
+  readonly #ids: Int32Array;
+  /** Holds even if user code catches the error. */
+  readonly #giveUp = (): never => this.context.fail(GIVE_UP);
+  readonly #noStep: Step = { choose: this.#giveUp, emit: this.#giveUp };
+
+  static suits({ root }: Layout): boolean {
+    const model = root.children?.[MODEL_OWNER];
+    return model?.children !== undefined && !model.shares;
+  }
+
+  constructor(
+    readonly environment: Environment,
+    readonly runner: Runner,
+    readonly layout: Layout,
+  ) {
+    this.leaf = new Int32Array(2 + layout.width * 2);
+    this.#ids = new Int32Array(layout.width);
+    this.#changed = new Int32Array(layout.width);
+    this.#reset();
+  }
+
+  forgetState(): void {
+    this.#isLoaded = false;
+  }
+
+  /** The state counts only for the first run after `forgetState`. The result is as for `Runner.run`, or `undefined` if the run was given up. */
+  run(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean | undefined {
+    try {
+      this.#begin(states, base);
+      const completed = this.runner.run(routine, this, picks);
+      // A guard or property that gave false was compared already.
+      if (routine < this.runner.routines.actionCount && this.runner.passedGuard) this.#collect();
+      else this.#refuseMishaps();
+      return completed;
+    } catch {
+      return this.#reset();
+    } finally {
+      running.context = undefined;
+    }
+  }
+
+  /** As `run`, without the runner's bookkeeping. It gives up on an action that chooses, emits or returns an object. */
+  runBare(action: Action<unknown>, states: Int32Array, base: number): boolean | undefined {
+    const { context } = this;
+    try {
+      this.#begin(states, base);
+      if (action.when !== undefined) {
+        const enabled = action.when(this.#root);
+        context.writer = NOBODY;
+        this.afterPredicate();
+        if (!isPrimitive(enabled)) throw GIVE_UP;
+        if (!enabled) return false;
+      }
+      context.writer = MODEL_OWNER;
+      const result: unknown = action.run(this.#root, this.#noStep);
+      context.writer = NOBODY;
+      if (!isPrimitive(result)) {
+        // The run on a view reports an async action, and this one's failure must not bring the process down.
+        if (result instanceof Promise) result.catch(() => {});
+        throw GIVE_UP;
+      }
+      this.#collect();
+      return true;
+    } catch {
+      return this.#reset();
+    } finally {
+      running.context = undefined;
+    }
+  }
+
+  /**
+   * Freezing, a property on an array and their kin are too dear to look for after each run, but they stay there to be
+   * found. Throws `OrderChanged`, so that the search starts again with a draft in that place.
+   */
+  refuseIrregularities(): void {
+    for (const { object, branch } of this.#holders) {
+      try {
+        const { kind, type } = disassemble(object, this.layout.store.constants);
+        if (kind === branch.kind && type === branch.type) continue;
+      } catch (error) {
+        if (!(error instanceof UnsupportedValue)) throw error;
+      }
+      throw branch.place.change('whole');
+    }
+  }
+
+  read(): unknown {
+    return this.#root;
+  }
+
+  replace(): void {
+    throw GIVE_UP;
+  }
+
+  afterPredicate(): void {
+    this.#collect();
+    if (this.leaf[1] > 0) throw GIVE_UP;
+  }
+
+  beforeCallback(): void {
+    this.#giveUp();
+  }
+
+  #begin(states: Int32Array, base: number): void {
+    running.context = this.context;
+    this.leaf[1] = 0;
+    if (this.#isLoaded) return;
+    const ids = this.#ids;
+    for (let slot = 0, slots = this.#cells.length; slot < slots; slot++) {
+      if (ids[slot] !== states[base + slot]) this.#place(slot, states[base + slot]);
+    }
+    this.#isLoaded = true;
+  }
+
+  #reset(): undefined {
+    this.refuseIrregularities();
+    this.context = new Context(this.environment, NO_SLOTS);
+    this.#isLoaded = false;
+    this.#holders = [];
+    this.#root = this.#build(this.layout.root.children?.[MODEL_OWNER] as Shape);
+    this.#records = this.#holders.filter(({ names }) => names);
+    this.#compare = comparerOf(this.#holders, this.#changed);
+    this.#ids.fill(-1);
+  }
+
+  #build(branch: Shape): object {
+    const shapes = branch.children as readonly Shape[];
+    const names = branch.kind === 'record' ? branch.keys.map((key) => key.value as string) : undefined;
+    const expected = shapes.map((shape): unknown => (shape.children ? this.#build(shape) : 0));
+    const { prototype = Object.prototype } = this.context.typeNamed(branch.type);
+    const object = names ? Object.create(prototype) : [...expected];
+    const holder = { object, branch, expected, names };
+    this.#holders.push(holder);
+    shapes.forEach(({ slot, children, place, path }, index) => {
+      if (names) defineField(object, names[index], expected[index]);
+      const key = names?.[index] ?? index;
+      if (!children)
+        this.#cells[slot] = { holder, index, key, place, owner: MODEL_OWNER, path: () => path, draft: undefined };
+    });
+    return object;
+  }
+
+  #place(slot: number, id: number): void {
+    const { context } = this;
+    const term = this.layout.values[slot][id];
+    const cell = this.#cells[slot];
+    const { holder, index } = cell;
+    // Comparing cannot tell `undefined` from a hole, and a write would close the hole.
+    if (holder.expected[index] === undefined && !(cell.key in holder.object)) throw GIVE_UP;
+    this.#ids[slot] = id;
+    if (cell.draft !== undefined && context.scanned.length > 0) {
+      context.scanned = context.scanned.filter(({ root }) => root !== cell);
+    }
+    const item = term.kind === 'primitive' ? term.value : context.open(term, cell, undefined);
+    cell.draft = term.isAtom ? undefined : draftOf(item as object);
+    holder.expected[index] = item;
+    this.#restore(cell);
+  }
+
+  #restore({ holder: { object, expected, names }, index }: Cell): void {
+    // Apart, so that each store sees one kind of key.
+    if (names === undefined) object[index] = expected[index];
+    else object[names[index]] = expected[index];
+  }
+
+  #refuseMishaps(): void {
+    if (this.context.fault !== undefined || this.context.restart !== undefined) throw GIVE_UP;
+  }
+
+  /** Lists the writes and undoes them. */
+  #collect(): void {
+    this.#refuseMishaps();
+    const records = this.#records;
+    for (let at = 0; at < records.length; at++) {
+      const names = records[at].names as readonly string[];
+      let index = 0;
+      for (const name in records[at].object) if (name !== names[index++]) throw GIVE_UP;
+      if (index !== names.length) throw GIVE_UP;
+    }
+    const found = this.#compare();
+    if (found < 0) throw GIVE_UP;
+    let hasObjects = this.context.wrote;
+    for (let at = 0; at < found; at++) {
+      const slot = this.#changed[at];
+      const cell = this.#cells[slot];
+      const { object, names } = cell.holder;
+      const item = names === undefined ? object[cell.index] : object[names[cell.index]];
+      if (cell.draft !== undefined || !isPrimitive(item)) hasObjects = true;
+      else {
+        if (item === undefined && !(cell.key in object)) throw GIVE_UP;
+        this.#written(slot, this.layout.idOfPrimitive(slot, item));
+        this.#restore(cell);
+      }
+    }
+    if (hasObjects) this.#collectObjects();
+  }
+
+  #collectObjects(): void {
+    const { context, layout } = this;
+    const held = this.#cells.map((cell) => [cell.holder.object[cell.key], cell] as const);
+    const isAssigned = ([item, { holder, index }]: (typeof held)[number]): boolean =>
+      !Object.is(item, holder.expected[index]);
+    const census = context.storedObject || held.some(isAssigned) ? new Census(context, false, held) : undefined;
+    if (census && (census.hasSharing || this.#holders.some(({ object }) => census.counted.has(object)))) throw GIVE_UP;
+    const encoder = new Encoder(context, census);
+    const slots = held.flatMap((each, slot) => (isAssigned(each) || each[1].draft?.isDirty ? slot : []));
+    for (const slot of slots) {
+      const [item, { place, key, holder }] = held[slot];
+      const term = encoder.encode(item, place, place);
+      if (!layout.leaves[slot].admits(term) || !(key in holder.object)) throw GIVE_UP;
+      this.#written(slot, layout.idOf(slot, term));
+    }
+    for (const slot of slots) this.#place(slot, this.#ids[slot]);
+    context.wrote = context.storedObject = false;
+  }
+
+  #written(slot: number, id: number): void {
+    if (id === this.#ids[slot]) return;
+    const { leaf } = this;
+    const count = ++leaf[1];
+    leaf[count * 2] = slot;
+    leaf[count * 2 + 1] = id;
+  }
+}

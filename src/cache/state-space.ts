@@ -1,0 +1,202 @@
+import type { Interpreter } from '../execute/interpreter.js';
+import { Layout } from '../execute/slots/layout.js';
+import { firstCut, type ShapeChanged } from '../execute/slots/shape.js';
+import { ALL_ACTIONS, Visits } from './audit-schedule.js';
+import type { Block } from './block.js';
+import { Expander } from './expander.js';
+import { EffectsTable } from './run-effects.js';
+import type { Successors } from './successors.js';
+import { TransitionCache } from './transition-cache.js';
+import { TreeWalker } from './tree-walker.js';
+import { DISABLED, type Trees, UNKNOWN } from './trees.js';
+import { DEFAULT_TREE_WORDS, type Tuning } from './tuning.js';
+import { Workspace } from './workspace.js';
+
+const NO_PICKS: readonly number[] = [];
+
+/**
+ * The transition relation on state vectors, which every search is built on. A state is `width` words of an array,
+ * from `base`. Answers come from the trees where they can, and from user code where they must.
+ *
+ * Any method may throw `ModelError`, or `ShapeChanged`, after which the search goes on in `widened`.
+ */
+export class StateSpace {
+  readonly width: number;
+  readonly transitionCache: TransitionCache;
+  /** The state of its block that `expandAll` or `findUnexpected` has reached, for when they throw. */
+  position = 0;
+  readonly #walker: TreeWalker;
+  readonly #trees: Trees;
+  readonly #expander: Expander;
+  readonly #visits: Visits;
+  readonly #actionCount: number;
+  readonly #treeWords: number;
+  /** By routine that is no action. */
+  readonly #hits: Float64Array;
+  #workspace: Workspace | undefined = undefined;
+
+  static of(
+    interpreter: Interpreter,
+    tuning: Tuning = {},
+    effectsTable = new EffectsTable(interpreter.runner.routines.count),
+  ): StateSpace {
+    const states = interpreter.starts.map(({ state }) => state);
+    const layout = new Layout(interpreter.store, firstCut(states, interpreter.paths, interpreter.orders.root));
+    return new StateSpace(interpreter, layout, effectsTable, tuning);
+  }
+
+  private constructor(
+    readonly interpreter: Interpreter,
+    readonly layout: Layout,
+    readonly effectsTable: EffectsTable,
+    readonly tuning: Tuning,
+  ) {
+    const { routines } = interpreter.runner;
+    this.width = layout.width;
+    this.transitionCache = new TransitionCache(interpreter, layout, effectsTable, tuning);
+    this.#trees = this.transitionCache.trees;
+    this.#actionCount = routines.actionCount;
+    this.#treeWords = tuning.treeWords ?? DEFAULT_TREE_WORDS;
+    this.#visits = new Visits(routines.count);
+    this.#hits = new Float64Array(routines.count);
+    this.#walker = new TreeWalker(
+      this.#trees,
+      this.transitionCache.derivations,
+      routines.actionCount,
+      tuning.walksAtOnce,
+    );
+    this.#expander = new Expander(this.transitionCache, this.#walker, this.#visits);
+  }
+
+  get workspace(): Workspace {
+    this.#workspace ??= new Workspace(this.layout, this.tuning.blockWords);
+    return this.#workspace;
+  }
+
+  /** The same space under a coarser cut. Fingerprints and effects stay valid; vectors must be encoded again. */
+  widened(change: ShapeChanged): StateSpace {
+    this.transitionCache.refuseIrregularities();
+    return new StateSpace(this.interpreter, this.layout.widened(change), this.effectsTable, this.tuning);
+  }
+
+  /** Expands states `first` to `limit` of one of the workspace's blocks, into its `successors` and `ends`. */
+  expandAll(block: Block, first: number, limit: number): void {
+    const { successors: out, ends } = this.workspace;
+    const walker = this.#walker;
+    const { arena } = this.layout;
+    const states = arena.addressOf(block.states, first * this.width);
+    const fingerprints = arena.addressOf(block.fingerprints, first * 2);
+    this.trimTrees();
+    out.clear();
+    ends.fill(0, 0, limit - first);
+    for (let done = 0; done < limit - first; ) {
+      done = walker.start(states, done, limit - first);
+      for (let walk = walker.emit(0, fingerprints, out, ends); walk < walker.count; ) {
+        walk = walker.emit(this.#finishWalks(walk, block, first), fingerprints, out, ends);
+      }
+    }
+    arena.kernel.fillEnds(ends.byteOffset, limit - first);
+    this.#visit(ALL_ACTIONS, block.states, first, limit);
+    out.leaves = this.#trees.words;
+  }
+
+  /** Appends the transitions of a state with the given fingerprint, by action and then by choice. */
+  expand(states: Int32Array, base: number, high: number, low: number, out: Successors): void {
+    this.trimTrees();
+    this.#expander.enter(states, base, high, low, 0);
+    for (let action = 0; action < this.#actionCount; action++) this.#expander.expand(action, false, out);
+    this.#visitOne(ALL_ACTIONS, states, base);
+  }
+
+  /** Drops the trees if they are too large, so call it only while nothing points into them. */
+  trimTrees(): void {
+    if (this.#trees.wordsInUse > this.#treeWords) this.#trees.clear();
+  }
+
+  /** Finishes a walk that the kernel could not, and those after it that left their trees. Gives the next walk. */
+  #finishWalks(stuck: number, { states, fingerprints }: Block, first: number): number {
+    const { successors: out, ends } = this.workspace;
+    const walker = this.#walker;
+    const expander = this.#expander;
+    let walk = stuck;
+    let entered = -1;
+    do {
+      const owner = walker.ownerOf(walk);
+      if (owner !== entered) {
+        entered = owner;
+        const at = first + owner;
+        this.position = at;
+        expander.enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1], owner);
+      }
+      expander.expand(walker.actionOf(walk), walker.leftTree(walk), out);
+      ends[owner] = out.count;
+    } while (++walk < walker.count && walker.leftTree(walk));
+    return walk;
+  }
+
+  /** Runs a property or `path_end`, and gives its effects, or -1 for a property that is false. */
+  evaluate(routine: number, states: Int32Array, base: number): number {
+    const note = this.#effectsOf(routine, states, base, false);
+    this.#visitOne(routine, states, base);
+    return note;
+  }
+
+  /** The first of states `first` to `limit` in which a property is not `expected`, or else `limit`. */
+  findUnexpected(routine: number, expected: boolean, states: Int32Array, first: number, limit: number): number {
+    const { doubtful } = this.#walker;
+    const count = this.#walker.findDoubtful(routine, expected, states, first, limit - first);
+    this.#hits[routine] += limit - first - count;
+    let found = limit;
+    // An `always` runs on every state, so that none can hide a throw; a `sometimes` is done with at its first witness.
+    for (let index = 0; index < count && (expected || found === limit); index++) {
+      this.position = first + doubtful[index];
+      const holds =
+        this.#effectsOf(routine, states, this.position * this.width, this.#walker.leftTree(doubtful[index])) >= 0;
+      if (holds !== expected) found = Math.min(found, this.position);
+    }
+    this.#visit(routine, states, first, expected ? limit : Math.min(limit, found + 1));
+    return found;
+  }
+
+  #effectsOf(routine: number, states: Int32Array, base: number, leftTree: boolean): number {
+    const { transitionCache } = this;
+    const visits = this.#visits.of(routine);
+    // Only a tree that is still learning is worth a second walk.
+    const skipsTree = leftTree && !transitionCache.wouldRecord(routine, visits, this.#hits[routine]);
+    const link = skipsTree ? UNKNOWN : this.#expander.descend(this.#trees.roots[routine], states, base);
+    if (link !== UNKNOWN) {
+      this.#hits[routine]++;
+      return link === DISABLED ? -1 : this.#trees.words[-link];
+    }
+    transitionCache.leaveState();
+    const completed = transitionCache.run(routine, states, base, NO_PICKS, visits, this.#hits[routine]);
+    return completed ? transitionCache.leaf[0] : -1;
+  }
+
+  /** Whether a routine has run, and read nothing. */
+  isConstant(routine: number): boolean {
+    return this.#trees.roots[routine] < 0;
+  }
+
+  /** Counts a visit to each of these states, and audits those that are due. */
+  #visit(routine: number, states: Int32Array, first: number, limit: number): void {
+    const visits = this.#visits;
+    for (
+      let at = visits.countToAudit(routine, first, limit);
+      at < limit;
+      at = visits.countToAudit(routine, at + 1, limit)
+    ) {
+      this.position = at;
+      this.#audit(routine, states, at * this.width);
+    }
+  }
+
+  #visitOne(routine: number, states: Int32Array, base: number): void {
+    if (this.#visits.countToAudit(routine, 0, 1) === 0) this.#audit(routine, states, base);
+  }
+
+  #audit(routine: number, states: Int32Array, base: number): void {
+    if (routine !== ALL_ACTIONS) this.transitionCache.audit(routine, states, base);
+    else for (let action = 0; action < this.#actionCount; action++) this.transitionCache.audit(action, states, base);
+  }
+}

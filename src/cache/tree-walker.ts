@@ -1,0 +1,124 @@
+import type { Kernel } from '../execute/kernel.js';
+import type { Derivations } from '../execute/slots/derivations.js';
+import { buildGates } from './guard-index.js';
+import type { Successors } from './successors.js';
+import { type Trees, UNKNOWN } from './trees.js';
+import { MAX_BATCH } from './workspace.js';
+
+/** As in kernel/walks.ts and kernel/transitions.ts. */
+const WALK_WORDS = 4;
+const MAX_PENDING_BRANCHES = 1024;
+/** So many walks at once still fit in the processor's nearest cache. */
+const WALKS_AT_ONCE = 1024;
+/** Trees that finish less than one walk in so many are not walked for the next few starts. */
+const FUTILE_BELOW = 16;
+const RESTS = 7;
+
+/** Has the kernel walk the trees for many states at once. What they cannot answer is left to `Expander`. */
+export class TreeWalker {
+  /** How many walks the latest `start` made. Each is one action in one state. */
+  count = 0;
+  /** Positions among the states that `findDoubtful` was given. */
+  readonly doubtful: Int32Array;
+  readonly #kernel: Kernel;
+  readonly #walks: Int32Array;
+  readonly #counts: Int32Array;
+  /** By action, two words each: how often its tree gave a transition here. */
+  readonly #hits: Int32Array;
+  #guardIndex: Int32Array;
+  #gatesAtChange = -1;
+  readonly #noRoots: Int32Array;
+  /** How many of the latest walks the kernel finished, and how many more starts leave the trees alone. */
+  #finished = 0;
+  #rests = 0;
+
+  constructor(
+    readonly trees: Trees,
+    readonly derivations: Derivations,
+    readonly actionCount: number,
+    walksAtOnce = WALKS_AT_ONCE,
+  ) {
+    const { arena } = trees.layout;
+    const capacity = Math.max(walksAtOnce + actionCount, MAX_BATCH);
+    this.#kernel = arena.kernel;
+    this.#walks = arena.words(capacity * WALK_WORDS);
+    this.doubtful = arena.words(MAX_BATCH);
+    this.#counts = arena.words(2);
+    this.#hits = arena.words(actionCount * 2);
+    this.#guardIndex = arena.words(0);
+    this.#noRoots = arena.words(actionCount);
+    const [active, aside] = [arena.words(capacity), arena.words(capacity)];
+    this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce);
+    const pending = arena.words(MAX_PENDING_BRANCHES);
+    this.#kernel.bindEmitter(this.#hits.byteOffset, pending.byteOffset, this.#counts.byteOffset);
+  }
+
+  /** Walks the actions of states `first` to `limit` of those at an address. Gives the state at which room ran out. */
+  start(states: number, first: number, limit: number): number {
+    const { trees, actionCount } = this;
+    if (this.#gatesAtChange !== trees.rootChanges) {
+      const guardIndex = buildGates(trees, this.derivations, actionCount);
+      if (guardIndex.length > this.#guardIndex.length)
+        this.#guardIndex = trees.layout.arena.grown(this.#guardIndex, guardIndex.length);
+      this.#guardIndex.set(guardIndex);
+      this.#gatesAtChange = trees.rootChanges;
+    }
+    const isFutile = this.#finished * FUTILE_BELOW < this.count;
+    this.#rests = this.#rests > 0 ? this.#rests - 1 : isFutile ? RESTS : 0;
+    this.#finished = 0;
+    const roots = (this.#rests > 0 ? this.#noRoots : trees.roots).byteOffset;
+    const reached = this.#kernel.walkActions(states, first, limit, roots, actionCount, this.#guardIndex.byteOffset);
+    this.count = this.#kernel.walkCount();
+    return reached;
+  }
+
+  /** Adds the transitions of the walks from `first` on, and gives the first walk that it cannot finish, or `count`. */
+  emit(first: number, fingerprints: number, out: Successors, ends: Int32Array): number {
+    const counts = this.#counts;
+    counts[0] = out.count;
+    counts[1] = out.writesEnd;
+    const stuck = this.#kernel.emit(first, fingerprints, ends.byteOffset);
+    this.#finished += stuck - first;
+    out.count = counts[0];
+    out.writesEnd = counts[1];
+    return stuck;
+  }
+
+  /** Lists those of up to a batch of states for which a property's tree may not say `expected`, and gives their number. */
+  findDoubtful(routine: number, expected: boolean, states: Int32Array, first: number, count: number): number {
+    const { arena, width } = this.trees.layout;
+    const root = this.trees.roots[routine];
+    if (!arena.holds(states)) {
+      for (let at = 0; at < count; at++) {
+        this.doubtful[at] = at;
+        this.#walks[at * WALK_WORDS] = root;
+      }
+      return count;
+    }
+    return this.#kernel.walkProperty(
+      arena.addressOf(states, first * width),
+      count,
+      root,
+      expected,
+      this.doubtful.byteOffset,
+    );
+  }
+
+  /** Whether a walk went where its tree knows nothing. */
+  leftTree(walk: number): boolean {
+    return this.#walks[walk * WALK_WORDS] === UNKNOWN;
+  }
+
+  actionOf(walk: number): number {
+    return this.#walks[walk * WALK_WORDS + 2];
+  }
+
+  /** The position of the walk's state in the batch. */
+  ownerOf(walk: number): number {
+    return this.#walks[walk * WALK_WORDS + 3];
+  }
+
+  hitsOf(action: number): number {
+    return (this.#hits[action * 2] >>> 0) + this.#hits[action * 2 + 1] * 2 ** 32;
+  }
+}

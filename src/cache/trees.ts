@@ -1,0 +1,196 @@
+import type { Layout } from '../execute/slots/layout.js';
+
+/*
+ * One decision tree per routine, all in one array of words. A link is UNKNOWN, DISABLED, the position of an inner
+ * node, or the negated position of a leaf.
+ *
+ *   inner node   test, size, then `size` links by result; links for larger results are in the sparse table
+ *   leaf         effects, two words of fingerprint change, where its writes are, count, then `count` pairs of a slot
+ *                and its new id or complemented edit
+ *
+ * A leaf is settled if its path read every slot that it writes. Its first four words are then a record as in
+ * `Successors`, but for the source's fingerprint. Any other leaf has no change, and UNSETTLED for where.
+ *
+ * Tests and writes are as `Recorder` lists them. The sparse table is open-addressed, with three words an entry: node,
+ * result, link.
+ */
+export const UNKNOWN = 0;
+export const DISABLED = -1;
+
+const LEAF_HIGH = 1;
+const LEAF_LOW = 2;
+const LEAF_WHERE = 3;
+export const LEAF_WRITES = 4;
+
+const UNSETTLED = 1;
+/** The words before this stay blank, so that the kernel can read DISABLED as a leaf. */
+const FIRST_POSITION = 8;
+const MAX_DENSE_LINKS = 32;
+
+const sparseHash = (node: number, result: number): number => {
+  const mixed = Math.imul(node ^ Math.imul(result, 0x85ebca6b), 0x9e3779b1);
+  return mixed ^ (mixed >>> 15);
+};
+
+/** The entry of the sparse table that holds a link, or else the empty one where it belongs. */
+const sparseEntry = (sparse: Int32Array, mask: number, node: number, result: number): number => {
+  for (let index = sparseHash(node, result); ; index = (index + 1) | 0) {
+    const entry = Math.imul(index & mask, 3);
+    if (sparse[entry] === 0 || (sparse[entry] === node && sparse[entry + 1] === result)) return entry;
+  }
+};
+
+export class Trees {
+  words: Int32Array;
+  readonly roots: Int32Array;
+  /** Goes up whenever a root node gains or loses a dense DISABLED link. */
+  rootChanges = 0;
+  #used = FIRST_POSITION;
+  #sparse: Int32Array;
+  #sparseMask = 15;
+  #sparseCount = 0;
+
+  constructor(
+    routines: number,
+    readonly layout: Layout,
+  ) {
+    this.roots = layout.arena.words(routines);
+    this.words = layout.arena.words(1024);
+    this.#sparse = layout.arena.words(3 * (this.#sparseMask + 1));
+    this.#bind();
+  }
+
+  get wordsInUse(): number {
+    return this.#used + this.#sparseCount * 6;
+  }
+
+  clear(): void {
+    this.roots.fill(UNKNOWN);
+    this.rootChanges++;
+    this.words.fill(0, 0, this.#used);
+    this.#sparse.fill(0);
+    this.#used = FIRST_POSITION;
+    this.#sparseCount = 0;
+  }
+
+  child(node: number, result: number): number {
+    return result < this.words[node + 1] ? this.words[node + 2 + result] : this.sparseChild(node, result);
+  }
+
+  sparseChild(node: number, result: number): number {
+    return this.#sparse[sparseEntry(this.#sparse, this.#sparseMask, node, result) + 2];
+  }
+
+  /**
+   * Adds one run; `effects` is negative if it did not complete. Where an earlier run read the same and went on
+   * differently, nothing is added, and the result is that run's writes as far as they are known.
+   */
+  insert(
+    routine: number,
+    reads: readonly number[],
+    note: number,
+    writes: readonly number[],
+    change: readonly number[] | undefined,
+  ): number[] | undefined {
+    let parent = 0;
+    let via = routine;
+    let link = this.roots[routine];
+    for (let index = 0; index < reads.length; index += 2) {
+      const test = reads[index];
+      const result = reads[index + 1];
+      if (link !== UNKNOWN && (link < 0 || this.words[link] !== test)) return this.#writesAt(link);
+      const node = link === UNKNOWN ? this.#addNode(test, result) : this.#makeRoom(link, result);
+      if (node !== link) this.#link(parent, via, node);
+      parent = node;
+      via = result;
+      link = this.child(node, result);
+    }
+    if (link === UNKNOWN && note < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
+    if (link === UNKNOWN) this.#link(parent, via, note < 0 ? DISABLED : this.#addLeaf(note, writes, change));
+    else if (!this.#isLeaf(link, note, writes)) return this.#writesAt(link);
+    return undefined;
+  }
+
+  #bind(): void {
+    const { arena, width } = this.layout;
+    arena.kernel.bindTrees(this.words.byteOffset, width, this.#sparse.byteOffset, this.#sparseMask);
+  }
+
+  #isLeaf(link: number, note: number, writes: readonly number[]): boolean {
+    if (link >= DISABLED || note < 0) return link === DISABLED && note < 0;
+    const known = this.#writesAt(link);
+    return (
+      this.words[-link] === note && known.length === writes.length && known.every((word, at) => word === writes[at])
+    );
+  }
+
+  #writesAt(link: number): number[] {
+    const start = LEAF_WRITES - link;
+    return link < DISABLED ? [...this.words.subarray(start + 1, start + 1 + this.words[start] * 2)] : [];
+  }
+
+  #allocate(count: number): number {
+    const position = this.#used;
+    this.#used += count;
+    if (this.#used > this.words.length) {
+      this.words = this.layout.arena.grown(this.words, this.#used);
+      this.#bind();
+    }
+    return position;
+  }
+
+  #addNode(test: number, result: number): number {
+    const results = test < 0 ? -test : Math.max(this.layout.values[test]?.length ?? 2, result + 1);
+    const size = test < 0 || results <= MAX_DENSE_LINKS ? results : 0;
+    const node = this.#allocate(2 + size);
+    this.words[node] = test;
+    this.words[node + 1] = size;
+    return node;
+  }
+
+  /** Sparse links are keyed by position, so a node gets them only once it is too large, or too small, to move. */
+  #makeRoom(node: number, result: number): number {
+    const size = this.words[node + 1];
+    if (result < size || size === 0 || size >= MAX_DENSE_LINKS) return node;
+    const larger = Math.min(Math.max(size * 2, result + 1), MAX_DENSE_LINKS);
+    const moved = this.#allocate(2 + larger);
+    this.words.copyWithin(moved, node, node + 2 + size);
+    this.words[moved + 1] = larger;
+    return moved;
+  }
+
+  #addLeaf(note: number, writes: readonly number[], change: readonly number[] | undefined): number {
+    const leaf = this.#allocate(LEAF_WRITES + 1 + writes.length);
+    const { words } = this;
+    words[leaf] = note;
+    words[leaf + LEAF_HIGH] = change?.[0] ?? 0;
+    words[leaf + LEAF_LOW] = change?.[1] ?? 0;
+    words[leaf + LEAF_WHERE] = !change ? UNSETTLED : writes.length > 0 ? -(leaf + LEAF_WRITES) : 0;
+    words[leaf + LEAF_WRITES] = writes.length / 2;
+    for (let index = 0; index < writes.length; index++) words[leaf + LEAF_WRITES + 1 + index] = writes[index];
+    return -leaf;
+  }
+
+  #link(parent: number, via: number, link: number): void {
+    if (parent === 0) this.roots[via] = link;
+    else if (via < this.words[parent + 1]) this.words[parent + 2 + via] = link;
+    else this.#linkSparse(parent, via, link);
+  }
+
+  #linkSparse(node: number, result: number, link: number): void {
+    const sparse = this.#sparse;
+    const entry = sparseEntry(this.#sparse, this.#sparseMask, node, result);
+    if (sparse[entry] === 0) this.#sparseCount++;
+    sparse[entry] = node;
+    sparse[entry + 1] = result;
+    sparse[entry + 2] = link;
+    if (this.#sparseCount * 2 <= this.#sparseMask) return;
+    this.#sparse = this.layout.arena.words(sparse.length * 2);
+    this.#sparseMask = this.#sparseMask * 2 + 1;
+    this.#sparseCount = 0;
+    this.#bind();
+    for (let old = 0; old < sparse.length; old += 3) {
+      if (sparse[old] !== 0) this.#linkSparse(sparse[old], sparse[old + 1], sparse[old + 2]);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import type { Layout } from '../execute/slots/layout.js';
+import type { Tally } from '../search/observe/tally.js';
+import type { Block } from './block.js';
+import { Successors } from './successors.js';
+
+export const MAX_BATCH = 256;
+const BLOCK_WORDS = 1 << 15;
+
+/** The arrays in a layout's arena that a breadth-first search works in. They serve one search at a time. */
+export class Workspace {
+  /** How many states each block holds. */
+  readonly capacity: number;
+  /** The two ends of the frontier. */
+  readonly blocks: readonly [Block, Block];
+  /** Room for a block's ids, packed. */
+  readonly packed: Uint8Array;
+  readonly successors: Successors;
+  /** For each state of the batch, where its transitions end in `successors`. */
+  readonly ends: Int32Array;
+  /** The transitions that `sift` listed, and their fingerprints. */
+  moving: Int32Array;
+  movingPrints: Int32Array;
+  /** For a short while, to whoever needs one. */
+  readonly spare: Block;
+  /** By effects: the transitions that no tally has yet. */
+  #totals: Float64Array;
+
+  constructor(
+    readonly layout: Layout,
+    blockWords = BLOCK_WORDS,
+  ) {
+    const { arena, width } = layout;
+    this.capacity = Math.max(Math.floor(blockWords / width), 1);
+    const block = (): Block => ({
+      states: arena.words(this.capacity * width),
+      fingerprints: arena.words(this.capacity * 2),
+      count: 0,
+    });
+    this.blocks = [block(), block()];
+    this.spare = block();
+    const { buffer, byteOffset, byteLength } = arena.words(this.capacity * width);
+    this.packed = new Uint8Array(buffer, byteOffset, byteLength);
+    this.successors = new Successors(arena);
+    this.ends = arena.words(MAX_BATCH);
+    this.moving = arena.words(0);
+    this.movingPrints = arena.words(0);
+    this.#totals = arena.doubles(0);
+  }
+
+  /** Copies states to the start of the spare block. */
+  stage({ states, fingerprints }: Block, first: number, count: number): Block {
+    const { width } = this.layout;
+    this.spare.states.set(states.subarray(first * width, (first + count) * width));
+    this.spare.fingerprints.set(fingerprints.subarray(first * 2, (first + count) * 2));
+    this.spare.count = count;
+    return this.spare;
+  }
+
+  /** Counts the transitions by effects, lists those that are no self-loops, and gives their number. */
+  sift(tally: Tally): number {
+    const { arena } = this.layout;
+    const { count } = this.successors;
+    if (this.moving.length < count) {
+      this.moving = arena.words(count * 4);
+      this.movingPrints = arena.words(count * 8);
+    }
+    if (this.#totals.length < tally.effectsTable.list.length) {
+      this.handOver(tally);
+      this.#totals = arena.doubles(tally.effectsTable.list.length * 4);
+    }
+    return arena.kernel.sift(count, this.#totals.byteOffset, this.moving.byteOffset, this.movingPrints.byteOffset);
+  }
+
+  /** Gives the tally what `sift` has counted. */
+  handOver(tally: Tally): void {
+    const totals = this.#totals;
+    for (let note = 0; note < totals.length; note++) if (totals[note] > 0) tally.add(note, totals[note]);
+    totals.fill(0);
+  }
+}

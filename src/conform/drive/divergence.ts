@@ -1,0 +1,24 @@
+import { showJson } from '../../trace/text.js';
+import type { Counterexample } from '../../trace/types.js';
+import type { Observation } from './drive.js';
+
+/** The name under which a divergence is reported. */
+export const CONFORMANCE = 'conformance';
+
+/** A path of the model whose last step the real system does not follow. */
+export interface Divergence extends Counterexample {
+  /** One for each step. */
+  observations: Observation[];
+  /** The last of them. */
+  departure: Observation;
+  /** Whether the path, run again, sometimes did not diverge. Such a path is not shrunk. */
+  flaky: boolean;
+  /** The number of steps before shrinking. */
+  shrunkFrom: number;
+}
+
+export const showComparison = ({ expected, observed }: Observation): string =>
+  `expected ${showJson(expected)}, observed ${showJson(observed)}`;
+
+export const describeDeparture = (departure: Observation): string =>
+  `at step ${departure.step}, ${departure.action}: ${showComparison(departure)}`;

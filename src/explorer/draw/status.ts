@@ -1,0 +1,84 @@
+// Everything on the page that depends on the search, and not on the place.
+import { basename } from 'node:path';
+import { type Markup, markup } from '../../report/markup.js';
+import {
+  badge,
+  countFigures,
+  figureList,
+  paramList,
+  problem,
+  sign,
+  type Tone,
+  VERDICT_TONES,
+  warningList,
+} from '../../report/parts/basics.js';
+import { coverageTables } from '../../report/parts/coverage.js';
+import { counted, grouped } from '../../trace/text.js';
+import type { Status } from '../browser/protocol.js';
+import type { Lead, SearchState } from '../messages.js';
+import type { Session } from '../session.js';
+
+const isExhaustive = (search?: SearchState): boolean =>
+  search?.result !== undefined && !search.result.incomplete && !search.result.error;
+
+function drawCheck(name: string, tone: Tone, note: string, lead?: Lead): Markup {
+  const content = markup`${sign(tone)}<b>${name}</b><small>${note}</small>`;
+  if (lead?.place === undefined) return markup`<li><div class="check">${content}</div></li>`;
+  return markup`<li><button class="check" data-place="${lead.place}" data-key="${lead.kind} ${name}">${content}
+    <span class="jump">${counted(lead.steps, 'step')} →</span></button></li>`;
+}
+
+function drawChecks({ outline, search, loadError }: Session): Markup {
+  const leads = search?.leads ?? [];
+  const names = new Set([
+    ...(outline?.checks ?? []).map(({ name }) => name),
+    ...leads.map(({ invariant }) => invariant),
+  ]);
+  const violated = leads.filter(({ kind }) => kind === 'violation').map(({ invariant }) => invariant);
+  const items = [...new Set([...violated, ...names])].map((name) => {
+    const lead = leads.find(({ invariant }) => invariant === name);
+    if (lead?.kind === 'example') return drawCheck(name, 'good', 'reached', lead);
+    if (lead) return drawCheck(name, 'bad', lead.place === undefined ? lead.message : 'violated', lead);
+    if (isExhaustive(search)) return drawCheck(name, 'good', 'holds');
+    return search?.result || loadError
+      ? drawCheck(name, 'warn', 'not decided')
+      : drawCheck(name, 'quiet', 'not decided yet');
+  });
+  const opened = outline?.opened;
+  return markup`<ul>${items}${opened && drawCheck(opened.invariant, 'quiet', 'from the trace file', opened)}</ul>
+    ${items.length === 0 && markup`<p class="remark">This model has no invariants.</p>`}`;
+}
+
+function drawProgress(search: SearchState | undefined): Markup {
+  if (!search) return markup``;
+  const { progress, result, errorPlace } = search;
+  const { seconds, states, queued } = progress;
+  const pace = result ? '' : `, ${grouped(Math.round(states / seconds))} states/s, ${grouped(queued)} queued`;
+  const jump = markup`<button data-place="${errorPlace}" data-key="error">Go to the error →</button>`;
+  // The coverage table shows these already.
+  const warnings = result?.warnings.filter((warning) => !/^action ".*" was never enabled/s.test(warning)) ?? [];
+  const folded = markup`<details class="warnings"><summary data-key="warnings">${counted(warnings.length, 'warning')}</summary>
+    ${warningList(warnings)}</details>`;
+  return markup`${figureList(countFigures(progress))}<p class="remark">${seconds.toFixed(2)} s${pace}</p>
+    ${result?.error && problem(result.error)}${errorPlace !== undefined && jump}
+    ${result?.incomplete && warningList([result.incomplete.message])}${warnings.length > 0 && folded}`;
+}
+
+function drawVerdict({ search, loadError }: Session): Markup {
+  if (loadError) return badge('bad', 'does not load');
+  const verdict = search?.result?.verdict;
+  return verdict ? badge(VERDICT_TONES[verdict], verdict) : markup`<span class="badge quiet running">searching</span>`;
+}
+
+export function drawStatus(session: Session): Status {
+  const { outline, search, subject, revision } = session;
+  const name = outline?.name ?? basename(subject.model);
+  const panels = {
+    subject: markup`<h1>${name}</h1>${paramList(outline?.params ?? {})}`.text,
+    verdict: drawVerdict(session).text,
+    progress: drawProgress(search).text,
+    checks: drawChecks(session).text,
+    coverage: search ? coverageTables(search.coverage, isExhaustive(search) ? 'never enabled' : 'not yet').text : '',
+  };
+  return { title: `${name} · everypath`, revision, panels };
+}

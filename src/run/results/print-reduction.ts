@@ -1,0 +1,31 @@
+import type { CheckResult, Reduction } from '../../search/result.js';
+import { counted, grouped, printable } from '../../trace/text.js';
+
+function printPruning({ method, pruned, blocked, conflicts, note }: Reduction, transitions: number): string[] {
+  const lines: string[] = [];
+  if (method !== 'none') {
+    const share = pruned === 0 ? 0 : Math.round((100 * pruned) / (pruned + transitions));
+    const abandoned = blocked > 0 ? `; ${counted(blocked, 'path')} abandoned` : '';
+    lines.push(`${method} pruned ${counted(pruned, 'transition')}, ${share}% of those met${abandoned}`);
+  }
+  if (note) lines.push(note);
+  const fields = conflicts.map(({ field, states }) => `${printable(field)} (${grouped(states)})`);
+  if (fields.length > 0) lines.push(`most conflicts: ${fields.join(', ')}`);
+  return lines;
+}
+
+/** The lines of a summary that only a reduced or stateless search has. */
+export function printReduction({ executions, reduction, symmetry, verification, transitions }: CheckResult): string[] {
+  const lines = reduction ? printPruning(reduction, transitions) : [];
+  if (executions !== undefined) lines.unshift(`${counted(executions, 'execution')}, with no cache`);
+  if (symmetry?.promise === 'checked') lines.push('the symmetry was checked in full');
+  else if (symmetry) {
+    const extent = `checked in full for ${counted(symmetry.statesChecked, 'state')}`;
+    lines.push(`the symmetry was ${extent} and only sampled after that, so a pass rests on its promise`);
+  }
+  if (verification) {
+    const finding = verification.agrees ? 'agrees' : 'could not confirm this';
+    lines.push(`the plain search ${finding}, in ${counted(verification.plain.states, 'state')}`);
+  }
+  return lines.map((line) => `  ${line}`);
+}

@@ -1,0 +1,44 @@
+import type { Interpreter } from '../../execute/interpreter.js';
+import type { Budget } from '../../search/limits.js';
+import { type WalkOutcome, type WalkReport, WalkTotals } from '../../search/random/report.js';
+import type { WalkOptions } from '../../search/random/walks.js';
+import type { Incomplete } from '../../search/result.js';
+import type { WalksTask } from './protocol.js';
+import type { Run } from './run.js';
+
+const MOST_STEPS_PER_JOB = 200_000;
+const FEWEST_JOBS = 16;
+const JOBS_AT_ONCE = 256;
+
+/** Hands out ranges of walks, and merges their reports into what one machine would have found. */
+export async function walkOnCluster(
+  run: Run,
+  interpreter: Interpreter,
+  budget: Budget,
+  options: WalkOptions,
+  walks: number,
+): Promise<WalkOutcome> {
+  const totals = new WalkTotals(interpreter.runner.routines.count, options.all);
+  const size = Math.ceil(Math.min(walks / FEWEST_JOBS, MOST_STEPS_PER_JOB / (options.maxDepth + 1)));
+  let cut: Incomplete | undefined;
+  const mustStop = (): boolean => {
+    if (totals.hasEnded) return true;
+    budget.report(totals.counts, 0);
+    const reason = budget.exceeded(0);
+    cut ??= reason && budget.describe(reason);
+    return cut !== undefined;
+  };
+  for (let from = 0; from < walks && !mustStop(); ) {
+    const tasks = new Map<string, WalksTask>();
+    for (; from < walks && tasks.size < JOBS_AT_ONCE; from += size) {
+      tasks.set(`walks-${from}`, { kind: 'walks', options, from, to: Math.min(from + size, walks) });
+    }
+    for await (const [id, report] of run.perform<WalkReport>(tasks, mustStop)) {
+      totals.add((tasks.get(id) as WalksTask).from, report);
+      cut ??= report.cut;
+      // A report lists the fingerprints that its walks met, and they would pile up.
+      await run.ask(run.store.forget(id));
+    }
+  }
+  return { ...totals.outcome(), cut };
+}

@@ -1,0 +1,58 @@
+import type { Interpreter } from '../../execute/interpreter.js';
+import { type Invitation, type Member, type Services, servicesOf } from '../../search/breadth-first/member.js';
+import { BfsWorker, type SearchOptions, type Status } from '../../search/breadth-first/worker.js';
+import { Budget } from '../../search/limits.js';
+import { FingerprintTable } from '../../search/store/fingerprint-table.js';
+import { SpillStore } from '../../search/store/spill-store.js';
+import { VisitedSet } from '../../search/store/visited.js';
+import type { ModelError } from '../../support/errors.js';
+import { type Channel, type PortableError, portable, revived } from './channel.js';
+
+type Sent = Status & { broken?: { error: PortableError; state?: number } };
+
+/** Counts the calls that a thread has yet to start, and so is its worker's attention flag. */
+export type Inbox = Int32Array;
+
+/** The calling side of a worker on another thread. */
+export function threadMember(channel: Channel, inbox: Inbox, finder: number, status: Status): Member {
+  return {
+    finder,
+    status,
+    async call(name, ...args) {
+      Atomics.add(inbox, 0, 1);
+      const answer = await channel.call<Sent>(name, ...args);
+      if (answer.broken) answer.failure = { ...answer.broken, error: revived(answer.broken.error) as ModelError };
+      return answer as never;
+    },
+  };
+}
+
+/** The thread's side: a worker on the shared table, and the functions to serve for it. */
+export function joinSearch(interpreter: Interpreter, options: SearchOptions, invitation: Invitation, inbox: Inbox) {
+  const { table, seat, finder, spill, maxDepth, limits } = invitation;
+  const parts = {
+    visited: new VisitedSet(new FingerprintTable(table, seat)),
+    spill: new SpillStore(spill.quota, spill.folder),
+    finder,
+  };
+  const worker = new BfsWorker(interpreter, new Budget({ maxDepth }, limits), options, parts);
+  worker.attention = inbox;
+  // A slice waits for a task of its own, and a later call must not overtake it.
+  let latest: Promise<unknown> = Promise.resolve();
+  const inTurn =
+    (service: (...args: unknown[]) => unknown) =>
+    (...args: unknown[]) =>
+      (latest = latest.then(() => service(...args)));
+  const served = Object.entries(servicesOf(worker)).map(([name, service]) => [
+    name,
+    inTurn(async (...args) => {
+      Atomics.sub(inbox, 0, 1);
+      const answer = await (service as (...args: unknown[]) => Status)(...args);
+      const { failure } = answer;
+      return failure
+        ? { ...answer, failure: undefined, broken: { ...failure, error: portable(failure.error) } }
+        : answer;
+    }),
+  ]);
+  return { status: worker.status(), services: Object.fromEntries(served) as Services };
+}

@@ -1,0 +1,184 @@
+import type { StateSpace } from '../../cache/state-space.js';
+import { EFFECTS, HIGH, LOW, RECORD_WORDS } from '../../cache/successors.js';
+import type { Budget } from '../limits.js';
+import type { Totals } from '../observe/totals.js';
+import type { Batch, Stage } from '../pipeline.js';
+import type { ParentLinks } from '../store/parent-links.js';
+import type { VisitedSet } from '../store/visited.js';
+import type { WorkQueue } from './work-queue.js';
+
+/**
+ * The inner loop of breadth-first search with state caching. It takes some states of one level, judges them, expands
+ * them, then looks all their successors up together, which hides the waits for memory.
+ */
+export class BatchRunner {
+  /** The number of the state whose user code ran last. */
+  current = 0;
+  /** The limit that made it leave states out. */
+  lost: 'max-states' | 'max-depth' | undefined = undefined;
+
+  constructor(
+    public space: StateSpace,
+    readonly visited: VisitedSet,
+    readonly queue: WorkQueue,
+    readonly links: ParentLinks,
+    readonly totals: Totals,
+    readonly budget: Budget,
+    readonly hooks: readonly Stage[],
+  ) {}
+
+  seed(): void {
+    const { visited, hooks, totals } = this;
+    const { layout, interpreter } = this.space;
+    const { frontier } = this.queue;
+    const identifier = hooks.find((hook) => hook.identify);
+    visited.reserve(interpreter.starts.length);
+    interpreter.starts.forEach(({ state, reports }, initial) => {
+      for (const { check } of reports) totals.report({ check, length: 0, state: ~initial });
+      const vector = layout.encode(state);
+      const [high, low] = identifier?.identify?.(layout, vector) ?? layout.fingerprint(vector);
+      if (visited.has(high, low)) return;
+      if (this.#room() <= 0) {
+        this.lost = 'max-states';
+        return;
+      }
+      visited.add(high, low);
+      totals.counts.states++;
+      this.links.addInitial(initial);
+      for (const hook of hooks) hook.seeded?.(high, low, initial);
+      const base = frontier.push(high, low);
+      frontier.tail.states.set(vector, base);
+    });
+  }
+
+  /** Nothing is counted until the whole batch is expanded, so one that stops or meets a new shape can start again. */
+  run(most: number, pauseAtLimit: boolean): 'paused' | 'max-memory' | undefined {
+    const { space, queue, totals, hooks } = this;
+    const atMaxDepth = totals.level >= (this.budget.limits.maxDepth ?? Infinity);
+    if (pauseAtLimit && atMaxDepth) return 'paused';
+    const { workspace } = space;
+    const { successors, ends } = workspace;
+    const source = queue.source();
+    const count = Math.min(queue.readable, most, workspace.capacity);
+    const isOwn = source === queue.frontier;
+    const block = isOwn ? source.block : workspace.stage(source.block, source.cursor, count);
+    const first = isOwn ? source.cursor : 0;
+    const batch = { space, block, first, count, number: queue.next, successors, ends };
+    // At the limit on states, those that were counted are still judged, but lead nowhere.
+    const expands = this.lost !== 'max-states';
+    successors.clear();
+    try {
+      totals.judge.judge(space, block.states, first, first + count, batch.number - first);
+      if (totals.hasAnswer) return undefined;
+      if (expands) {
+        for (const hook of hooks) hook.inspect?.(batch);
+        space.expandAll(block, first, first + count);
+        for (const hook of hooks) hook.refine?.(batch);
+      }
+    } finally {
+      this.current = batch.number + space.position - first;
+    }
+    if (expands) {
+      if (pauseAtLimit && successors.count > this.#room()) return 'paused';
+      if (!this.#makeRoom(batch, atMaxDepth ? 0 : successors.count)) return 'max-memory';
+      this.#judgeTransitions(batch, atMaxDepth);
+      const fresh = this.#enqueue(batch, atMaxDepth);
+      if (totals.judge.hooksPathEnd) this.#cutPaths(batch, fresh);
+      for (const hook of hooks) hook.record?.(batch, workspace.moving, fresh);
+    }
+    queue.drop(count);
+    return undefined;
+  }
+
+  #room(): number {
+    return (this.budget.limits.maxStates ?? Infinity) - this.visited.size;
+  }
+
+  #makeRoom(batch: Batch, more: number): boolean {
+    const { budget } = this;
+    let forHooks = 0;
+    for (const hook of this.hooks) forHooks += hook.bytesToRecord?.(batch) ?? 0;
+    if (forHooks > 0 && !budget.canAllocate(forHooks)) return false;
+    const { table } = this.visited;
+    const bytes = more > 0 ? table.bytesToReserve(more) : 0;
+    return bytes === 0 || (budget.canAllocate(bytes + forHooks) ? table.reserve(more) : table.canSqueezeIn(more));
+  }
+
+  /** Judges the terminal states of the batch, and looks for violations in the effects of its transitions. */
+  #judgeTransitions({ space, block, first, count, number, successors, ends }: Batch, atMaxDepth: boolean): void {
+    const { totals } = this;
+    const { effectsTable } = space;
+    let terminal = 0;
+    for (let index = 0, start = 0; index < count; start = ends[index++]) {
+      if (start === ends[index]) {
+        terminal++;
+        this.current = number + index;
+        totals.judge.judgeTerminal(space, block.states, (first + index) * space.width, this.current);
+      }
+      if (effectsTable.violating.length === 0) continue;
+      for (let transition = start; transition < ends[index]; transition++) {
+        for (const check of effectsTable.list[successors.records[transition * RECORD_WORDS + EFFECTS]].violated) {
+          if (atMaxDepth) this.lost = 'max-depth';
+          else totals.report({ check, length: totals.level + 1, state: number + index, ordinal: transition - start });
+        }
+      }
+    }
+    totals.counts.terminalStates += terminal;
+  }
+
+  /** Gives the number of new states. */
+  #enqueue({ space: { workspace }, block, first, number, successors, ends }: Batch, atMaxDepth: boolean): number {
+    const { counts, tally, level } = this.totals;
+    const moving = workspace.sift(tally);
+    const room = atMaxDepth ? 0 : this.#room();
+    const fresh =
+      moving <= room
+        ? this.visited.addAll(workspace.movingPrints, workspace.moving, moving)
+        : this.#addUpTo(room, moving, atMaxDepth ? 'max-depth' : 'max-states');
+    counts.transitions += successors.count;
+    counts.states += fresh;
+    if (fresh > 0) counts.depth = level + 1;
+    this.queue.frontier.pushSuccessors(block, first, fresh);
+    this.links.addAll(number, ends, successors.owners, workspace.moving, fresh);
+    return fresh;
+  }
+
+  /** As `VisitedSet.addAll`, near a limit. A transition to a state beyond the limit is not counted either. */
+  #addUpTo(room: number, moving: number, limit: 'max-states' | 'max-depth'): number {
+    const { visited, totals } = this;
+    const { successors, moving: indices } = this.space.workspace;
+    const { records } = successors;
+    let added = 0;
+    for (const index of indices.subarray(0, moving)) {
+      const record = index * RECORD_WORDS;
+      if (visited.has(records[record + HIGH], records[record + LOW])) continue;
+      if (added < room) {
+        visited.add(records[record + HIGH], records[record + LOW]);
+        indices[added++] = index;
+        continue;
+      }
+      this.lost = limit;
+      totals.counts.transitions--;
+      totals.tally.add(records[record + EFFECTS], -1);
+    }
+    return added;
+  }
+
+  /** Fires `path_end(model, true)` for each transition of the batch that led to no new state. */
+  #cutPaths({ space, block, first, count, number, successors, ends }: Batch, fresh: number): void {
+    if (space.isConstant(space.interpreter.runner.routines.cachedEnd)) return;
+    const { width } = space;
+    const vector = new Int32Array(width);
+    for (let index = 0, transition = 0, nextFresh = 0; index < count; index++) {
+      this.current = number + index;
+      for (; transition < ends[index]; transition++) {
+        if (nextFresh < fresh && space.workspace.moving[nextFresh] === transition) nextFresh++;
+        else {
+          vector.set(block.states.subarray((first + index) * width, (first + index + 1) * width));
+          successors.applyTo(transition, vector, 0);
+          this.totals.judge.cutPath(space, vector, 0);
+        }
+      }
+    }
+  }
+}

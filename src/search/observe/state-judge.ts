@@ -1,0 +1,70 @@
+import type { StateSpace } from '../../cache/state-space.js';
+import type { Interpreter } from '../../execute/interpreter.js';
+import type { Tally } from './tally.js';
+
+interface Watched {
+  property: number;
+  routine: number;
+  check: number;
+}
+
+/** Puts the questions that are asked of a state, and not of a transition. */
+export class StateJudge {
+  /** The `sometimes` properties that some state satisfied. */
+  readonly witnessed = new Set<number>();
+  readonly hooksPathEnd: boolean;
+  readonly #always: Watched[];
+  readonly #noDeadlock: Watched[];
+  #unwitnessed: Watched[];
+
+  /** `onViolation` gets an index into the program's checks, and the number that the caller gave for the state. */
+  constructor(
+    { program, runner }: Interpreter,
+    readonly tally: Tally,
+    readonly onViolation: (check: number, state: number) => void,
+  ) {
+    const ofKind = (kind: string): Watched[] =>
+      program.properties.flatMap((each, property) =>
+        each.kind === kind
+          ? { property, routine: runner.routines.ofProperty(property), check: program.checks.indexOf(each) }
+          : [],
+      );
+    this.#always = ofKind('always');
+    this.#noDeadlock = ofKind('noDeadlock');
+    this.#unwitnessed = ofKind('sometimes');
+    this.hooksPathEnd = runner.callbacks.listenersOf('path_end') !== undefined;
+  }
+
+  /** Judges states `first` to `limit` of a block, which are equally deep. Their numbers are their positions plus `offset`. */
+  judge(space: StateSpace, states: Int32Array, first: number, limit: number, offset: number): void {
+    for (const { routine, check } of this.#always) {
+      const at = space.findUnexpected(routine, true, states, first, limit);
+      if (at < limit) this.onViolation(check, at + offset);
+    }
+    for (const watched of this.#unwitnessed) {
+      if (space.findUnexpected(watched.routine, false, states, first, limit) === limit) continue;
+      this.witnessed.add(watched.property);
+      this.#unwitnessed = this.#unwitnessed.filter((other) => other !== watched);
+    }
+  }
+
+  judgeTerminal(space: StateSpace, states: Int32Array, base: number, state: number): void {
+    for (const { routine, check } of this.#noDeadlock) {
+      if (space.evaluate(routine, states, base) < 0) this.onViolation(check, state);
+    }
+    if (!this.hooksPathEnd) return;
+    const note = space.evaluate(space.interpreter.runner.routines.terminalEnd, states, base);
+    this.tally.add(note);
+    for (const check of space.effectsTable.list[note].violated) this.onViolation(check, state);
+  }
+
+  /** Fires `path_end(model, true)`. That depends on the search's order, so it counts for no coverage. */
+  cutPath(space: StateSpace, states: Int32Array, base: number): void {
+    space.evaluate(space.interpreter.runner.routines.cachedEnd, states, base);
+  }
+
+  /** The `always` properties that never looked at the state, as indices into the program's properties. */
+  blindProperties(space: StateSpace): number[] {
+    return this.#always.filter(({ routine }) => space.isConstant(routine)).map(({ property }) => property);
+  }
+}

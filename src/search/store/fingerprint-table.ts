@@ -1,0 +1,198 @@
+import { totalmem } from 'node:os';
+import { type KernelMemory, newMemory } from '../../execute/kernel.js';
+import { LOCK_WORDS, TableLock } from './table-lock.js';
+import { firstOfNextRound, piecesOf, TableSegment } from './table-segment.js';
+
+const FIRST_BITS = 10;
+/** The largest power of two that fits in one WebAssembly memory. */
+const SEGMENT_BITS = 28;
+const MOST_SEGMENTS = 256;
+const MAX_LOAD = 0.75;
+/** How full a segment may get when there is no memory for more. */
+const LAST_LOAD = 0.92;
+/**
+ * Threads make room one by one and then add all at once, so each asks for this many times its batch, times their number.
+ * All their batches together are then under a sixteenth of a segment. That fits above even the last load, and in a new
+ * segment, which starts at an eighth.
+ */
+const MARGIN_PER_THREAD = 16;
+const NEW_SEGMENT_SHRINK = 3;
+
+// The words of the header. SIZE and BITS are of the OPEN segment, and from CLOSED_SIZES on are the sizes of those before.
+const SIZE = 0;
+const BITS = 1;
+const BITS_BEFORE = 2;
+const OPEN = 3;
+const CLOSED_SIZES = 4;
+
+/** What another thread needs to use the same table. */
+export interface TableHandle {
+  header: Int32Array;
+  lock: Int32Array;
+  memories: KernelMemory[];
+  seats: number;
+  seed: number;
+  segmentBits: number;
+}
+
+const sharedWords = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(length * 4));
+
+/** `seats` is the most threads that will ever share it. */
+export function newTable(seats = 1, segmentBits = SEGMENT_BITS): FingerprintTable {
+  const header = sharedWords(CLOSED_SIZES + MOST_SEGMENTS);
+  header[BITS] = FIRST_BITS;
+  // Fingerprints that come in the order of one table would crowd together in another with the same seed.
+  const seed = process.hrtime()[1];
+  return new FingerprintTable(
+    { header, lock: sharedWords(LOCK_WORDS), memories: [newMemory()], seats, seed, segmentBits },
+    0,
+  );
+}
+
+/**
+ * A set of fingerprints that threads can share. It is a row of segments: the last one is open and doubles in place, and
+ * those before it are as large as they can be, and only read.
+ */
+export class FingerprintTable {
+  /** As of the latest `enter`. */
+  readonly segments: TableSegment[] = [];
+  open = undefined as unknown as TableSegment;
+  #isShared: boolean;
+  readonly #header: Int32Array;
+  readonly #lock: TableLock;
+
+  /** Seat zero is that of the thread that made the table. */
+  constructor(
+    readonly handle: TableHandle,
+    readonly seat: number,
+  ) {
+    this.#header = handle.header;
+    this.#lock = new TableLock(handle.lock, (piece) => this.#spread(piece));
+    this.#isShared = seat > 0;
+    this.enter();
+    this.leave(0);
+  }
+
+  get size(): number {
+    const header = this.#header;
+    let size = header[SIZE];
+    for (let segment = 0; segment < header[OPEN]; segment++) size += header[CLOSED_SIZES + segment];
+    return size;
+  }
+
+  share(): TableHandle {
+    const { handle } = this;
+    if (this.#isShared) return handle;
+    // A thread cannot be handed a memory in the middle of its work, and an unused one costs only addresses.
+    const wanted = Math.min(totalmem() / (8 * 2 ** handle.segmentBits), MOST_SEGMENTS);
+    while (handle.memories.length < wanted) handle.memories.push(newMemory());
+    this.#isShared = true;
+    return handle;
+  }
+
+  /** Infinite if the table cannot grow that far. */
+  bytesToReserve(more: number): number {
+    const { segmentBits, memories } = this.handle;
+    if (this.#fits(more, MAX_LOAD)) return 0;
+    const bits = this.#bitsFor(more);
+    const held = 8 * 2 ** this.#header[BITS];
+    if (bits <= segmentBits) return 8 * 2 ** bits - held;
+    const isLast = this.#header[OPEN] + 1 === (this.#isShared ? memories.length : MOST_SEGMENTS);
+    const nextBits = this.#nextSegmentBits(more);
+    return isLast || nextBits > segmentBits ? Infinity : 8 * 2 ** segmentBits - held + 8 * 2 ** nextBits;
+  }
+
+  canSqueezeIn(more: number): boolean {
+    return this.#fits(more, LAST_LOAD);
+  }
+
+  /** False if there is no room for that many more, nor any way to make it. */
+  reserve(more: number): boolean {
+    while (!this.#fits(more, MAX_LOAD)) {
+      if (this.bytesToReserve(more) === Infinity) return this.canSqueezeIn(more);
+      this.#lock.alone(() => this.#enlarge(more));
+    }
+    return true;
+  }
+
+  /** The table does not move between this and `leave`. */
+  enter(): void {
+    if (this.#isShared) this.#lock.enter();
+    this.#look();
+  }
+
+  leave(added: number): void {
+    if (!this.#isShared) {
+      this.#header[SIZE] += added;
+      return;
+    }
+    Atomics.add(this.#header, SIZE, added);
+    this.#lock.leave();
+  }
+
+  /** The fingerprints, two words each, in lists of at most `count`. No thread may add meanwhile. */
+  *contents(count: number): Generator<Int32Array> {
+    this.#look();
+    for (const segment of this.segments) yield* segment.contents(count);
+  }
+
+  #withMargin(more: number): number {
+    return this.#isShared ? more * this.handle.seats * MARGIN_PER_THREAD : more;
+  }
+
+  #fits(more: number, load: number): boolean {
+    // The size is read first, as it is written last.
+    return Atomics.load(this.#header, SIZE) + this.#withMargin(more) <= (1 << Atomics.load(this.#header, BITS)) * load;
+  }
+
+  #bitsFor(more: number, size = this.#header[SIZE], fewest = this.#header[BITS]): number {
+    let bits = fewest;
+    while (size + this.#withMargin(more) > 2 ** bits * MAX_LOAD) bits++;
+    return bits;
+  }
+
+  #nextSegmentBits(more: number): number {
+    return this.#bitsFor(more, 0, this.handle.segmentBits - NEW_SEGMENT_SHRINK);
+  }
+
+  /** Catches up with the header. */
+  #look(): void {
+    const { segments } = this;
+    while (segments.length <= this.#header[OPEN]) {
+      const { memories, seats, seed, segmentBits } = this.handle;
+      segments.at(-1)?.look(segmentBits);
+      this.open = new TableSegment(memories[segments.length], this.seat, seats, seed);
+      segments.push(this.open);
+    }
+    this.open.look(this.#header[BITS]);
+  }
+
+  /** Takes one step, if another thread has not done so meanwhile. Memory comes first, since that can fail. */
+  #enlarge(more: number): void {
+    const header = this.#header;
+    const { memories, seats, seed, segmentBits } = this.handle;
+    const bytes = this.bytesToReserve(more);
+    if (bytes === 0 || bytes === Infinity) return;
+    this.#look();
+    if (header[BITS] < segmentBits) {
+      this.open.look(Math.min(this.#bitsFor(more), segmentBits));
+      header[BITS_BEFORE] = header[BITS];
+      Atomics.store(header, BITS, this.open.bits);
+      this.#lock.shareOut(piecesOf(header[BITS_BEFORE]));
+      this.open.settleStrays();
+      return;
+    }
+    const bits = this.#nextSegmentBits(more);
+    memories[header[OPEN] + 1] ??= newMemory();
+    new TableSegment(memories[header[OPEN] + 1], this.seat, seats, seed).look(bits);
+    header[CLOSED_SIZES + header[OPEN]++] = header[SIZE];
+    Atomics.store(header, BITS, bits);
+    Atomics.store(header, SIZE, 0);
+  }
+
+  #spread(piece: number): void {
+    this.#look();
+    this.#lock.waitForPiecesFrom(firstOfNextRound(piece));
+    this.open.spread(this.#header[BITS_BEFORE], piece);
+  }
+}

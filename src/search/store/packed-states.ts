@@ -1,0 +1,126 @@
+import { type Block, newBlock, wordsFor } from '../../cache/block.js';
+import { Layout } from '../../execute/slots/layout.js';
+import { type Cutting, cutAs, cuttingOf } from '../../execute/slots/shape.js';
+import type { Json } from '../../values/json.js';
+import { readTerms, TermWriter } from '../../values/terms/term-codec.js';
+
+/*
+ * States in a form that another thread, a later run or another machine can read, though its ids and its cut differ:
+ *
+ *   the length of the header, as 32 bits; the header, as JSON, padded with spaces to a multiple of four bytes;
+ *   two words of fingerprint for each state; then for each slot in turn, one index into its `values` for each state
+ */
+interface Header {
+  count: number;
+  cutting: Cutting;
+  terms: Json[];
+  /** By slot: positions in `terms`. */
+  values: number[][];
+}
+
+export const MOST_PACKED_STATES = 1 << 14;
+
+/** States numbered from `first`, packed. */
+export interface PackedStates {
+  first: number;
+  count: number;
+  bytes: Uint8Array;
+}
+
+const widest = (values: number[][]): number => values.reduce((most, { length }) => Math.max(most, length), 0);
+
+/** Zero between uses. */
+let placeOfId = new Int32Array(0);
+
+// Each loop over the states is a function of its own, which V8 compiles in a fraction of the time that a nest takes.
+
+/** Fills a column with places in the list of ids that it gives. `bases` are those of the states. */
+function readColumn(states: Int32Array, bases: Int32Array, slot: number, column: Int32Array): number[] {
+  const places = placeOfId;
+  const used: number[] = [];
+  for (let at = 0; at < bases.length; at++) {
+    const id = states[bases[at] + slot];
+    places[id] ||= used.push(id);
+    column[at] = places[id] - 1;
+  }
+  for (let at = 0; at < used.length; at++) places[used[at]] = 0;
+  return used;
+}
+
+function writeColumn(states: Int32Array, width: number, slot: number, column: Int32Array, ids: Int32Array): void {
+  for (let at = 0, position = slot; at < column.length; at++, position += width) states[position] = ids[column[at]];
+}
+
+/** Copies the fingerprints at these positions, and gives the bases of their states. */
+function gather(prints: Int32Array, positions: ArrayLike<number>, width: number, into: Int32Array): Int32Array {
+  const bases = new Int32Array(positions.length);
+  for (let at = 0; at < bases.length; at++) {
+    into[at * 2] = prints[positions[at] * 2];
+    into[at * 2 + 1] = prints[positions[at] * 2 + 1];
+    bases[at] = positions[at] * width;
+  }
+  return bases;
+}
+
+/** Packs the states of a block at these positions. */
+export function pack(layout: Layout, { states, fingerprints }: Block, positions: ArrayLike<number>): Uint8Array {
+  const count = positions.length;
+  if (placeOfId.length <= layout.largestId) placeOfId = new Int32Array(layout.largestId * 2 + 1);
+  const writer = new TermWriter();
+  const prints = new Int32Array(count * 2);
+  const bases = gather(fingerprints, positions, layout.width, prints);
+  const columns = new Int32Array(count * layout.width);
+  const values = layout.values.map((terms, slot) =>
+    readColumn(states, bases, slot, columns.subarray(slot * count)).map((id) => writer.add(terms[id])),
+  );
+  const header: Header = { count, cutting: cuttingOf(layout.root), terms: writer.entries, values };
+  const text = Buffer.from(JSON.stringify(header));
+  const headerBytes = Math.ceil(text.length / 4) * 4;
+  const Words = wordsFor(widest(values));
+  const bytes = new Uint8Array(4 + headerBytes + count * 8 + columns.length * Words.BYTES_PER_ELEMENT);
+  new DataView(bytes.buffer).setUint32(0, headerBytes, true);
+  bytes.fill(32, 4, 4 + headerBytes).set(text, 4);
+  new Int32Array(bytes.buffer, 4 + headerBytes, count * 2).set(prints);
+  new Words(bytes.buffer, 4 + headerBytes + count * 8, columns.length).set(columns);
+  return bytes;
+}
+
+export function range(from: number, to: number): Int32Array {
+  const numbers = new Int32Array(to - from);
+  for (let at = 0; at < numbers.length; at++) numbers[at] = from + at;
+  return numbers;
+}
+
+/** Two words for each state, read without unpacking any. */
+export function fingerprintsIn(bytes: Uint8Array): Int32Array {
+  const given = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const start = 4 + given.readUInt32LE(0);
+  const { count }: Header = JSON.parse(given.toString('utf8', 4, start));
+  return new Int32Array(new Uint8Array(given.subarray(start, start + count * 8)).buffer);
+}
+
+/** Throws `ShapeChanged` if a state does not fit this layout. */
+export function unpack(layout: Layout, given: Uint8Array): Block {
+  // A copy is sure to be aligned.
+  const { buffer } = new Uint8Array(given);
+  const headerBytes = new DataView(buffer).getUint32(0, true);
+  const { count, cutting, terms: entries, values }: Header = JSON.parse(Buffer.from(buffer, 4, headerBytes).toString());
+  const terms = readTerms(layout.store, entries);
+  const isSameCut = JSON.stringify(cutting) === JSON.stringify(cuttingOf(layout.root));
+  const theirs = isSameCut ? layout : new Layout(layout.store, cutAs(layout.root, cutting));
+  const { width } = theirs;
+  const columns = new Int32Array(new (wordsFor(widest(values)))(buffer, 4 + headerBytes + count * 8, count * width));
+  const block = newBlock(count, width);
+  const { states } = block;
+  values.forEach((positions, slot) => {
+    const ids = new Int32Array(positions.map((position) => theirs.idOf(slot, terms[position])));
+    writeColumn(states, width, slot, columns.subarray(slot * count, (slot + 1) * count), ids);
+  });
+  const ours = isSameCut ? block : newBlock(count, layout.width);
+  if (!isSameCut) {
+    for (let at = 0; at < count; at++) layout.encode(theirs.decode(states, at * width), ours.states, at * layout.width);
+  }
+  ours.fingerprints.set(new Int32Array(buffer, 4 + headerBytes, count * 2));
+  ours.count = count;
+  return ours;
+}
