@@ -1,4 +1,4 @@
-// node dist/bench/screenshots.js         writes the README's picture, docs/explorer.png
+// node dist/bench/screenshots.js         writes the README's picture, docs/guide/explorer.png
 // node dist/bench/screenshots.js FOLDER  writes every scene there, in light and in dark
 import { join } from 'node:path';
 import { launchChromium, startExplorer } from './browser.js';
@@ -37,7 +37,7 @@ try {
       for (const colorScheme of folder ? (['light', 'dark'] as const) : (['light'] as const)) {
         await page.emulateMedia({ colorScheme });
         await page.screenshot({
-          path: folder ? join(folder, `${name}-${colorScheme}.png`) : inPackage('docs/explorer.png'),
+          path: folder ? join(folder, `${name}-${colorScheme}.png`) : inPackage('docs/guide/explorer.png'),
         });
       }
       await page.close();

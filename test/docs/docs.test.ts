@@ -7,7 +7,7 @@ import { hasExamples, runPage } from './transcripts.js';
 
 const PAGES = [
   'README.md',
-  ...readdirSync(join(ROOT, 'docs'))
+  ...readdirSync(join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
@@ -18,7 +18,7 @@ test.each(PAGES.filter((page) => hasExamples(join(ROOT, page))))('the examples i
 );
 
 test('the tutorial and the README have examples to run', () => {
-  expect(['README.md', 'docs/tutorial.md'].map((page) => hasExamples(join(ROOT, page)))).toEqual([true, true]);
+  expect(['README.md', 'docs/guide/tutorial.md'].map((page) => hasExamples(join(ROOT, page)))).toEqual([true, true]);
 });
 
 test('every link between pages leads somewhere', () => {
@@ -30,5 +30,5 @@ test('every link between pages leads somewhere', () => {
 
 test.each(COMMANDS)('%s is documented with all its flags', async (usage, _, load) => {
   const words = [`everypath ${usage.split(' ')[0]}`, ...Object.keys((await load()).flags).map((flag) => `\`--${flag}`)];
-  expect(words.filter((word) => !textOf('docs/cli.md').includes(word))).toEqual([]);
+  expect(words.filter((word) => !textOf('docs/reference/cli.md').includes(word))).toEqual([]);
 });
