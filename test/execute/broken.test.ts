@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { always, check, defineModel, Invariant, noDeadlock, sometimes } from 'everypath';
 import { describe, expect, it } from 'vitest';
-import { actionsOf, countTo, onEveryPath, watcher } from '../support/engine.js';
+import { actionsOf, countTo, onEveryPath, traceLengths, watcher } from '../support/engine.js';
 
 /** A model in which the action `faulty` is enabled only after two steps. */
 const after2 = (faulty, ...invariants) => ({
@@ -26,8 +26,9 @@ const UNSUPPORTED = Object.entries({
   'a promise': [() => Promise.resolve(), /Promise/],
   'a WeakMap': [() => new WeakMap(), /WeakMap/],
   'an iterator': [() => [1].values(), /iterator/],
-  'a Proxy': [() => new Proxy({}, {}), /Proxy/],
 });
+
+const PROXY = ['a Proxy', [() => new Proxy({}, {}), /Proxy/]];
 
 const MADE_IN_A_STEP = Object.entries({
   'a function': () => () => 1,
@@ -116,14 +117,40 @@ onEveryPath('a broken model is an error', (search) => {
     expectBlame(await search(after2({ run }), { maxStates: 10_000 }));
   });
 
-  it.each(UNSUPPORTED)('when the state is given %s', async (_name, [make, what]) => {
+  it.each(UNSUPPORTED)('when the state starts with %s', async (_name, [make, what]) => {
     expectError(await search({ state: { box: [{ value: make() }] }, actions: [] }), 'box[0].value', what);
+    expectError(await search(after2({}, watcher({ state: { kept: make() } }))), /Watcher.*kept/, what);
+  });
+
+  it.each([...UNSUPPORTED, PROXY])('when a step stores %s', async (_name, [make, what]) => {
     const stored = await search(after2(store(make)));
     expectBlame(stored, 'box.value', what);
     expect(stored.error.field).toContain('box.value');
     expectBlame(await search(after2({ run: (s) => s.box.list.push({ deep: make() }) })), /box\.list.*deep/, what);
     expectBlame(await search(after2({ run: (s) => s.box.set.add(make()) })), 'box.set', what);
-    expectError(await search(after2({}, watcher({ state: { kept: make() } }))), /Watcher.*kept/, what);
+  });
+
+  it('when a step changes what is behind a Proxy of the initial state, which is a constant', async () => {
+    const using = (proxy, run, ...invariants) => search({ ...after2({ run }, ...invariants), state: { n: 0, proxy } });
+    const doubling = () =>
+      new Proxy({ n: 3, list: [] }, { get: (target, key) => (key === 'twice' ? 2 * target.n : target[key]) });
+    const reading = await using(
+      doubling(),
+      (s) => void Object.assign(s, { n: s.proxy.twice }),
+      always('small', (s) => s.n !== 6),
+    );
+    expect(traceLengths(reading)).toEqual({ small: 3 });
+    expectBlame(await using(doubling(), (s) => s.proxy.n++), 'state.proxy.n');
+    expectBlame(await using(doubling(), (s) => s.proxy.list.push(1)), 'state.proxy.list');
+    let reads = 0;
+    expectBlame(
+      await using(
+        new Proxy({}, { get: (_target, key) => (key === 'next' ? reads++ : undefined) }),
+        (s) => void s.proxy.next,
+      ),
+      'reads',
+    );
+    expectError(await search({ state: new Proxy({ n: 0 }, {}), actions: [countTo(2)] }), /Proxy|state\.n/);
   });
 
   it.each(MADE_IN_A_STEP)('when a step stores %s that it made', async (_name, make) => {

@@ -11,22 +11,30 @@ const chain = (...invariants) => ({ state: { n: 0 }, actions: [countTo(5)], inva
 const ring = { state: { n: 0 }, actions: [{ name: 'turn', run: (s) => void Object.assign(s, { n: (s.n + 1) % 6 }) }] };
 
 onEveryPath('a limit', (search) => {
+  const stoppedBy = (reason) => ({
+    verdict: 'incomplete',
+    violations: [],
+    incomplete: { reason, growing: { field: 'stats.sent' }, message: expect.stringContaining('stats.sent') },
+  });
+
   it.each([
-    [{ maxStates: 500 }, 'max-states'],
-    [{ maxDepth: 200 }, 'max-depth'],
-    [{ maxTime: 0.3 }, 'max-time'],
-  ])('%j leaves a search incomplete, and the growing field is named', async (options, reason) => {
+    [{ maxStates: 500 }, 'max-states', { states: 500 }],
+    [{ maxDepth: 200 }, 'max-depth', { states: 401, depth: 200 }],
+  ])('%j leaves a search incomplete, and the growing field is named', async (options, reason, counts) => {
     const result = await search(endless, options);
-    expect(result).toMatchObject({ verdict: 'incomplete', violations: [], incomplete: { reason } });
+    expect(result).toMatchObject({ ...stoppedBy(reason), ...counts });
     expect(result.collisionChance).toBeUndefined();
-    expect(result.states).toBeLessThanOrEqual(options.maxStates ?? Infinity);
-    expect(result.depth).toBeLessThanOrEqual(options.maxDepth ?? Infinity);
+  });
+
+  it('of time does the same, and not before the time is up', async () => {
+    let [maxTime, result] = [0.05, undefined];
     // On a loaded machine, the time can be up before anything has grown.
-    if (reason === 'max-time' && result.states < 200) return;
-    expect(result.incomplete).toMatchObject({
-      growing: { field: 'stats.sent' },
-      message: expect.stringContaining('stats.sent'),
-    });
+    do {
+      maxTime *= 2;
+      result = await search(endless, { maxTime });
+    } while (result.states < 200 && maxTime < 10);
+    expect(result).toMatchObject(stoppedBy('max-time'));
+    expect(result.seconds).toBeGreaterThanOrEqual(maxTime);
   });
 
   it("names a growing queue, and an invariant's growing state", async () => {
