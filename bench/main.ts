@@ -1,4 +1,5 @@
-// node dist/bench/main.js [suite…] [--quick] [--runs N]
+// node dist/bench/main.js [suite…] [--quick] [--runs N] [--against FOLDER]
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { cluster } from './cluster.js';
 import { conformance } from './conform.js';
@@ -37,10 +38,14 @@ const SUITES = new Map<string, Suite>([
 async function main(): Promise<boolean> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { quick: { type: 'boolean', default: false }, runs: { type: 'string' } },
+    options: { quick: { type: 'boolean', default: false }, runs: { type: 'string' }, against: { type: 'string' } },
   });
   if (values.runs !== undefined && !/^[1-9]\d*$/.test(values.runs)) throw new Error('--runs takes a number from 1 up');
-  const settings = { quick: values.quick, runs: values.runs === undefined ? undefined : Number(values.runs) };
+  const settings = {
+    quick: values.quick,
+    runs: values.runs === undefined ? undefined : Number(values.runs),
+    against: values.against && resolve(values.against),
+  };
   const known = [...SUITES.keys()];
   const chosen = (positionals.length > 0 ? positionals : known).map((name) => {
     const suite = SUITES.get(name);

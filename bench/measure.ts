@@ -48,9 +48,13 @@ export function measure(program: string, args: readonly string[]): Promise<Measu
   });
 }
 
-/** `everypath check` on one of the package's models, from its TypeScript source. It must pass. */
-export async function measureCheck(model: string, flags: readonly string[] = []): Promise<Search> {
-  const command = [inPackage('dist/src/cli/main.js'), 'check', inPackage(model), '--json', ...flags];
+/** `everypath check` of a build, on its own copy of one of the package's models, from the TypeScript. It must pass. */
+export async function measureCheck(
+  model: string,
+  flags: readonly string[] = [],
+  build = inPackage(''),
+): Promise<Search> {
+  const command = [join(build, 'dist/src/cli/main.js'), 'check', join(build, model), '--json', ...flags];
   const measurement = await measure(process.execPath, command);
   return { ...measurement, states: JSON.parse(measurement.stdout).states };
 }

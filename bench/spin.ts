@@ -90,36 +90,49 @@ export async function measureVerifier(
   return { ...measurement, states: Number(/(\S+) states, stored/.exec(stdout)?.[1]) };
 }
 
-export const measureTwin = ({ name, parameter }: Twin, { n }: Size, workers: number): Promise<Search> =>
-  measureCheck(`models/classic/${name}.ts`, ['--workers', `${workers}`, '--param', `${parameter}=${n}`]);
+export const measureTwin = ({ name, parameter }: Twin, { n }: Size, workers: number, build?: string): Promise<Search> =>
+  measureCheck(`models/classic/${name}.ts`, ['--workers', `${workers}`, '--param', `${parameter}=${n}`], build);
 
-const races = new Map<Size, Promise<{ theirs: Search; ours: Search }>>();
+interface Race {
+  theirs: Search;
+  ours: Search;
+  /** Of another build. */
+  other?: Search;
+}
 
-/** The two take turns, so that a change in the machine's load falls on both. Suites that run together share a race. */
-export function race(twin: Twin, size: Size, runs: number): Promise<{ theirs: Search; ours: Search }> {
+/** The most that our time may be, as a multiple of another build's. */
+const SLOWDOWN_TARGET = 1.1;
+
+const races = new Map<Size, Promise<Race>>();
+
+/** They take turns, so that a change in the machine's load falls on all. Suites that run together share a race. */
+export function race(twin: Twin, size: Size, runs: number, against?: string): Promise<Race> {
   const result =
     races.get(size) ??
     inTemporaryFolder(async (folder) => {
       const verifier = await buildVerifier(twin.name, size.n, folder, false);
-      const [theirs, ours]: Search[][] = [[], []];
+      const [theirs, ours, other]: Search[][] = [[], [], []];
       while (ours.length < runs) {
         theirs.push(await measureVerifier(verifier, size));
         ours.push(await measureTwin(twin, size, 1));
+        if (against) other.push(await measureTwin(twin, size, 1, against));
       }
-      return { theirs: median(theirs), ours: median(ours) };
+      return { theirs: median(theirs), ours: median(ours), other: median(other) };
     });
   races.set(size, result);
   return result;
 }
 
-async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
+async function compare({ quick, runs = 1, against }: Settings): Promise<Findings> {
   const findings: Findings = { rows: [], errors: [] };
   for (const twin of TWINS) {
     const { name, parameter, speedTarget, memoryTarget } = twin;
     const size = quick ? twin.quick : twin.full;
-    const { theirs, ours } = await race(twin, size, runs);
+    const { theirs, ours, other } = await race(twin, size, runs, against);
     if (ours.states !== theirs.states)
       findings.errors.push(`${name}: ${ours.states} states, but SPIN has ${theirs.states}`);
+    if (other && ours.states !== other.states)
+      findings.errors.push(`${name}: ${ours.states} states, but the other build has ${other.states}`);
     const speed = theirs.seconds / ours.seconds;
     const memory = ours.mebibytes / theirs.mebibytes;
     findings.rows.push({
@@ -131,6 +144,11 @@ async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
       'speed target': quick ? '' : showTarget(`${speedTarget}x`, speed >= speedTarget),
       memory: `${memory.toFixed(2)}x`,
       'memory target': quick || !memoryTarget ? '' : showTarget(`${memoryTarget}x`, memory <= memoryTarget),
+      ...(other && {
+        'other build': showCost(other),
+        'our time over its': `${(ours.seconds / other.seconds).toFixed(2)}x`,
+        'time target': quick ? '' : showTarget(`${SLOWDOWN_TARGET}x`, ours.seconds <= other.seconds * SLOWDOWN_TARGET),
+      }),
     });
   }
   return findings;

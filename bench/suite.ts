@@ -3,6 +3,8 @@ export interface Settings {
   quick: boolean;
   /** How often to measure each thing, if not the suite's own number. The median is reported. */
   runs?: number;
+  /** The folder of another build of everypath, for the suites that can measure it in the same run. */
+  against?: string;
 }
 
 export interface Findings {
