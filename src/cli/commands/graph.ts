@@ -20,7 +20,6 @@ export const flags = {
   'group-by': {
     type: 'string',
     array: true,
-    requiresArg: true,
     describe: 'Draw one node for all states that agree on these fields (comma-separated, repeatable)',
   },
   'max-nodes': countFlag('max-nodes', 'Refuse a graph with more nodes', 1),

@@ -17,7 +17,7 @@ export const flags = {
   root: fileFlag('root', 'The folder that holds scenarios/, config/ and .env'),
   env: fileFlag('env', "Read this file in place of the root's .env"),
   target: textFlag('target', 'lab (the default), proxybridge, or a target file'),
-  fault: { type: 'string', array: true, requiresArg: true, describe: 'Plant a fault in the lab target (repeatable)' },
+  fault: { type: 'string', array: true, describe: 'Plant a fault in the lab target (repeatable)' },
   json: MODEL_FLAGS.json,
   ...REPORT_FILE_FLAGS,
 } as const satisfies Flags;

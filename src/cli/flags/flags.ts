@@ -3,14 +3,13 @@ import type { CheckOptions } from '../../run/options.js';
 import { UserError } from '../../support/errors.js';
 import type { Arguments, Flags } from '../command.js';
 
-/** A flag that takes one value. Giving it twice is refused, since either one would be ignored. */
+/** A flag that takes one value. */
 function single<Value>(name: string, describe: string, parse: (text: string) => Value) {
-  const coerce = (given: string | string[]): Value => {
-    if (Array.isArray(given)) throw new UserError(`--${name} was given more than once`);
+  const coerce = (given: string): Value => {
     if (given.trim() === '') throw new UserError(`--${name} needs a value`);
     return parse(given);
   };
-  return { type: 'string', requiresArg: true, describe, coerce } as const;
+  return { type: 'string', describe, coerce } as const;
 }
 
 export const textFlag = (name: string, describe: string) => single(name, describe, String);
@@ -46,7 +45,7 @@ function parseParams(pairs: string[]): Params {
   );
 }
 
-const REPEATABLE = { type: 'string', array: true, requiresArg: true } as const;
+const REPEATABLE = { type: 'string', array: true } as const;
 
 /** Every command on a model takes these. */
 export const MODEL_FLAGS = {
