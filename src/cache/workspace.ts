@@ -1,7 +1,13 @@
 import type { Layout } from '../execute/slots/layout.js';
-import type { Tally } from '../search/observe/tally.js';
 import type { Block } from './block.js';
+import type { EffectsTable } from './run-effects.js';
 import { Successors } from './successors.js';
+
+/** What counts transitions by their effects. */
+interface Tally {
+  effectsTable: EffectsTable;
+  add(effects: number, times: number): void;
+}
 
 export const MAX_BATCH = 256;
 const BLOCK_WORDS = 1 << 15;

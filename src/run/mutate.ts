@@ -3,13 +3,13 @@ import { originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel, Model, Mutant } from '../model/spec.js';
 import { ThreadPool } from '../scale/threads/thread-pool.js';
+import { refuseCheckpoints } from '../search/conflicts.js';
+import { defaultThreads } from '../search/plan.js';
 import type { CheckResult, ErrorReport, Verdict } from '../search/result.js';
 import { UserError } from '../support/errors.js';
 import { check } from './check.js';
-import { refuseCheckpoints } from './mixes.js';
 import { type CheckOptions, checkOptions } from './options.js';
 import { errorReport } from './results/error-report.js';
-import { defaultThreads } from './scale.js';
 
 export interface MutantResult {
   name: string;

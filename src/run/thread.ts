@@ -1,29 +1,23 @@
 // The entry of a worker thread. It loads the model from its files, as nothing else can carry code to a thread.
+
 import { workerData } from 'node:worker_threads';
 import { Interpreter } from '../execute/interpreter.js';
 import { adoptKernelCode } from '../execute/kernel.js';
 import { recordInputsOf, watchInputs } from '../execute/outside/inputs.js';
 import { loadModel, loadPlugins, prepareLoader } from '../load/load.js';
-import { type Origin, originOf } from '../load/origin.js';
+import { originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
-import type { AnyModel, Params } from '../model/spec.js';
-import { differenceFrom, type Identity, identityOf } from '../scale/identity.js';
+import type { AnyModel } from '../model/spec.js';
+import { differenceFrom, identityOf } from '../scale/identity.js';
 import { serve } from '../scale/threads/channel.js';
 import { type Inbox, joinSearch } from '../scale/threads/thread-member.js';
+import type { Assignment, Job } from '../scale/threads/thread-pool.js';
 import type { Invitation } from '../search/breadth-first/member.js';
-import type { SearchOptions } from '../search/breadth-first/worker.js';
 import { Budget, type SharedLimits } from '../search/limits.js';
-import type { WalkOptions } from '../search/random/walks.js';
+import type { SearchPlan } from '../search/plan.js';
 import type { Progress } from '../search/result.js';
 import { UserError } from '../support/errors.js';
 import type { CheckOptions, Plugin } from './options.js';
-
-export interface Assignment {
-  origin: Origin;
-  params?: Params;
-  orders: string[];
-  identity: Identity;
-}
 
 interface Subject {
   model: AnyModel;
@@ -37,16 +31,16 @@ let callerAttention: Int32Array | undefined;
 
 /** Each adds the functions that the thread then serves. */
 const JOBS = {
-  async search({ interpreter }: Subject, options: SearchOptions, invitation: Invitation, inbox: Inbox) {
+  async search({ interpreter }: Subject, invitation: Invitation, inbox: Inbox) {
     callerAttention = invitation.attention;
-    const joined = joinSearch(interpreter, options, invitation, inbox);
+    const joined = await joinSearch(interpreter, invitation, inbox);
     Object.assign(services, joined.services);
     return joined.status;
   },
 
-  async walks({ interpreter }: Subject, options: WalkOptions, limits: SharedLimits) {
+  async walks({ interpreter }: Subject, plan: SearchPlan, limits: SharedLimits) {
     const { Walker } = await import('../search/random/walks.js');
-    const walker = new Walker(interpreter.program, new Budget({ signal }, limits), options);
+    const walker = new Walker(interpreter.program, new Budget({ ...plan.limits, signal }, limits), plan);
     let queue: Promise<unknown> = Promise.resolve();
     Object.assign(services, {
       walk: (from: number, to: number) => (queue = queue.then(() => walker.run(from, to))),
@@ -66,8 +60,6 @@ const JOBS = {
     });
   },
 };
-
-export type Job = keyof typeof JOBS;
 
 const services = {
   async start(

@@ -1,6 +1,6 @@
+import { refuseCheckpoints } from '../search/conflicts.js';
 import type { CheckResult } from '../search/result.js';
 import { UserError } from '../support/errors.js';
-import { refuseCheckpoints } from './mixes.js';
 import type { CheckOptions } from './options.js';
 
 const violatedIn = ({ violations }: CheckResult): string[] => violations.map(({ invariant }) => invariant);

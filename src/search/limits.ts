@@ -1,11 +1,10 @@
 import { freemem } from 'node:os';
-import { setImmediate } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import type { Layout } from '../execute/slots/layout.js';
 import { stoppable } from '../execute/watchdog/stoppable.js';
 import { locationOfThrow } from '../support/location.js';
 import { fieldName } from '../values/field-names.js';
-import type { Counts, Incomplete, Progress, SoFar, StopReason } from './result.js';
+import type { Incomplete, Progress, StopReason } from './result.js';
 import { type Runaway, ruleFor } from './runaways.js';
 
 export interface Limits {
@@ -27,7 +26,6 @@ const SHARE_OF_HEAP = 0.7;
 const YOUNG_GENERATION_BYTES = 48 * MIB;
 /** A JavaScript `Map` holds 2^24 entries at most. */
 const MAX_DISTINCT_VALUES = 16_000_000;
-export const SLICE_MS = 40;
 /** Asking the system costs as much as a short slice. */
 const MEMORY_CHECK_MS = 10;
 
@@ -36,7 +34,7 @@ function freeBytes(): number {
 }
 
 /** What a thread needs to keep to the limits of the search that it helps. */
-export interface SharedLimits extends Pick<Limits, 'maxTime' | 'maxMemory'> {
+export interface SharedLimits {
   maxBytes: number;
   /** In milliseconds since 1970. */
   started: number;
@@ -67,7 +65,7 @@ export class Budget {
 
   constructor(limits: Limits, shared?: SharedLimits) {
     const { maxMemory } = limits;
-    this.limits = shared ? { ...limits, maxTime: shared.maxTime, maxMemory: shared.maxMemory } : limits;
+    this.limits = limits;
     this.#started = shared ? shared.started - performance.timeOrigin : performance.now();
     this.#aborted = shared?.aborted;
     this.maxBytes =
@@ -76,9 +74,8 @@ export class Budget {
   }
 
   share(): SharedLimits {
-    const { maxTime, maxMemory, signal } = this.limits;
     const started = performance.timeOrigin + this.#started;
-    return { maxTime, maxMemory, maxBytes: this.maxBytes, started, aborted: abortWordOf(signal) };
+    return { maxBytes: this.maxBytes, started, aborted: abortWordOf(this.limits.signal) };
   }
 
   /** Runs a slice of a search. Gives nothing if user code had to be terminated, and `exceeded` then says why. */
@@ -111,18 +108,6 @@ export class Budget {
 
   canAllocate(bytes: number): boolean {
     return process.memoryUsage.rss() + bytes <= this.maxBytes;
-  }
-
-  report(counts: Counts, queued: number, soFar?: SoFar): void {
-    const progress = { ...counts, queued, seconds: this.seconds };
-    // It is not enumerable, so progress stays plain data that users can copy and send.
-    this.limits.onProgress?.(Object.defineProperty(progress, 'soFar', { value: soFar }));
-  }
-
-  /** Reports progress and lets other work run, such as the handler of Ctrl-C. */
-  async breathe(counts: Counts, queued: number, soFar?: SoFar): Promise<void> {
-    this.report(counts, queued, soFar);
-    await setImmediate();
   }
 
   exceeded(distinctValues: number): StopReason | undefined {

@@ -27,6 +27,7 @@ export interface SearchOutcome {
   complete: boolean;
   cut?: Incomplete;
   executions?: number;
+  walks?: number;
   reduction?: Reduction;
   symmetry?: SymmetryCheck;
   warnings?: string[];

@@ -18,9 +18,19 @@ export interface Batch {
   ends: Int32Array;
 }
 
+/** A piece of a search that can cross threads, runs and machines. Its head is JSON. */
+export interface Section<Head = unknown> {
+  head: Head;
+  body?: Uint8Array;
+}
+
+/** Has the same stage on each other thread `assist` with a task. */
+export type Enlist = (task: unknown) => Promise<unknown>;
+
 /**
- * Extends the breadth-first search. A batch that meets a new shape starts again, so `inspect` and `refine` may see it
- * twice. Before they run user code they set `space.position`, which tells the search where a model broke.
+ * One stage of the breadth-first pipeline; each worker has its own. A batch that meets a new shape starts again, so
+ * `inspect` and `refine` may see it twice. Before they run user code they set `space.position`, which tells the search
+ * where a model broke.
  */
 export interface Stage {
   /** Replaces the fingerprint of an initial state. */
@@ -31,10 +41,12 @@ export interface Stage {
   inspect?(batch: Batch): void;
   /** May rewrite the records of the batch's transitions, but not move them: a route counts them by position. */
   refine?(batch: Batch): void;
-  /** The bytes that `record` would allocate. */
-  bytesToRecord?(batch: Batch): number;
   /** The batch is done, and the first `count` transitions that `fresh` lists led to new states. */
   record?(batch: Batch, fresh: Int32Array, count: number): void;
-  /** Has the last word on the search. */
-  finish?(outcome: SearchOutcome): SearchOutcome | Promise<SearchOutcome>;
+  /** All that it has gathered or merged, for a checkpoint or for the first worker's stage. */
+  export?(): Iterable<Section>;
+  merge?(section: Section): void;
+  /** Has the last word on the search: on the first worker, once the others' exports are merged. */
+  finish?(outcome: SearchOutcome, enlist: Enlist): SearchOutcome | Promise<SearchOutcome>;
+  assist?(task: unknown): void;
 }

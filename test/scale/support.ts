@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Interpreter } from '../../dist/src/execute/interpreter.js';
 import { compile } from '../../dist/src/model/program.js';
+import { checkpointsFor, restoreOrders, watchInputsFor } from '../../dist/src/run/checkpoints.js';
 import { resultOf } from '../../dist/src/run/results/results.js';
-import { restoreOrders, scaleFor, watchInputsFor } from '../../dist/src/run/scale.js';
-import { joinSearch, threadMember } from '../../dist/src/scale/threads/thread-member.js';
+import { joinSearch, workerPoolOn } from '../../dist/src/scale/threads/thread-member.js';
 import { BreadthFirstSearch } from '../../dist/src/search/breadth-first/search.js';
 import { Budget } from '../../dist/src/search/limits.js';
+import { planFor } from '../../dist/src/search/plan.js';
+import { stagesFor } from '../../dist/src/search/stages.js';
 import { learningOrders } from '../../dist/src/values/terms/orders.js';
 import { folder, ROOT } from '../cli/support.js';
 import { type Blueprint, moduleOf, render } from '../differential/blueprint.js';
@@ -34,11 +36,11 @@ export function loaded(body: string, place = folder()) {
 
 export const loadedBlueprint = (blueprint: Blueprint) => loaded(render(blueprint));
 
-/** A worker with an interpreter of its own, as on a thread, whose messages take as many turns as the generator say. */
-function mockThread(program, options, invitation, rng: Rng) {
+/** A worker with an interpreter of its own, as on a thread, whose messages take as many turns as the generator says. */
+async function mockThread(program, invitation, inbox, rng: Rng) {
   // A flag that stays raised ends each slice after one batch.
-  const inbox = Int32Array.of(rng.below(2));
-  const { status, services } = joinSearch(new Interpreter(program), options, invitation, inbox);
+  inbox[0] = rng.below(2);
+  const { status, services } = await joinSearch(new Interpreter(program), invitation, inbox);
   let queue: Promise<unknown> = Promise.resolve();
   const call = (name, ...args) => {
     queue = queue.then(async () => {
@@ -47,26 +49,28 @@ function mockThread(program, options, invitation, rng: Rng) {
     });
     return queue;
   };
-  return threadMember({ call }, inbox, invitation.finder, status);
+  return { channel: { call }, answer: status };
 }
 
 /** As `check`, with workers that take turns on this thread. They cost little to start, and a seed repeats their order. */
 export async function checkInTurns(model, { workers, ...given }, rng: Rng) {
   const options = { ...given, tuning: { ...EAGER, ...given.tuning } };
   const [program, budget] = [compile(model), new Budget(options)];
-  const workerPool = {
-    count: workers - 1,
-    atOnce: true,
-    start: async (invitation) =>
-      mockThread({ ...compile(model), orders: [...program.orders] }, options, invitation, rng),
+  const plan = planFor(program, { ...options, workers });
+  const workerPool = workerPoolOn({
+    start: (_, invitation, inbox) =>
+      mockThread({ ...compile(model), orders: [...program.orders] }, invitation, inbox, rng),
     dismiss: async () => {},
-  };
+  });
   watchInputsFor(options);
   await restoreOrders(program, options);
   return learningOrders(program.orders, async () => {
     const interpreter = new Interpreter(program);
-    const { checkpoints } = await scaleFor(model, interpreter, { ...options, workers: 1 });
-    const extras = { workerPool: workers > 1 ? workerPool : undefined, checkpoints };
-    return resultOf(interpreter, await new BreadthFirstSearch(interpreter, budget, options, extras).run(), budget);
+    const extras = {
+      stages: await stagesFor(interpreter, budget, plan),
+      workerPool: workers > 1 ? workerPool : undefined,
+      checkpoints: await checkpointsFor(interpreter, plan, undefined, options),
+    };
+    return resultOf(interpreter, await new BreadthFirstSearch(interpreter, budget, plan, extras).run(), budget);
   });
 }

@@ -3,6 +3,7 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { compile } from '../../dist/src/model/program.js';
 import { Budget } from '../../dist/src/search/limits.js';
+import { planFor } from '../../dist/src/search/plan.js';
 import { DistinctCount } from '../../dist/src/search/random/distinct-count.js';
 import { WalkTotals } from '../../dist/src/search/random/report.js';
 import { Walker } from '../../dist/src/search/random/walks.js';
@@ -30,7 +31,11 @@ describe('simulate', SLOW, () => {
     const merged = async (...ranges) => {
       const totals = new WalkTotals(100);
       for (const [from, to] of ranges) {
-        const walker = new Walker(compile(twoPhase), new Budget({}), { seed: 's', maxDepth: 12 });
+        const walker = new Walker(
+          compile(twoPhase),
+          new Budget({}),
+          planFor(compile(twoPhase), { sample: { seed: 's', walks: 1 }, maxDepth: 12 }),
+        );
         totals.add(from, JSON.parse(JSON.stringify(await walker.run(from, to))));
       }
       return totals.outcome();

@@ -1,10 +1,10 @@
 import { compile, type Program } from '../../model/program.js';
 import type { AnyModel } from '../../model/spec.js';
 import { check } from '../../run/check.js';
+import { watchInputsFor } from '../../run/checkpoints.js';
 import type { CheckOptions } from '../../run/options.js';
 import { printResult } from '../../run/results/print-result.js';
 import { refuseSourceFiles, saveItf, saveTraces } from '../../run/results/save.js';
-import { watchInputsFor } from '../../run/scale.js';
 import { startThreadsEarly } from '../../scale/threads/early-threads.js';
 import type { CheckResult } from '../../search/result.js';
 import type { Arguments, Flags, Report } from '../command.js';

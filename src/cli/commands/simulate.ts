@@ -1,4 +1,5 @@
-import { DEFAULT_WALK_DEPTH, DEFAULT_WALKS, simulate } from '../../run/simulate.js';
+import { DEFAULT_WALKS, simulate } from '../../run/simulate.js';
+import { DEFAULT_WALK_DEPTH } from '../../search/plan.js';
 import { counted, type Paint, shellWord } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { CLUSTER_FLAGS, countFlag, SEARCH_FLAGS, textFlag } from '../flags/flags.js';

@@ -1,4 +1,6 @@
-import { type Budget, SLICE_MS } from '../../search/limits.js';
+import { setImmediate } from 'node:timers/promises';
+import { Driver, SLICE_MS } from '../../search/driver.js';
+import type { Budget } from '../../search/limits.js';
 import type { Counts, StopReason } from '../../search/result.js';
 import { type Edge, type ModelGraph, START } from './graph.js';
 
@@ -35,7 +37,8 @@ export class Region {
       else if (level === maxDepth) this.cut = 'max-depth';
       else counts.transitions += this.#keep(state, edges, budget);
       if (performance.now() - breathed < SLICE_MS) continue;
-      await budget.breathe(counts, counts.states - state);
+      new Driver(budget).report({ counts, queued: counts.states - state });
+      await setImmediate();
       breathed = performance.now();
       const exceeded = budget.exceeded(graph.interpreter.store.size);
       if (!exceeded || state + 1 === counts.states) continue;

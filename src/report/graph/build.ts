@@ -1,8 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import { Interpreter } from '../../execute/interpreter.js';
 import { watchingAmbient } from '../../execute/outside/ambient.js';
 import type { Program } from '../../model/program.js';
 import { emptyResult } from '../../run/results/results.js';
-import { Budget, type Limits, SLICE_MS } from '../../search/limits.js';
+import { Driver, SLICE_MS } from '../../search/driver.js';
+import { Budget, type Limits } from '../../search/limits.js';
 import type { Counts, StopReason } from '../../search/result.js';
 import { learningOrders } from '../../values/terms/orders.js';
 import type { Term } from '../../values/terms/term.js';
@@ -46,7 +48,8 @@ class GraphSearch {
       await this.budget.runSlice(() => watchingAmbient(() => this.#runSlice()));
       // That leaves the state that it was expanding among those that are cut.
       if (this.budget.runaway) this.#next--;
-      await this.budget.breathe(this.counts, this.#queue.length - this.#next);
+      new Driver(this.budget).report({ counts: this.counts, queued: this.#queue.length - this.#next });
+      await setImmediate();
     }
   }
 

@@ -78,6 +78,7 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   const coverage = outcome.tally.coverage(interpreter);
   const result = { ...emptyResult('pass', program), ...counts, coverage, seconds };
   if (outcome.executions !== undefined) result.executions = outcome.executions;
+  if (outcome.walks !== undefined) Object.assign(result, { walks: outcome.walks });
   if (outcome.reduction) result.reduction = outcome.reduction;
   if (outcome.symmetry && !failure) result.symmetry = outcome.symmetry;
   if ((outcome.threads ?? 1) > 1) result.threads = outcome.threads;

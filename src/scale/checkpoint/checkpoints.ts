@@ -11,15 +11,17 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { adoptInputs, describeInput, hasAbsolutePath } from '../../execute/outside/inputs.js';
+import { adoptInputs, describeInput, hasAbsolutePath, type Input } from '../../execute/outside/inputs.js';
 import type { Coordinator } from '../../search/breadth-first/coordinator.js';
+import { exportOf } from '../../search/breadth-first/member.js';
+import type { Checkpoints } from '../../search/breadth-first/search.js';
+import { type Head, mergeSection, visitedSections } from '../../search/breadth-first/sections.js';
 import type { BfsWorker } from '../../search/breadth-first/worker.js';
-import type { VisitedSet } from '../../search/store/visited.js';
+import type { SearchPlan } from '../../search/plan.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { makeFolder } from '../../support/folders.js';
 import { differenceFrom, differenceInName, digestOf, type Identity } from '../identity.js';
-import { appendVisited, type InputsHead, restoreSection } from './contents.js';
-import { appendSections, DamagedFile, readSections, type Section } from './sections.js';
+import { appendSection, DamagedFile, readSections, type Saved } from './sections.js';
 
 /** Fingerprints are stored, so a change to how values are hashed or first cut needs a new version too. */
 const VERSION = 2;
@@ -35,6 +37,7 @@ const WORK_PER_SAVE = 20;
 type Start = {
   kind: 'start';
   identity: Identity;
+  plan: SearchPlan;
   modelFile?: string;
   /** The rules on orders of insertion under which its states were made. */
   orders: readonly string[];
@@ -55,7 +58,7 @@ export interface CheckpointOptions {
 }
 
 /** The start section, then the others. What it yields can be trusted only once it has ended. */
-function* read(folder: string): Generator<Section & { version: number }> {
+function* read(folder: string): Generator<Saved & { version: number }> {
   const path = join(folder, FILE);
   if (!existsSync(path)) throw new UserError(`there is no checkpoint in ${folder}`);
   let file: number | undefined;
@@ -113,19 +116,27 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Saves and restores one search. A save goes to a new file that replaces the last only once it is whole. */
-export class Checkpoints {
+/** The parts of a plan that decide which states a search has kept, as the user would ask for them. */
+const flagsOf = ({ symmetry, strategy }: SearchPlan): string =>
+  `${symmetry ? 'with' : 'without'} --symmetry and ${strategy === undefined ? 'without a strategy' : `with the strategy "${strategy}"`}`;
+
+function refuseUnrepeatable(inputs: Input[]): void {
+  const unrepeatable = inputs.find(([kind]) => kind === 'unrepeatable');
+  if (unrepeatable) throw new Error(`a step used ${describeInput(unrepeatable)}, which a resume could not compare`);
+}
+
+/** A save goes to a new file that replaces the last only once it is whole. */
+export class CheckpointFolder implements Checkpoints {
   readonly folder: string;
   readonly warnings: string[] = [];
-  /** Whether this run has left a checkpoint in the folder. */
   hasSaved = false;
-  /** The first range of state numbers that no earlier run has used. */
   firstFinder = 0;
-  #saved: { start: Start; rest: Generator<Section> } | undefined;
+  #saved: { start: Start; rest: Generator<Saved> } | undefined;
   #dueAt = 0;
 
   constructor(
     readonly options: CheckpointOptions,
+    readonly plan: SearchPlan,
     private identity: Identity,
     readonly modelFile?: string,
   ) {
@@ -140,7 +151,9 @@ export class Checkpoints {
       const rest = read(resume);
       const { head, version } = rest.next().value;
       const start = head as Start;
-      const difference = (version === VERSION ? differenceFrom : differenceInName)(identity, start.identity);
+      let difference = (version === VERSION ? differenceFrom : differenceInName)(identity, start.identity);
+      if (version === VERSION && flagsOf(start.plan) !== flagsOf(plan))
+        difference ??= `a search ${flagsOf(start.plan)}`;
       if (difference || version !== VERSION) rest.return(undefined);
       if (difference) throw new UserError(`the checkpoint in ${resume} is for ${difference}`);
       if (version === VERSION) {
@@ -171,21 +184,21 @@ export class Checkpoints {
     this.#dueAt = 0;
   }
 
-  /** False if there is nothing to resume. */
-  restore(worker: BfsWorker, visited: VisitedSet): boolean {
+  restore(worker: BfsWorker): boolean {
     if (!this.#saved) return false;
     const { start, rest } = this.#saved;
     worker.totals.level = start.level;
     for (const section of rest) {
-      if (section.head.kind === 'inputs') this.#compareInputs(section.head as InputsHead, start);
-      else restoreSection(section, worker, visited);
+      const head = section.head as Head;
+      if (head.kind === 'inputs') this.#compareInputs(head.inputs, start);
+      else mergeSection(worker, { head, body: section.body });
     }
     this.#schedule(0);
     return true;
   }
 
-  /** No worker may be at work. A failure becomes a warning, and leaves the last good checkpoint. */
-  async save({ level, members, worker }: Coordinator, visited: VisitedSet): Promise<void> {
+  /** A failure becomes a warning, and leaves the last good checkpoint. */
+  async save({ level, members, worker }: Coordinator): Promise<void> {
     const started = performance.now();
     const path = join(this.folder, `checkpoint.${process.pid}.tmp`);
     const nextFinder = Math.max(...members.map(({ finder }) => finder)) + 1;
@@ -194,15 +207,21 @@ export class Checkpoints {
       const start: Start = {
         kind: 'start',
         identity: this.identity,
+        plan: this.plan,
         modelFile: this.modelFile,
         orders: [...worker.interpreter.orders.rules],
         level,
-        states: visited.size,
+        states: worker.visited.size,
         nextFinder,
       };
-      let checksums = appendSections(path, (add) => add(start)).concat(appendVisited(visited, path));
-      for (const member of members) checksums = checksums.concat(await member.call('save', level, path));
-      appendSections(path, (add) => add<End>({ kind: 'end', digest: digestOf(checksums) }));
+      const checksums = [appendSection(path, { head: start })];
+      for (const sections of [visitedSections(worker.visited), ...members.map((member) => exportOf(member, level))]) {
+        for await (const section of sections) {
+          if (section.head.kind === 'inputs') refuseUnrepeatable(section.head.inputs);
+          checksums.push(appendSection(path, section));
+        }
+      }
+      appendSection(path, { head: { kind: 'end', digest: digestOf(checksums) } satisfies End });
       flush(path);
       renameSync(path, join(this.folder, FILE));
       this.hasSaved = true;
@@ -215,12 +234,11 @@ export class Checkpoints {
     this.#schedule((performance.now() - started) / 1000);
   }
 
-  /** The search can no longer be saved whole. */
   skip(): void {
     this.#dueAt = Infinity;
   }
 
-  #compareInputs({ inputs }: InputsHead, { modelFile }: Start): void {
+  #compareInputs(inputs: Input[], { modelFile }: Start): void {
     const refusal = `the checkpoint in ${this.options.resume} is for a search whose steps read`;
     const changed = adoptInputs(inputs);
     if (changed) throw new UserError(`${refusal} ${describeInput(changed)}, which has changed`);

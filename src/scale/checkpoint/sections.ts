@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { closeSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { appendFileSync, fstatSync, readSync } from 'node:fs';
+import type { Section } from '../../search/pipeline.js';
 
 /*
  * A file of sections, after a first line that names the format and its version. A section is two 32-bit little-endian
@@ -8,7 +9,7 @@ import { closeSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 const LENGTHS_BYTES = 8;
 const DIGEST_BYTES = 32;
 
-export interface Section {
+export interface Saved {
   head: { kind: string };
   body: Uint8Array;
   checksum: string;
@@ -16,35 +17,19 @@ export interface Section {
 
 export class DamagedFile extends Error {}
 
-export function writeAll(file: number, bytes: Uint8Array): void {
-  for (let done = 0; done < bytes.length; ) done += writeSync(file, bytes, done);
-}
-
-/** Lets `write` add sections to the end of a file, and gives their checksums. */
-export function appendSections(
-  path: string,
-  write: (add: <Head extends { kind: string }>(head: Head, body?: Uint8Array) => void) => void,
-): string[] {
-  const checksums: string[] = [];
-  const file = openSync(path, 'a');
-  try {
-    write((head, body = new Uint8Array(0)) => {
-      const text = Buffer.from(JSON.stringify(head));
-      const lengths = Buffer.alloc(LENGTHS_BYTES);
-      lengths.writeUInt32LE(text.length, 0);
-      lengths.writeUInt32LE(body.length, 4);
-      const digest = createHash('sha256').update(lengths).update(text).update(body).digest();
-      for (const bytes of [Buffer.concat([lengths, text]), body, digest]) writeAll(file, bytes);
-      checksums.push(digest.toString('hex'));
-    });
-  } finally {
-    closeSync(file);
-  }
-  return checksums;
+/** Gives its checksum. */
+export function appendSection(path: string, { head, body = new Uint8Array(0) }: Section): string {
+  const text = Buffer.from(JSON.stringify(head));
+  const lengths = Buffer.alloc(LENGTHS_BYTES);
+  lengths.writeUInt32LE(text.length, 0);
+  lengths.writeUInt32LE(body.length, 4);
+  const digest = createHash('sha256').update(lengths).update(text).update(body).digest();
+  for (const bytes of [Buffer.concat([lengths, text]), body, digest]) appendFileSync(path, bytes);
+  return digest.toString('hex');
 }
 
 /** Each section from `position` on, once its checksum is found right. Throws `DamagedFile`. */
-export function* readSections(file: number, position: number): Generator<Section> {
+export function* readSections(file: number, position: number): Generator<Saved> {
   const { size } = fstatSync(file);
   let at = position;
   const read = (length: number): Buffer => {

@@ -1,12 +1,15 @@
 import type { StateSpace } from '../../cache/state-space.js';
 import { ShapeChanged } from '../../execute/slots/shape.js';
-import { BfsWorker, type SearchOptions } from '../../search/breadth-first/worker.js';
+import { stageSections } from '../../search/breadth-first/sections.js';
+import { BfsWorker } from '../../search/breadth-first/worker.js';
 import { Budget } from '../../search/limits.js';
+import type { SearchPlan } from '../../search/plan.js';
+import { portable } from '../../search/portable-error.js';
+import { stagesFor } from '../../search/stages.js';
 import { fingerprintsIn, type PackedStates, pack, unpack } from '../../search/store/packed-states.js';
 import { SpillStore } from '../../search/store/spill-store.js';
 import { VisitedSet } from '../../search/store/visited.js';
 import { UserError } from '../../support/errors.js';
-import { portable } from '../threads/channel.js';
 import { messagesFrom, openMessage, pagesOf, placeOf, wordsOf } from './messages.js';
 import { type Commit, type LevelReport, type LevelTask, LOST_DATA } from './protocol.js';
 
@@ -24,7 +27,7 @@ export class LevelJob {
   constructor(
     /** It keeps what it learns, for the next job. */
     public space: StateSpace,
-    readonly options: SearchOptions,
+    readonly plan: SearchPlan,
     readonly task: LevelTask,
     messages: Uint8Array[],
   ) {
@@ -50,9 +53,11 @@ export class LevelJob {
     const { level, partition, partitions, earlier } = this.task;
     if (this.#earlier !== earlier) throw new UserError(LOST_DATA);
     const { packs, count, fingerprints, links } = this.#accept();
+    const budget = new Budget({});
+    const stages = await stagesFor(this.space.interpreter, budget, this.plan);
     // The accepted states are numbered from zero, so those found here need another range.
-    const parts = { visited: this.#known, spill: new SpillStore(), finder: 1, space: this.space };
-    const worker = new BfsWorker(this.space.interpreter, new Budget({}), this.options, parts);
+    const parts = { visited: this.#known, spill: new SpillStore(), finder: 1, space: this.space, stages };
+    const worker = new BfsWorker(this.space.interpreter, budget, this.plan, parts);
     let status = await worker.work({ level, packs });
     while (status.remaining > 0 && !status.halted && !status.failure && !worker.totals.hasAnswer) {
       status = await worker.work({ level });
@@ -67,6 +72,7 @@ export class LevelJob {
     const { messages, sent } = messagesFrom(worker, partition, partitions);
     const report: LevelReport = {
       findings,
+      stages: [...stageSections(worker)],
       sent,
       blind: worker.totals.judge.blindProperties(worker.space),
       halted: status.halted,

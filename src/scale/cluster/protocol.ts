@@ -1,12 +1,14 @@
 // What a checker and its workers say to each other.
+
 import { createRequire } from 'node:module';
 import type { Input } from '../../execute/outside/inputs.js';
-import type { SearchOptions } from '../../search/breadth-first/worker.js';
+import type { Head } from '../../search/breadth-first/sections.js';
 import type { Findings } from '../../search/observe/findings.js';
-import type { WalkOptions } from '../../search/random/walks.js';
+import type { Section } from '../../search/pipeline.js';
+import type { SearchPlan } from '../../search/plan.js';
+import type { PortableError } from '../../search/portable-error.js';
 import type { StopReason } from '../../search/result.js';
 import type { Identity } from '../identity.js';
-import type { PortableError } from '../threads/channel.js';
 
 export const QUEUE = { name: 'jobs', prefix: 'everypath' };
 /** Every worker keeps this key from expiring. */
@@ -31,7 +33,7 @@ export interface Bundle {
 export interface Plan {
   version: string;
   bundle: Bundle;
-  options: SearchOptions;
+  search: SearchPlan;
   /** The program's rules of order. A run that needs one more is given up for a new one. */
   orders: string[];
 }
@@ -48,7 +50,6 @@ export interface LevelTask {
 
 export interface WalksTask {
   kind: 'walks';
-  options: WalkOptions;
   from: number;
   to: number;
 }
@@ -64,6 +65,7 @@ export interface JobData {
 export interface LevelReport {
   /** Its `states` are the incoming ones that were new. */
   findings: Findings;
+  stages: Section<Head>[];
   /** How many states went to each partition. */
   sent: number[];
   blind: number[];

@@ -34,8 +34,6 @@ export interface RunSettings {
   plan: Plan;
   /** How many partitions its keys are spread over. */
   partitions: number;
-  /** Whatever else tells it from another run of the same plan. */
-  variant?: unknown;
   /** Whether what it has done so far stays in Redis after an error. */
   isResumable: boolean;
 }
@@ -57,10 +55,10 @@ export class Run {
 
   /** Joins or starts the run, and deletes it afterwards, unless it failed in a way that running it again may mend. */
   static async during<Value>(settings: RunSettings, use: (run: Run) => Promise<Value>): Promise<Value> {
-    const { url, plan, partitions, variant, isResumable } = settings;
+    const { url, plan, partitions, isResumable } = settings;
     const address = addressOf(url);
     const [{ Queue }] = await loadLibraries();
-    const digest = digestOf([plan.version, plan.bundle.identity, plan.options, plan.orders, partitions, variant]);
+    const digest = digestOf([plan.version, plan.bundle.identity, plan.search, plan.orders, partitions]);
     // Channels are shared by all the databases of a server.
     const name = `everypath:name:${address.options.db}:${digest}`;
     const redis = await connect(address);

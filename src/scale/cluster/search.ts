@@ -1,16 +1,20 @@
 import type { Interpreter } from '../../execute/interpreter.js';
 import { adoptInputs, describeInput } from '../../execute/outside/inputs.js';
-import { BfsWorker, type SearchOptions } from '../../search/breadth-first/worker.js';
+import { mergeSection } from '../../search/breadth-first/sections.js';
+import { BfsWorker } from '../../search/breadth-first/worker.js';
+import { Driver } from '../../search/driver.js';
 import type { Budget } from '../../search/limits.js';
 import { findingOf } from '../../search/observe/findings.js';
 import { Totals } from '../../search/observe/totals.js';
 import type { Finding, SearchOutcome } from '../../search/outcome.js';
+import type { Stage } from '../../search/pipeline.js';
+import type { SearchPlan } from '../../search/plan.js';
+import { revived } from '../../search/portable-error.js';
 import type { StopReason } from '../../search/result.js';
 import type { Route } from '../../search/store/parent-links.js';
 import { SpillStore } from '../../search/store/spill-store.js';
 import { VisitedSet } from '../../search/store/visited.js';
 import { type ModelError, UserError } from '../../support/errors.js';
-import { revived } from '../threads/channel.js';
 import { locate, messagesFrom, readLink } from './messages.js';
 import type { LevelReport, LevelTask } from './protocol.js';
 import type { Run } from './run.js';
@@ -31,15 +35,17 @@ export class ClusterSearch {
     readonly run: Run,
     interpreter: Interpreter,
     readonly budget: Budget,
-    options: SearchOptions,
+    plan: SearchPlan,
+    stages: readonly Stage[],
     readonly partitions: number,
   ) {
-    this.#seeder = new BfsWorker(interpreter, budget, options, {
+    this.#seeder = new BfsWorker(interpreter, budget, plan, {
       visited: new VisitedSet(),
       spill: new SpillStore(),
       finder: 0,
+      stages,
     });
-    this.#totals = new Totals(interpreter, this.#seeder.space.effectsTable, options.all);
+    this.#totals = new Totals(interpreter, this.#seeder.space.effectsTable, plan.all);
     this.#earlier = Array(partitions).fill(0);
   }
 
@@ -50,7 +56,9 @@ export class ClusterSearch {
       await this.#searchLevel();
       if (this.#cut || this.#failure) break;
     }
-    return this.#conclude();
+    let outcome = await this.#conclude();
+    for (const stage of this.#seeder.stages) outcome = (await stage.finish?.(outcome, async () => {})) ?? outcome;
+    return outcome;
   }
 
   get #queued(): number {
@@ -84,8 +92,7 @@ export class ClusterSearch {
     });
     const queued = this.#queued;
     const mustStop = (): boolean => {
-      budget.report(totals.counts, queued);
-      this.#cut ??= budget.exceeded(0);
+      this.#cut ??= new Driver(budget).poll({ counts: totals.counts, queued });
       return this.#cut !== undefined;
     };
     const reports = new Map<string, LevelReport>();
@@ -98,11 +105,12 @@ export class ClusterSearch {
     }
   }
 
-  #absorb(partition: number, { findings, sent, blind, halted, failure, inputs = [] }: LevelReport): void {
+  #absorb(partition: number, { findings, stages, sent, blind, halted, failure, inputs = [] }: LevelReport): void {
     const other = adoptInputs(inputs);
     if (other)
       throw new UserError(`a step on a worker read ${describeInput(other)}, which is not known to be the same here`);
     this.#totals.absorb(findings);
+    for (const section of stages) mergeSection(this.#seeder, section);
     this.#earlier[partition] += findings.counts.states;
     for (const [to, count] of sent.entries()) this.#incoming[to] += count;
     for (const property of blind) this.#blind.add(property);

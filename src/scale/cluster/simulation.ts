@@ -1,7 +1,9 @@
 import type { Interpreter } from '../../execute/interpreter.js';
+import { Driver } from '../../search/driver.js';
 import type { Budget } from '../../search/limits.js';
-import { type WalkOutcome, type WalkReport, WalkTotals } from '../../search/random/report.js';
-import type { WalkOptions } from '../../search/random/walks.js';
+import type { SearchOutcome } from '../../search/outcome.js';
+import type { SearchPlan } from '../../search/plan.js';
+import { asSample, type WalkReport, WalkTotals } from '../../search/random/report.js';
 import type { Incomplete } from '../../search/result.js';
 import type { WalksTask } from './protocol.js';
 import type { Run } from './run.js';
@@ -15,23 +17,22 @@ export async function walkOnCluster(
   run: Run,
   interpreter: Interpreter,
   budget: Budget,
-  options: WalkOptions,
-  walks: number,
-): Promise<WalkOutcome> {
-  const totals = new WalkTotals(interpreter.runner.routines.count, options.all);
-  const size = Math.ceil(Math.min(walks / FEWEST_JOBS, MOST_STEPS_PER_JOB / (options.maxDepth + 1)));
+  plan: SearchPlan,
+): Promise<SearchOutcome> {
+  const [walks, maxDepth] = [plan.sample?.walks ?? 0, plan.limits.maxDepth ?? 0];
+  const totals = new WalkTotals(interpreter.runner.routines.count, plan.all);
+  const size = Math.ceil(Math.min(walks / FEWEST_JOBS, MOST_STEPS_PER_JOB / (maxDepth + 1)));
   let cut: Incomplete | undefined;
   const mustStop = (): boolean => {
     if (totals.hasEnded) return true;
-    budget.report(totals.counts, 0);
-    const reason = budget.exceeded(0);
+    const reason = new Driver(budget).poll({ counts: totals.counts });
     cut ??= reason && budget.describe(reason);
     return cut !== undefined;
   };
   for (let from = 0; from < walks && !mustStop(); ) {
     const tasks = new Map<string, WalksTask>();
     for (; from < walks && tasks.size < JOBS_AT_ONCE; from += size) {
-      tasks.set(`walks-${from}`, { kind: 'walks', options, from, to: Math.min(from + size, walks) });
+      tasks.set(`walks-${from}`, { kind: 'walks', from, to: Math.min(from + size, walks) });
     }
     for await (const [id, report] of run.perform<WalkReport>(tasks, mustStop)) {
       totals.add((tasks.get(id) as WalksTask).from, report);
@@ -40,5 +41,5 @@ export async function walkOnCluster(
       await run.ask(run.store.forget(id));
     }
   }
-  return { ...totals.outcome(), cut };
+  return asSample(interpreter.program, { ...totals.outcome(), cut }, plan);
 }

@@ -2,27 +2,36 @@ import type { Interpreter } from '../../execute/interpreter.js';
 import { isWatchingInputs } from '../../execute/outside/inputs.js';
 import type { Origin } from '../../load/origin.js';
 import type { Params } from '../../model/spec.js';
-import type { Assignment, Job } from '../../run/thread.js';
-import { identityOf } from '../identity.js';
+import { type Identity, identityOf } from '../identity.js';
 import type { Channel } from './channel.js';
 import { newThread } from './early-threads.js';
 
+/** What a thread needs to load the model, and to tell that it is the same one. */
+export interface Assignment {
+  origin: Origin;
+  params?: Params;
+  orders: string[];
+  identity: Identity;
+}
+
+export type Job = 'search' | 'walks' | 'mutants';
+
 /** Threads that each load the model again and take on one job. */
 export class ThreadPool {
-  readonly #assignment: Assignment;
+  #assignment: Assignment | undefined;
   readonly #channels: Channel[] = [];
 
-  constructor(interpreter: Interpreter, origin: Origin, params?: Params) {
-    this.#assignment = {
-      origin,
-      params,
-      orders: [...interpreter.program.orders],
-      identity: identityOf(interpreter, origin.texts),
-    };
-  }
+  constructor(
+    readonly interpreter: Interpreter,
+    readonly origin: Origin,
+    readonly params?: Params,
+  ) {}
 
   /** Gives the channel to a new thread once it is ready, and what the job answered. */
   async start<Answer>(job: Job, ...args: unknown[]): Promise<{ channel: Channel; answer: Answer }> {
+    const { interpreter, origin, params } = this;
+    const orders = [...interpreter.program.orders];
+    this.#assignment ??= { origin, params, orders, identity: identityOf(interpreter, origin.texts) };
     const channel = newThread();
     this.#channels.push(channel);
     return { channel, answer: await channel.call<Answer>('start', this.#assignment, job, args, isWatchingInputs()) };

@@ -24,14 +24,14 @@ export class BatchRunner {
     readonly links: ParentLinks,
     readonly totals: Totals,
     readonly budget: Budget,
-    readonly hooks: readonly Stage[],
+    readonly stages: readonly Stage[],
   ) {}
 
   seed(): void {
-    const { visited, hooks, totals } = this;
+    const { visited, stages, totals } = this;
     const { layout, interpreter } = this.space;
     const { frontier } = this.queue;
-    const identifier = hooks.find((hook) => hook.identify);
+    const identifier = stages.find((stage) => stage.identify);
     visited.reserve(interpreter.starts.length);
     interpreter.starts.forEach(({ state, reports }, initial) => {
       for (const { check } of reports) totals.report({ check, length: 0, state: ~initial });
@@ -45,7 +45,7 @@ export class BatchRunner {
       visited.add(high, low);
       totals.counts.states++;
       this.links.addInitial(initial);
-      for (const hook of hooks) hook.seeded?.(high, low, initial);
+      for (const stage of stages) stage.seeded?.(high, low, initial);
       const base = frontier.push(high, low);
       frontier.tail.states.set(vector, base);
     });
@@ -53,7 +53,7 @@ export class BatchRunner {
 
   /** Nothing is counted until the whole batch is expanded, so one that stops or meets a new shape can start again. */
   run(most: number, pauseAtLimit: boolean): 'paused' | 'max-memory' | undefined {
-    const { space, queue, totals, hooks } = this;
+    const { space, queue, totals, stages } = this;
     const atMaxDepth = totals.level >= (this.budget.limits.maxDepth ?? Infinity);
     if (pauseAtLimit && atMaxDepth) return 'paused';
     const { workspace } = space;
@@ -71,20 +71,25 @@ export class BatchRunner {
       totals.judge.judge(space, block.states, first, first + count, batch.number - first);
       if (totals.hasAnswer) return undefined;
       if (expands) {
-        for (const hook of hooks) hook.inspect?.(batch);
+        for (const stage of stages) stage.inspect?.(batch);
         space.expandAll(block, first, first + count);
-        for (const hook of hooks) hook.refine?.(batch);
+        for (const stage of stages) stage.refine?.(batch);
       }
     } finally {
       this.current = batch.number + space.position - first;
     }
     if (expands) {
-      if (pauseAtLimit && successors.count > this.#room()) return 'paused';
-      if (!this.#makeRoom(batch, atMaxDepth ? 0 : successors.count)) return 'max-memory';
-      this.#judgeTransitions(batch, atMaxDepth);
-      const fresh = this.#enqueue(batch, atMaxDepth);
-      if (totals.judge.hooksPathEnd) this.#cutPaths(batch, fresh);
-      for (const hook of hooks) hook.record?.(batch, workspace.moving, fresh);
+      const claim = pauseAtLimit ? successors.count : 0;
+      if (!this.visited.table.claim(claim, this.budget.limits.maxStates)) return 'paused';
+      try {
+        if (!this.#makeRoom(atMaxDepth ? 0 : successors.count)) return 'max-memory';
+        this.#judgeTransitions(batch, atMaxDepth);
+        const fresh = this.#enqueue(batch, atMaxDepth);
+        if (totals.judge.hooksPathEnd) this.#endKnownPaths(batch, fresh);
+        for (const stage of stages) stage.record?.(batch, workspace.moving, fresh);
+      } finally {
+        this.visited.table.release(claim);
+      }
     }
     queue.drop(count);
     return undefined;
@@ -94,14 +99,10 @@ export class BatchRunner {
     return (this.budget.limits.maxStates ?? Infinity) - this.visited.size;
   }
 
-  #makeRoom(batch: Batch, more: number): boolean {
-    const { budget } = this;
-    let forHooks = 0;
-    for (const hook of this.hooks) forHooks += hook.bytesToRecord?.(batch) ?? 0;
-    if (forHooks > 0 && !budget.canAllocate(forHooks)) return false;
+  #makeRoom(more: number): boolean {
     const { table } = this.visited;
     const bytes = more > 0 ? table.bytesToReserve(more) : 0;
-    return bytes === 0 || (budget.canAllocate(bytes + forHooks) ? table.reserve(more) : table.canSqueezeIn(more));
+    return bytes === 0 || (this.budget.canAllocate(bytes) ? table.reserve(more) : table.canSqueezeIn(more));
   }
 
   /** Judges the terminal states of the batch, and looks for violations in the effects of its transitions. */
@@ -165,7 +166,7 @@ export class BatchRunner {
   }
 
   /** Fires `path_end(model, true)` for each transition of the batch that led to no new state. */
-  #cutPaths({ space, block, first, count, number, successors, ends }: Batch, fresh: number): void {
+  #endKnownPaths({ space, block, first, count, number, successors, ends }: Batch, fresh: number): void {
     if (space.isConstant(space.interpreter.runner.routines.cachedEnd)) return;
     const { width } = space;
     const vector = new Int32Array(width);

@@ -27,6 +27,8 @@ function localMember(worker: BfsWorker): Member {
 export class Coordinator {
   readonly members: Member[];
   level: number;
+  /** Near a limit on states the first worker goes on alone, so that exactly that many are counted. */
+  staysAlone = false;
   readonly #local: Member;
   /** Once one member has failed the others are dismissed, perhaps inside the table's lock, so no more work may start. */
   #hasFailed = false;
@@ -50,8 +52,8 @@ export class Coordinator {
   }
 
   get #smallestShare(): number {
-    const { options, statesPerMs } = this.worker;
-    return options.tuning?.smallestShare ?? Math.max(Math.ceil(statesPerMs * SMALLEST_SHARE_MS), FEWEST_SHARED);
+    const { plan, statesPerMs } = this.worker;
+    return plan.tuning?.smallestShare ?? Math.max(Math.ceil(statesPerMs * SMALLEST_SHARE_MS), FEWEST_SHARED);
   }
 
   /** The first answer that any worker has for this field. */
@@ -62,7 +64,7 @@ export class Coordinator {
   /** Works until the level ends, or `mustPause` says so between two slices. No worker is at work afterwards. */
   async work(pauseAtLimit: boolean, mustPause: () => boolean): Promise<void> {
     const local = this.#local;
-    const threshold = this.members.length === 1 ? Infinity : this.#smallestShare * 2;
+    const threshold = this.members.length === 1 || this.staysAlone ? Infinity : this.#smallestShare * 2;
     if (this.queued < threshold) {
       const packs: PackedStates[] = [];
       for (const member of this.members) {

@@ -1,31 +1,47 @@
 import { messageOf } from '../../support/errors.js';
 import type { SharedLimits } from '../limits.js';
-import type { Findings } from '../observe/findings.js';
+import type { Section } from '../pipeline.js';
+import type { SearchPlan } from '../plan.js';
 import type { TableHandle } from '../store/fingerprint-table.js';
 import type { PackedStates } from '../store/packed-states.js';
 import type { RouteEnd } from '../store/parent-links.js';
+import { type Head, resultSections, workerSections } from './sections.js';
 import type { BfsWorker, Order, Share, Status } from './worker.js';
 
 /** A thread takes about this long to load the model and start work. */
 export const SECONDS_BEFORE_THREADS = 0.5;
 export const BYTES_PER_THREAD = 2 ** 27;
+const PAGE_BYTES = 2 ** 23;
 
 export const didNotStart = (error: unknown): string =>
   `a thread did not start, and the search went on without it: ${messageOf(error)}`;
 
 /** What a search asks of each of its workers. */
 export function servicesOf(worker: BfsWorker) {
+  let sections: Iterator<Section<Head>>;
   return {
     work: (order: Order): Promise<Status> => worker.work(order),
     donate: (level: number, share?: Share): { packs: PackedStates[]; status: Status } => worker.donate(level, share),
     audit: (): Status => worker.audit(),
-    findings: (): Findings => worker.findings(),
     traceBack: (state: number): RouteEnd => worker.links.traceBack(state),
-    /** Gives the checksums of the sections that it added to the file. */
-    save: async (level: number, file: string): Promise<string[]> => {
-      const { appendWorker } = await import('../../scale/checkpoint/contents.js');
-      worker.enter(level);
-      return appendWorker(worker, file);
+    assist: (stage: number, task: unknown): void => worker.stages[stage].assist?.(task),
+    /** With a level, all that is needed to go on from there; without, only the results. */
+    startExport: (level?: number): void => {
+      if (level !== undefined) worker.enter(level);
+      sections = level === undefined ? resultSections(worker) : workerSections(worker);
+    },
+    /** Empty once the export has ended. */
+    nextPage: (): Section<Head>[] => {
+      const page: Section<Head>[] = [];
+      for (let bytes = 0; bytes < PAGE_BYTES; ) {
+        const { done, value } = sections.next();
+        if (done) break;
+        const { head, body } = value;
+        // A message would carry the whole buffer that a body lies in.
+        page.push({ head, body: !body || body.buffer instanceof SharedArrayBuffer ? body : new Uint8Array(body) });
+        bytes += body?.length ?? 0;
+      }
+      return page;
     },
   };
 }
@@ -43,6 +59,12 @@ export interface Member {
   ): Promise<Awaited<ReturnType<Services[Name]>>>;
 }
 
+/** See `startExport`. */
+export async function* exportOf(member: Member, level?: number): AsyncGenerator<Section<Head>> {
+  await member.call('startExport', level);
+  for (let page = await member.call('nextPage'); page.length > 0; page = await member.call('nextPage')) yield* page;
+}
+
 /** What a thread needs to take part in a search. */
 export interface Invitation {
   table: TableHandle;
@@ -51,16 +73,12 @@ export interface Invitation {
   /** The first worker's flag, to raise with each answer. */
   attention: Int32Array;
   spill: { quota: number; folder?: string };
-  maxDepth?: number;
+  plan: SearchPlan;
   limits: SharedLimits;
 }
 
 /** Starts the threads of a search. */
 export interface WorkerPool {
-  /** How many to start besides the calling one. */
-  readonly count: number;
-  /** True if the user asked for them; otherwise they start only once the search is large. */
-  readonly atOnce: boolean;
   start(invitation: Invitation): Promise<Member>;
   dismiss(): Promise<void>;
 }

@@ -1,16 +1,25 @@
 import type { Interpreter } from '../../execute/interpreter.js';
-import type { Checkpoints } from '../../scale/checkpoint/checkpoints.js';
+import { Driver, type Standing } from '../driver.js';
 import type { Budget } from '../limits.js';
 import { findingOf, noCounts } from '../observe/findings.js';
 import type { Finding, SearchOutcome } from '../outcome.js';
 import type { Stage } from '../pipeline.js';
+import type { SearchPlan } from '../plan.js';
 import type { Incomplete, StopReason } from '../result.js';
 import { newTable } from '../store/fingerprint-table.js';
 import { SpillStore } from '../store/spill-store.js';
 import { VisitedSet } from '../store/visited.js';
 import { Coordinator } from './coordinator.js';
-import { BYTES_PER_THREAD, didNotStart, type Member, SECONDS_BEFORE_THREADS, type WorkerPool } from './member.js';
-import { BfsWorker, type SearchOptions } from './worker.js';
+import {
+  BYTES_PER_THREAD,
+  didNotStart,
+  exportOf,
+  type Member,
+  SECONDS_BEFORE_THREADS,
+  type WorkerPool,
+} from './member.js';
+import { mergeSection } from './sections.js';
+import { BfsWorker } from './worker.js';
 
 const QUEUED_BEFORE_THREADS = 2000;
 /** A thread of this search must also learn its trees, and compile the engine on a core that others then lack. */
@@ -18,8 +27,25 @@ const SECONDS_BEFORE_WORKERS = 2 * SECONDS_BEFORE_THREADS;
 /** The share of the memory limit that queued states and parent links may take before they go to disk. */
 const SPILL_SHARE = 1 / 16;
 
+/** Saves and restores one search. */
+export interface Checkpoints {
+  readonly folder: string;
+  readonly warnings: readonly string[];
+  readonly isDue: boolean;
+  /** Whether this run has left a checkpoint in the folder. */
+  readonly hasSaved: boolean;
+  /** The first range of state numbers that no earlier run has used. */
+  readonly firstFinder: number;
+  /** False if there is nothing to resume. */
+  restore(worker: BfsWorker): boolean;
+  /** No worker may be at work. */
+  save(coordinator: Coordinator): Promise<void>;
+  /** The search can no longer be saved whole. */
+  skip(): void;
+}
+
 export interface Extras {
-  hooks?: readonly Stage[];
+  stages?: readonly Stage[];
   workerPool?: WorkerPool;
   checkpoints?: Checkpoints;
 }
@@ -32,6 +58,7 @@ export class BreadthFirstSearch {
   readonly #warnings: string[] = [];
   /** Threads that are ready, and join once every worker is at rest. */
   readonly #arrivals: Member[] = [];
+  readonly #driver: Driver;
   #hasStartedThreads = false;
   #stopped: StopReason | undefined = undefined;
   /** Whether a limit has let the search go on in a way that loses states. */
@@ -40,62 +67,78 @@ export class BreadthFirstSearch {
   constructor(
     readonly interpreter: Interpreter,
     readonly budget: Budget,
-    readonly options: SearchOptions,
+    readonly plan: SearchPlan,
     readonly extras: Extras = {},
   ) {
-    const { hooks, workerPool, checkpoints } = extras;
-    const quota = options.tuning?.spillBytes ?? (budget.maxBytes * SPILL_SHARE) / (1 + (workerPool?.count ?? 0));
-    this.#visited = new VisitedSet(newTable(1 + (workerPool?.count ?? 0), options.tuning?.segmentBits));
+    const { stages, workerPool, checkpoints } = extras;
+    const seats = workerPool ? plan.threads.count : 1;
+    const quota = plan.tuning?.spillBytes ?? (budget.maxBytes * SPILL_SHARE) / seats;
+    this.#visited = new VisitedSet(newTable(seats, plan.tuning?.segmentBits));
     this.#spill = new SpillStore(quota, checkpoints?.folder);
-    const parts = { visited: this.#visited, spill: this.#spill, finder: checkpoints?.firstFinder ?? 0, hooks };
-    const worker = new BfsWorker(interpreter, budget, options, parts);
+    const parts = { visited: this.#visited, spill: this.#spill, finder: checkpoints?.firstFinder ?? 0, stages };
+    const worker = new BfsWorker(interpreter, budget, plan, parts);
     try {
-      if (!checkpoints?.restore(worker, this.#visited)) worker.seed();
+      if (!checkpoints?.restore(worker)) worker.seed();
     } catch (error) {
       this.#spill.close();
       throw error;
     }
+    this.#driver = new Driver(budget);
     this.#coordinator = new Coordinator(worker);
   }
 
   async run(): Promise<SearchOutcome> {
-    let outcome: SearchOutcome;
+    const coordinator = this.#coordinator;
     try {
-      await this.#explore();
-      outcome = await this.#conclude();
+      const exceeded = await this.#driver.run({
+        isOver: () => this.#mustStop() || coordinator.queued === 0,
+        advance: () => this.#advance(),
+        standing: () => this.#standing(),
+      });
+      this.#stopped ??= exceeded;
+      await this.#save();
+      let outcome = await this.#conclude();
+      const others = coordinator.members.slice(1);
+      for (const [index, stage] of coordinator.worker.stages.entries()) {
+        const enlist = (task: unknown) => Promise.all(others.map((member) => member.call('assist', index, task)));
+        outcome = (await stage.finish?.(outcome, enlist)) ?? outcome;
+      }
+      return outcome;
     } finally {
       await this.extras.workerPool?.dismiss();
       this.#spill.close();
     }
-    for (const hook of this.extras.hooks ?? []) outcome = (await hook.finish?.(outcome)) ?? outcome;
-    return outcome;
   }
 
-  async #explore(): Promise<void> {
+  async #advance(): Promise<void> {
     const coordinator = this.#coordinator;
-    const { checkpoints } = this.extras;
-    while (!this.#isOver()) {
-      await this.#startThreads();
-      coordinator.members.push(...this.#arrivals.splice(0));
-      if (checkpoints?.isDue) await this.#save();
-      await coordinator.work(checkpoints !== undefined && !this.#isPastLimit, () => {
-        this.budget.report(coordinator.counts, coordinator.queued, () => this.#soFar());
-        return (
-          this.#mustStop() || this.#arrivals.length > 0 || checkpoints?.isDue || coordinator.reported('paused') === true
-        );
-      });
-      if (coordinator.reported('paused')) {
-        await this.#save();
-        this.#isPastLimit = true;
-        for (const { status } of coordinator.members) status.paused = false;
-      }
-      if (!this.#isOver()) await this.budget.breathe(coordinator.counts, coordinator.queued, () => this.#soFar());
-    }
+    const { checkpoints, workerPool } = this.extras;
+    const limitsStates = this.budget.limits.maxStates !== undefined;
+    await this.#startThreads();
+    coordinator.members.push(...this.#arrivals.splice(0));
+    if (checkpoints?.isDue) await this.#save();
+    const pauseAtLimit =
+      !this.#isPastLimit && (checkpoints !== undefined || (limitsStates && workerPool !== undefined));
+    await coordinator.work(pauseAtLimit, () => {
+      this.#driver.report(this.#standing());
+      return (
+        this.#mustStop() || this.#arrivals.length > 0 || checkpoints?.isDue || coordinator.reported('paused') === true
+      );
+    });
+    if (!coordinator.reported('paused')) return;
     await this.#save();
+    this.#isPastLimit = true;
+    coordinator.staysAlone = limitsStates;
+    for (const { status } of coordinator.members) status.paused = false;
+  }
+
+  #standing(): Standing {
+    const { counts, queued } = this.#coordinator;
+    return { counts, queued, soFar: () => this.#soFar() };
   }
 
   #hasAnswer(): boolean {
-    return !this.options.all && this.#coordinator.shortest <= this.#coordinator.level;
+    return !this.plan.all && this.#coordinator.shortest <= this.#coordinator.level;
   }
 
   #mustStop(): boolean {
@@ -104,18 +147,12 @@ export class BreadthFirstSearch {
     return this.#stopped !== undefined || this.#hasAnswer() || this.#coordinator.reported('failure') !== undefined;
   }
 
-  #isOver(): boolean {
-    if (this.#mustStop() || this.#coordinator.queued === 0) return true;
-    this.#stopped = this.budget.exceeded(0);
-    return this.#stopped !== undefined;
-  }
-
   async #save(): Promise<void> {
     const { checkpoints } = this.extras;
     if (!checkpoints) return;
     const isUnsound = (['lost', 'failure', 'runaway'] as const).some((field) => this.#coordinator.reported(field));
     if (this.#isPastLimit || isUnsound) checkpoints.skip();
-    else await checkpoints.save(this.#coordinator, this.#visited);
+    else await checkpoints.save(this.#coordinator);
   }
 
   async #startThreads(): Promise<void> {
@@ -123,24 +160,25 @@ export class BreadthFirstSearch {
     if (!workerPool || this.#hasStartedThreads) return;
     const { budget } = this;
     const { worker, queued } = this.#coordinator;
+    const count = this.plan.threads.count - 1;
     const isLarge = budget.seconds >= SECONDS_BEFORE_WORKERS && queued >= QUEUED_BEFORE_THREADS;
-    if (!workerPool.atOnce && !(isLarge && budget.canAllocate(workerPool.count * BYTES_PER_THREAD))) return;
+    if (!this.plan.threads.atOnce && !(isLarge && budget.canAllocate(count * BYTES_PER_THREAD))) return;
     this.#hasStartedThreads = true;
     worker.attention = new Int32Array(new SharedArrayBuffer(4));
     const invitation = {
       table: this.#visited.table.share(),
       attention: worker.attention,
       spill: { quota: this.#spill.quota, folder: this.#spill.folder },
-      maxDepth: budget.limits.maxDepth,
+      plan: this.plan,
       limits: budget.share(),
     };
-    const arriving = Array.from({ length: workerPool.count }, (_, index) =>
+    const arriving = Array.from({ length: count }, (_, index) =>
       workerPool.start({ ...invitation, seat: 1 + index, finder: worker.links.finder + 1 + index }).then(
         (member) => this.#arrivals.push(member),
         (error) => this.#warnings.push(didNotStart(error)),
       ),
     );
-    if (this.options.tuning?.smallestShare) await Promise.all(arriving);
+    if (this.plan.tuning?.smallestShare) await Promise.all(arriving);
   }
 
   async #findings(): Promise<Finding[]> {
@@ -171,10 +209,10 @@ export class BreadthFirstSearch {
     const cut = this.#stopped ?? coordinator.reported('lost');
     let failure = coordinator.reported('failure');
     // The level was being finished only in the hope of a shorter trace.
-    if (coordinator.shortest < Infinity && !this.options.all) failure = undefined;
+    if (coordinator.shortest < Infinity && !this.plan.all) failure = undefined;
     for (const member of members) failure ??= (await member.call('audit')).failure;
-    totals.absorb({ ...worker.findings(), counts: noCounts(), effectsTable: [] });
-    for (const member of members.slice(1)) totals.absorb(await member.call('findings'));
+    totals.absorb({ ...worker.findings(), counts: noCounts(), effects: [] });
+    for (const member of members.slice(1)) for await (const section of exportOf(member)) mergeSection(worker, section);
     const findings = await this.#findings();
     return {
       counts: totals.counts,

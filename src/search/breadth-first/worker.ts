@@ -1,14 +1,14 @@
 import { StateSpace } from '../../cache/state-space.js';
-import type { Tuning } from '../../cache/tuning.js';
 import { MAX_BATCH } from '../../cache/workspace.js';
 import type { Interpreter } from '../../execute/interpreter.js';
-import { watchingAmbient } from '../../execute/outside/ambient.js';
 import { ShapeChanged } from '../../execute/slots/shape.js';
 import { ModelError } from '../../support/errors.js';
-import { type Budget, GrowthWatch, SLICE_MS } from '../limits.js';
+import { Driver } from '../driver.js';
+import { type Budget, GrowthWatch } from '../limits.js';
 import type { Findings } from '../observe/findings.js';
 import { Totals } from '../observe/totals.js';
 import type { Stage } from '../pipeline.js';
+import type { SearchPlan } from '../plan.js';
 import type { Counts, StopReason } from '../result.js';
 import type { Runaway } from '../runaways.js';
 import type { PackedStates } from '../store/packed-states.js';
@@ -18,22 +18,15 @@ import type { VisitedSet } from '../store/visited.js';
 import { BatchRunner } from './batch-runner.js';
 import { WorkQueue } from './work-queue.js';
 
-const MAX_BATCH_MS = 4;
 /** A shared table keeps room for many times each thread's batch. */
 const MAX_BATCH_TRANSITIONS = 1 << 13;
-
-export interface SearchOptions {
-  /** Go on after a violation, to find one trace for each invariant that has one. */
-  all?: boolean;
-  tuning?: Tuning;
-}
 
 export interface WorkerParts {
   visited: VisitedSet;
   spill: SpillStore;
   /** Which range of numbers its states get. */
   finder: number;
-  hooks?: readonly Stage[];
+  stages?: readonly Stage[];
   /** One that an earlier worker of the same interpreter has taught. */
   space?: StateSpace;
 }
@@ -77,24 +70,30 @@ export class BfsWorker {
   readonly totals: Totals;
   readonly links: ParentLinks;
   readonly queue: WorkQueue;
+  readonly visited: VisitedSet;
+  readonly stages: readonly Stage[];
   /** A first word other than zero ends the slice early, because a message is waiting. */
   attention: Int32Array = new Int32Array(1);
   /** How fast it worked in its latest slice. */
   statesPerMs = 0;
   readonly #runner: BatchRunner;
   #growth: GrowthWatch;
-  #batch = 1;
+  readonly #driver: Driver;
+  #largestBatch = 1;
 
   constructor(
     readonly interpreter: Interpreter,
     readonly budget: Budget,
-    readonly options: SearchOptions,
-    { visited, spill, finder, hooks = [], space = StateSpace.of(interpreter, options.tuning) }: WorkerParts,
+    readonly plan: Pick<SearchPlan, 'all' | 'tuning'>,
+    { visited, spill, finder, stages = [], space = StateSpace.of(interpreter, plan.tuning) }: WorkerParts,
   ) {
-    this.totals = new Totals(interpreter, space.effectsTable, options.all);
+    this.visited = visited;
+    this.stages = stages;
+    this.#driver = new Driver(budget, MAX_BATCH);
+    this.totals = new Totals(interpreter, space.effectsTable, plan.all);
     this.links = new ParentLinks(finder, spill);
     this.queue = new WorkQueue(space.workspace, spill, this.links.first);
-    this.#runner = new BatchRunner(space, visited, this.queue, this.links, this.totals, budget, hooks);
+    this.#runner = new BatchRunner(space, visited, this.queue, this.links, this.totals, budget, stages);
     this.#growth = new GrowthWatch(space.layout);
   }
 
@@ -121,7 +120,7 @@ export class BfsWorker {
     const halted = isFull ? 'max-memory' : this.budget.exceeded(this.interpreter.store.size);
     if (halted) return { ...this.status(), halted };
     try {
-      const stop = await this.budget.runSlice(() => watchingAmbient(() => this.#runSlice(aloneBelow, pauseAtLimit)));
+      const stop = await this.#runSlice(aloneBelow, pauseAtLimit);
       if (this.budget.runaway) return { ...this.status(), halted: this.budget.runaway.reason };
       this.space.transitionCache.refuseIrregularities();
       return { ...this.status(), paused: stop === 'paused', halted: stop === 'max-memory' ? stop : undefined };
@@ -169,40 +168,34 @@ export class BfsWorker {
 
   /** Runs the closing checks that the model is deterministic. */
   audit(): Status {
-    try {
-      if (!this.budget.runaway) this.space.transitionCache.finalAudit();
-    } catch (error) {
-      if (error instanceof ModelError) return { ...this.status(), failure: { error } };
-      // A search that stopped early may have left a branch unrun.
-      if (!(error instanceof ShapeChanged)) throw error;
-    }
-    return this.status();
+    const error = this.#driver.audit(this.space.transitionCache);
+    return { ...this.status(), failure: error && { error } };
   }
 
-  #runSlice(aloneBelow: number, pauseAtLimit: boolean): 'paused' | 'max-memory' | undefined {
+  async #runSlice(aloneBelow: number, pauseAtLimit: boolean): Promise<'paused' | 'max-memory' | undefined> {
     const { queue, totals } = this;
     const started = performance.now();
-    for (let now = started, done = 0; now - started < SLICE_MS; ) {
+    let stop: 'paused' | 'max-memory' | undefined;
+    let done = 0;
+    await this.#driver.slice((size) => {
       if (queue.remaining === 0 && queue.size > 0 && queue.size < aloneBelow) this.enter(totals.level + 1);
-      if (queue.remaining === 0 || totals.hasAnswer) break;
+      if (queue.remaining === 0 || totals.hasAnswer) return false;
+      const batch = Math.min(size, this.#largestBatch);
       try {
         const { remaining } = queue;
-        const stop = this.#runner.run(this.#batch, pauseAtLimit);
-        if (stop) return stop;
+        stop = this.#runner.run(batch, pauseAtLimit);
         done += remaining - queue.remaining;
       } catch (error) {
         if (error instanceof ShapeChanged) this.#widen(error);
         else throw error;
       }
-      const before = now;
-      now = performance.now();
-      const wasLarge = now - before > MAX_BATCH_MS || this.space.workspace.successors.count > MAX_BATCH_TRANSITIONS;
-      this.#batch = wasLarge ? Math.ceil(this.#batch / 2) : Math.min(this.#batch * 2, MAX_BATCH);
-      if (now > started) this.statesPerMs = done / (now - started);
+      const wasWide = this.space.workspace.successors.count > MAX_BATCH_TRANSITIONS;
+      this.#largestBatch = wasWide ? Math.ceil(batch / 2) : batch * 2;
       this.#growth.sample(totals.counts.states);
-      if (Atomics.load(this.attention, 0) !== 0) break;
-    }
-    return undefined;
+      return !stop && Atomics.load(this.attention, 0) === 0;
+    });
+    if (done > 0) this.statesPerMs = done / (performance.now() - started);
+    return stop;
   }
 
   #widen(change: ShapeChanged): void {

@@ -1,3 +1,4 @@
+import type { Pausing } from '../driver.js';
 import type { Fairness } from './fairness.js';
 import type { StateGraph } from './graph.js';
 
@@ -5,9 +6,6 @@ const UNSEEN = 0;
 const DONE = 2 ** 31 - 1;
 const EDGES_PER_TURN = 1 << 16;
 const SHARE_WORTH_SORTING = 1 / 32;
-
-/** Work that pauses now and then, so that its caller can watch the clock and the signal. */
-export type Pausing<Result> = Generator<void, Result, void>;
 
 /**
  * Finds where a fair path can stay for ever without meeting a goal: Tarjan's strongly connected components, on explicit

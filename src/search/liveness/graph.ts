@@ -1,79 +1,87 @@
-import { EFFECTS, RECORD_WORDS } from '../../cache/successors.js';
-import type { Batch } from '../pipeline.js';
+import type { Pausing } from '../driver.js';
 import { OUTSIDE, StateNumbers } from '../store/state-numbers.js';
+import { type Actions, actionArrayFor, type EdgeChunk, type EdgeLog } from './edge-log.js';
 
-const FIRST_ROOM = 256;
+/** The fingerprint of an initial state, and its index among the model's. */
+export type Initial = [high: number, low: number, index: number];
 
-type Numbers = Uint8Array | Uint16Array | Int32Array;
-
-function withRoom<Items extends Numbers>(items: Items, needed: number): Items {
-  if (needed <= items.length) return items;
-  const larger = new (items.constructor as new (length: number) => Items)(Math.max(needed, items.length * 2));
-  larger.set(items);
-  return larger;
+/** The numbering of a graph's targets, in which any thread can take part. */
+export interface Numbering {
+  table: Int32Array;
+  chunks: { prints: Int32Array; firstEdge: number }[];
+  targets: Int32Array;
+  /** One word: the first chunk that nobody has taken. */
+  next: Int32Array;
 }
 
-const bytesForRoom = (items: Numbers, needed: number): number => (needed <= items.length ? 0 : items.byteLength * 2);
+export function* numberTargets({ table, chunks, targets, next }: Numbering): Pausing<void> {
+  const numbers = new StateNumbers(table);
+  for (let at = Atomics.add(next, 0, 1); at < chunks.length; at = Atomics.add(next, 0, 1)) {
+    numbers.lookUp(chunks[at].prints, targets, chunks[at].firstEdge);
+    yield;
+  }
+}
+
+function sizeOf(chunks: readonly EdgeChunk[]): [states: number, edges: number] {
+  const sum = (name: 'ends' | 'actions'): number => chunks.reduce((total, chunk) => total + chunk[name].length, 0);
+  return [sum('ends'), sum('actions')];
+}
 
 /**
  * The graph that a breadth-first search walked. The edges of state `s` are `firstEdges[s]` to `firstEdges[s + 1]`, in
  * the order of its transitions, self-loops included. A target of `expanded` or more is a state whose edges are unknown.
  */
 export class StateGraph {
-  expanded = 0;
-  firstEdges: Int32Array = new Int32Array(FIRST_ROOM);
-  targets: Int32Array = new Int32Array(FIRST_ROOM);
-  actions: Numbers;
-  /** The initial states come first. For each, its index among the model's. */
-  readonly initials: number[] = [];
+  readonly expanded: number;
+  readonly firstEdges: Int32Array;
+  readonly targets: Int32Array;
+  readonly actions: Actions;
+  /** By initial state that was expanded: its index among the model's. */
+  readonly initials = new Map<number, number>();
   /** For some of the program's properties, whether the predicate holds in each state. */
   readonly truths = new Map<number, Uint8Array>();
-  readonly #numbers = new StateNumbers();
 
-  constructor(actionCount: number, properties: readonly number[]) {
-    this.actions = new (actionCount <= 2 ** 8 ? Uint8Array : actionCount <= 2 ** 16 ? Uint16Array : Int32Array)(
-      FIRST_ROOM,
-    );
-    for (const property of properties) this.truths.set(property, new Uint8Array(FIRST_ROOM));
+  /** What the graph of a log takes, with `perState` more for its user. */
+  static bytesFor({ chunks, actionCount, predicates }: EdgeLog, perState: number): number {
+    const [states, edges] = sizeOf(chunks);
+    const perEdge = 4 + actionArrayFor(actionCount).BYTES_PER_ELEMENT;
+    return edges >= OUTSIDE ? Infinity : edges * perEdge + states * (4 + predicates.length + perState);
   }
 
-  addInitial(high: number, low: number, initial: number): void {
-    this.#numbers.add(high, low);
-    this.initials.push(initial);
+  constructor({ chunks, actionCount, predicates }: EdgeLog) {
+    const [states, edges] = sizeOf(chunks);
+    const ActionArray = actionArrayFor(actionCount);
+    this.expanded = states;
+    this.firstEdges = new Int32Array(states + 1);
+    this.targets = new Int32Array(new SharedArrayBuffer(edges * 4));
+    this.actions = new ActionArray(new ArrayBuffer(edges * ActionArray.BYTES_PER_ELEMENT));
+    for (const property of predicates) this.truths.set(property, new Uint8Array(states));
   }
 
-  label({ space, block, first, count, number }: Batch): void {
-    for (const [property, known] of this.truths) {
-      const truths = withRoom(known, number + count);
-      this.truths.set(property, truths);
-      const routine = space.interpreter.runner.routines.ofProperty(property);
-      for (let index = 0; index < count; index++) {
-        space.position = first + index;
-        truths[number + index] = space.evaluate(routine, block.states, space.position * space.width) < 0 ? 0 : 1;
-      }
+  /** Takes in all but the targets, and gives the work that is left on those. */
+  *fill(chunks: readonly EdgeChunk[], initials: readonly Initial[]): Pausing<Numbering> {
+    const { firstEdges, targets } = this;
+    const table = StateNumbers.sharedTable(this.expanded);
+    const numbers = new StateNumbers(table);
+    const numbering: Numbering = { table, chunks: [], targets, next: new Int32Array(new SharedArrayBuffer(4)) };
+    const columns = [...this.truths.values()];
+    for (const { sources, ends, targets: prints, actions, truths } of chunks) {
+      const first = numbers.size;
+      const firstEdge = firstEdges[first];
+      numbers.addEach(sources);
+      this.actions.set(actions, firstEdge);
+      for (let at = 0; at < ends.length; at++) firstEdges[first + at + 1] = firstEdge + ends[at];
+      columns.forEach((known, column) => {
+        for (let at = 0; at < ends.length; at++) known[first + at] = truths[at * columns.length + column];
+      });
+      numbering.chunks.push({ prints, firstEdge });
+      yield;
     }
-  }
-
-  bytesToAdd({ successors: { count } }: Batch): number {
-    const edges = this.firstEdges[this.expanded] + count;
-    if (edges >= OUTSIDE) return Infinity;
-    return bytesForRoom(this.targets, edges) + bytesForRoom(this.actions, edges) + this.#numbers.bytesToAdd(count);
-  }
-
-  add({ space, count, number, successors, ends }: Batch, fresh: Int32Array, freshCount: number): void {
-    const offset = this.firstEdges[number];
-    this.firstEdges = withRoom(this.firstEdges, number + count + 1);
-    this.targets = withRoom(this.targets, offset + successors.count);
-    this.actions = withRoom(this.actions, offset + successors.count);
-    this.#numbers.addAll(successors, fresh, freshCount);
-    this.#numbers.resolve(successors, ends, number, this.targets, offset);
-    const { firstEdges, actions } = this;
-    const { records } = successors;
-    for (let index = 0; index < count; index++) firstEdges[number + index + 1] = offset + ends[index];
-    const effectsTable = space.effectsTable.list;
-    for (let transition = 0; transition < successors.count; transition++) {
-      actions[offset + transition] = effectsTable[records[transition * RECORD_WORDS + EFFECTS]].routine;
+    const state = new Int32Array(1);
+    for (const [high, low, index] of initials) {
+      numbers.lookUp(Int32Array.of(high, low), state, 0);
+      if (state[0] !== OUTSIDE) this.initials.set(state[0], index);
     }
-    this.expanded = number + count;
+    return numbering;
   }
 }

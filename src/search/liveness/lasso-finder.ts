@@ -1,5 +1,5 @@
+import type { Pausing } from '../driver.js';
 import type { Route } from '../store/parent-links.js';
-import type { Pausing } from './fair-components.js';
 import type { Fairness } from './fairness.js';
 import type { StateGraph } from './graph.js';
 
@@ -40,11 +40,11 @@ export class LassoFinder {
   }
 
   *find({ goal, fallsDue }: Obligation): Pausing<{ route: Route; loop: number }> {
-    const { initials, expanded, firstEdges, targets } = this.graph;
+    const { initials, firstEdges, targets } = this.graph;
     const enter = (from: number, state: number): number =>
       state * 2 + (goal[state] === 0 && (from % 2 === 1 || fallsDue(state)) ? 1 : 0);
     const isTrapped = (node: number): boolean => node % 2 === 1 && this.components[node >> 1] !== 0;
-    const starts = initials.slice(0, expanded).map((_, state) => enter(0, state));
+    const starts = [...initials.keys()].map((state) => enter(0, state));
     const trapped = starts.find(isTrapped);
     const stem = trapped === undefined ? yield* this.#nearest(starts, enter, isTrapped) : { start: trapped, edges: [] };
 
@@ -52,7 +52,10 @@ export class LassoFinder {
     const { edges, rests } = yield* this.#loopFrom(stem.edges.length > 0 ? targets[stem.edges.at(-1) ?? 0] : first);
     const all = stem.edges.concat(edges);
     const ordinals = all.map((edge, step) => edge - firstEdges[step === 0 ? first : targets[all[step - 1]]]);
-    return { route: { initial: initials[first], ordinals }, loop: rests ? all.length : stem.edges.length };
+    return {
+      route: { initial: initials.get(first) as number, ordinals },
+      loop: rests ? all.length : stem.edges.length,
+    };
   }
 
   /** Edges that lead back to `entry`, or else to a state in which a fair path may rest. */

@@ -1,21 +1,33 @@
 import { type Liveness, livenessOf } from '../../model/liveness.js';
 import type { Program } from '../../model/program.js';
-import { type Budget, SLICE_MS } from '../limits.js';
+import { Driver, type Pausing } from '../driver.js';
+import type { Budget } from '../limits.js';
 import type { Finding, SearchOutcome } from '../outcome.js';
-import type { Batch, Stage } from '../pipeline.js';
-import type { Counts, Incomplete, StopReason } from '../result.js';
-import { FairComponents, type Pausing } from './fair-components.js';
+import type { Batch, Enlist, Section, Stage } from '../pipeline.js';
+import type { Incomplete, StopReason } from '../result.js';
+import { type ChunkSize, EdgeLog } from './edge-log.js';
+import { FairComponents } from './fair-components.js';
 import { Fairness } from './fairness.js';
-import { StateGraph } from './graph.js';
+import { type Initial, type Numbering, numberTargets, StateGraph } from './graph.js';
 import { LassoFinder, type Obligation } from './lasso-finder.js';
 
 /** After these there is time and memory left, and a loop in the part that was searched is a real one. */
 const SHAPING_LIMITS: readonly StopReason[] = ['max-states', 'max-depth'];
 
+function obligationOf({ truths, initials, expanded }: StateGraph, { kind, goal, premise }: Liveness): Obligation {
+  let due = premise === undefined ? undefined : truths.get(premise);
+  if (kind === 'eventually') {
+    due = new Uint8Array(expanded);
+    for (const state of initials.keys()) due[state] = 1;
+  }
+  return { goal: truths.get(goal) as Uint8Array, fallsDue: (state) => !due || due[state] === 1 };
+}
+
 /** Keeps the graph of a breadth-first search, and then looks in it for fair paths that never meet their goal. */
 export class LivenessObserver implements Stage {
   readonly #properties: Liveness[];
-  readonly #graph: StateGraph;
+  readonly #log: EdgeLog;
+  #initials: Initial[] = [];
 
   constructor(
     readonly program: Program,
@@ -24,26 +36,35 @@ export class LivenessObserver implements Stage {
   ) {
     this.#properties = livenessOf(program);
     const predicates = this.#properties.flatMap(({ goal, premise }) => [goal, premise ?? goal]);
-    this.#graph = new StateGraph(program.actions.length, predicates);
+    this.#log = new EdgeLog(program.actions.length, [...new Set(predicates)]);
   }
 
-  seeded(high: number, low: number, initial: number): void {
-    this.#graph.addInitial(high, low, initial);
+  seeded(...initial: Initial): void {
+    this.#initials.push(initial);
   }
 
   inspect(batch: Batch): void {
-    this.#graph.label(batch);
+    this.#log.label(batch);
   }
 
-  bytesToRecord(batch: Batch): number {
-    return this.#graph.bytesToAdd(batch);
+  record(batch: Batch): void {
+    this.#log.add(batch);
   }
 
-  record(batch: Batch, fresh: Int32Array, count: number): void {
-    this.#graph.add(batch, fresh, count);
+  export(): Section[] {
+    return [{ head: this.#initials }, ...this.#log.export()];
   }
 
-  async finish(outcome: SearchOutcome): Promise<SearchOutcome> {
+  merge({ head, body }: Section<Initial[] | ChunkSize>): void {
+    if (Array.isArray(head)) this.#initials = this.#initials.concat(head);
+    else this.#log.merge(head, body as Uint8Array);
+  }
+
+  assist(numbering: Numbering): void {
+    Array.from(numberTargets(numbering));
+  }
+
+  async finish(outcome: SearchOutcome, enlist: Enlist): Promise<SearchOutcome> {
     const { failure, cut, counts } = outcome;
     if (failure || (outcome.findings.length > 0 && !this.all)) return outcome;
     const findings = [...outcome.findings];
@@ -54,28 +75,29 @@ export class LivenessObserver implements Stage {
       cut: { ...why, message: `${why.message}, before liveness was checked` },
     });
     if (cut && !SHAPING_LIMITS.includes(cut.reason)) return unfinished(cut);
-    const bytes = this.#graph.expanded * (FairComponents.BYTES_PER_STATE + LassoFinder.BYTES_PER_STATE);
-    const stopped = this.budget.canAllocate(bytes) ? await this.#drive(this.#search(findings), counts) : 'max-memory';
+    this.#log.close();
+    const bytes = StateGraph.bytesFor(this.#log, FairComponents.BYTES_PER_STATE + LassoFinder.BYTES_PER_STATE);
+    if (!this.budget.canAllocate(bytes)) return unfinished(this.budget.describe('max-memory'));
+    const graph = new StateGraph(this.#log);
+    const drive = (work: Pausing<void>) => new Driver(this.budget).runThrough(work, () => ({ counts }));
+    const helping: Promise<unknown>[] = [];
+    let stopped = await drive(this.#build(graph, (task) => helping.push(enlist(task))));
+    await Promise.all(helping);
+    stopped ??= await drive(this.#search(graph, findings));
     if (stopped) return unfinished(this.budget.describe(stopped));
-    return { ...outcome, findings, warnings: [...(outcome.warnings ?? []), ...(cut ? [] : this.#vacuities())] };
+    return { ...outcome, findings, warnings: [...(outcome.warnings ?? []), ...(cut ? [] : this.#vacuities(graph))] };
   }
 
-  async #drive(work: Pausing<void>, counts: Counts): Promise<StopReason | undefined> {
-    for (let started = performance.now(); !work.next().done; ) {
-      if (performance.now() - started < SLICE_MS) continue;
-      await this.budget.breathe(counts, 0);
-      const exceeded = this.budget.exceeded(0);
-      if (exceeded) return exceeded;
-      started = performance.now();
-    }
-    return undefined;
+  *#build(graph: StateGraph, share: (numbering: Numbering) => void): Pausing<void> {
+    const numbering = yield* graph.fill(this.#log.chunks.splice(0), this.#initials);
+    share(numbering);
+    yield* numberTargets(numbering);
   }
 
-  *#search(findings: Finding[]): Pausing<void> {
-    const graph = this.#graph;
+  *#search(graph: StateGraph, findings: Finding[]): Pausing<void> {
     const fairness = new Fairness(this.program, graph);
     for (const property of this.#properties) {
-      const obligation = this.#obligationOf(property);
+      const obligation = obligationOf(graph, property);
       const components = new FairComponents(graph, fairness, obligation.goal);
       yield* components.search(obligation.fallsDue);
       if (components.found === 0) continue;
@@ -85,19 +107,9 @@ export class LivenessObserver implements Stage {
     }
   }
 
-  #truthsOf(property: number): Uint8Array {
-    return this.#graph.truths.get(property) as Uint8Array;
-  }
-
-  #obligationOf({ kind, goal, premise }: Liveness): Obligation {
-    const premises = premise === undefined ? undefined : this.#truthsOf(premise);
-    const limit = kind === 'eventually' ? this.#graph.initials.length : Infinity;
-    return { goal: this.#truthsOf(goal), fallsDue: (state) => (premises ? premises[state] === 1 : state < limit) };
-  }
-
-  #vacuities(): string[] {
+  #vacuities({ truths }: StateGraph): string[] {
     return this.#properties
-      .filter(({ premise }) => premise !== undefined && !this.#truthsOf(premise).includes(1))
+      .filter(({ premise }) => premise !== undefined && !truths.get(premise)?.includes(1))
       .map(({ name }) => `the premise of "${name}" never holds, so it checks nothing`);
   }
 }

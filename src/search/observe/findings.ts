@@ -18,7 +18,7 @@ export interface PendingViolation {
 export interface Findings {
   counts: Counts;
   violations: PendingViolation[];
-  effectsTable: [note: RunEffects, count: number][];
+  effects: [effects: RunEffects, count: number][];
   witnessed: number[];
   /** The `always` properties that ran and never looked at the state. */
   blind?: number[];

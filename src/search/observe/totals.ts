@@ -54,16 +54,16 @@ export class Totals {
     return {
       counts: { ...this.counts },
       violations: this.violations,
-      effectsTable: this.tally.export(),
+      effects: this.tally.export(),
       witnessed: [...this.judge.witnessed],
       growing: this.growing,
     };
   }
 
-  absorb({ counts, violations, effectsTable, witnessed, blind = [], growing }: Findings): void {
+  absorb({ counts, violations, effects, witnessed, blind = [], growing }: Findings): void {
     addCounts(this.counts, counts);
     for (const violation of violations) this.report(violation);
-    this.tally.absorb(effectsTable);
+    this.tally.absorb(effects);
     for (const property of witnessed) this.judge.witnessed.add(property);
     for (const property of blind) this.blind.add(property);
     if (growing && growing.values > (this.growing?.values ?? 0)) this.growing = growing;

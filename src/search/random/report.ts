@@ -1,8 +1,12 @@
 import { EffectsTable, type RunEffects } from '../../cache/run-effects.js';
-import { type PortableError, revived } from '../../scale/threads/channel.js';
+import { livenessOf } from '../../model/liveness.js';
+import type { Program } from '../../model/program.js';
 import type { ModelError } from '../../support/errors.js';
+import { counted } from '../../trace/text.js';
 import { Tally } from '../observe/tally.js';
 import type { Finding, SearchOutcome } from '../outcome.js';
+import type { SearchPlan } from '../plan.js';
+import { type PortableError, revived } from '../portable-error.js';
 import type { Counts, Incomplete } from '../result.js';
 import type { Route } from '../store/parent-links.js';
 import { DistinctCount, type DistinctSample } from './distinct-count.js';
@@ -28,7 +32,7 @@ export interface WalkReport {
   terminalStates: DistinctSample;
   /** Each from the first walk that shows it. */
   findings: WalkFinding[];
-  effectsTable: [note: RunEffects, count: number][];
+  effects: [effects: RunEffects, count: number][];
   witnessed: number[];
   blind: number[];
   /** The actions that a strategy dropped. */
@@ -119,7 +123,7 @@ export class WalkTotals {
     for (const finding of report.findings) {
       if (!this.#findings.has(finding.check)) this.#findings.set(finding.check, finding);
     }
-    this.#tally.absorb(report.effectsTable);
+    this.#tally.absorb(report.effects);
     for (const name of ['witnessed', 'blind', 'untaken'] as const) {
       for (const index of report[name]) this.#sets[name].add(index);
     }
@@ -127,4 +131,32 @@ export class WalkTotals {
     this.#failure = report.failure;
     this.hasEnded = endsTheRun(report, this.all);
   }
+}
+
+function unprovable(program: Program, { witnessed }: SearchOutcome): string[] {
+  return [
+    ...program.properties.flatMap(({ kind, name }, index) =>
+      kind === 'sometimes' && !witnessed.has(index) ? `no walk reached a state that satisfies "${name}"` : [],
+    ),
+    ...livenessOf(program).map(({ name }) => `"${name}" was judged only on walks that reached a terminal state`),
+  ];
+}
+
+/** Words what the walks left out. Floors are judged once all the walks have run. */
+export function asSample(
+  program: Program,
+  outcome: WalkOutcome,
+  { all, limits: { maxDepth } }: SearchPlan,
+): SearchOutcome {
+  if (outcome.findings.length > 0 && !all) return outcome;
+  const { counts, cut, walks, tooDeep, isExact } = outcome;
+  const warnings = [
+    ...(outcome.warnings ?? []),
+    ...unprovable(program, outcome),
+    ...(isExact ? [] : ['the number of states is an estimate']),
+  ];
+  if (cut) return { ...outcome, warnings };
+  const deep = tooDeep > 0 ? `; ${counted(tooDeep, 'walk')} stopped at the depth limit of ${maxDepth}` : '';
+  const message = `only a sample was searched${deep}`;
+  return { ...outcome, warnings, cut: { reason: 'sampling', message }, visits: counts.transitions + walks };
 }

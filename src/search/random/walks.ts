@@ -1,14 +1,14 @@
 import { StateSpace } from '../../cache/state-space.js';
-import type { Tuning } from '../../cache/tuning.js';
 import { Interpreter } from '../../execute/interpreter.js';
-import { watchingAmbient } from '../../execute/outside/ambient.js';
 import { ShapeChanged } from '../../execute/slots/shape.js';
 import type { Program } from '../../model/program.js';
-import { type PortableError, portable } from '../../scale/threads/channel.js';
 import { ModelError } from '../../support/errors.js';
-import { type Budget, SLICE_MS } from '../limits.js';
+import { Driver } from '../driver.js';
+import type { Budget } from '../limits.js';
 import { StateJudge } from '../observe/state-judge.js';
 import { Tally } from '../observe/tally.js';
+import type { SearchPlan } from '../plan.js';
+import { type PortableError, portable } from '../portable-error.js';
 import { ActionFilter } from '../reduce/strategy.js';
 import type { Counts, StopReason } from '../result.js';
 import { DistinctCount } from './distinct-count.js';
@@ -20,15 +20,6 @@ import { Trail } from './trail.js';
 
 /** Once the walks have met this many new values, all that was learnt is forgotten, which bounds the memory. */
 const MOST_NEW_VALUES = 50_000;
-
-export interface WalkOptions {
-  seed: string;
-  /** The most steps in one walk. */
-  maxDepth: number;
-  all?: boolean;
-  strategy?: string;
-  tuning?: Tuning;
-}
 
 /** What the walks of one range have shown so far. */
 class Range {
@@ -61,6 +52,7 @@ export class Walker {
   readonly #valueLimit: number;
   readonly #filter: ActionFilter | undefined;
   readonly #goals: OwedGoals;
+  readonly #driver: Driver;
   #range!: Range;
   // The walk under way, if any.
   #trail: Trail | undefined = undefined;
@@ -70,21 +62,18 @@ export class Walker {
   constructor(
     readonly program: Program,
     readonly budget: Budget,
-    readonly options: WalkOptions,
+    readonly plan: SearchPlan,
   ) {
     const interpreter = new Interpreter(program);
     this.#valueLimit = interpreter.store.size + MOST_NEW_VALUES;
-    this.#sampler = new Sampler(StateSpace.of(interpreter, options.tuning));
-    this.#filter = options.strategy === undefined ? undefined : new ActionFilter(program, options.strategy);
+    this.#sampler = new Sampler(StateSpace.of(interpreter, plan.tuning));
+    this.#filter = plan.strategy === undefined ? undefined : new ActionFilter(program, plan.strategy);
+    this.#driver = new Driver(budget);
     this.#goals = new OwedGoals(program);
   }
 
-  /** Runs walks `from` up to `to`, and pauses in `breathe` between slices. One range must end before the next starts. */
-  async run(
-    from: number,
-    to: number,
-    breathe = (counts: Counts) => this.budget.breathe(counts, 0),
-  ): Promise<WalkReport> {
+  /** Runs walks `from` up to `to`. `overall` makes the run's counts of the range's. One range ends before the next starts. */
+  async run(from: number, to: number, overall = (counts: Counts) => counts): Promise<WalkReport> {
     const range = new Range(from, to, this.#space, (check) => this.#found(check));
     this.#range = range;
     this.#trail = undefined;
@@ -92,14 +81,12 @@ export class Walker {
     let cut: StopReason | undefined;
     let failure: WalkFailure | undefined;
     try {
-      while (!this.#isOver()) {
-        cut = this.budget.exceeded(this.#space.interpreter.store.size);
-        if (cut) break;
-        if (this.#isFull()) this.#forget();
-        await this.budget.runSlice(() => watchingAmbient(() => this.#runSlice()));
-        cut = this.budget.runaway?.reason;
-        if (!this.#isOver()) await breathe(range.counts);
-      }
+      cut = await this.#driver.run({
+        isOver: () => this.#isOver(),
+        advance: () => this.#driver.slice(() => this.#advance()),
+        standing: () => ({ counts: overall(range.counts) }),
+        distinctValues: () => this.#space.interpreter.store.size,
+      });
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       // The state was being judged further only for the sake of other invariants.
@@ -110,7 +97,7 @@ export class Walker {
       states: range.states.export(),
       terminalStates: range.terminalStates.export(),
       findings: [...range.findings.values()],
-      effectsTable: range.tally.export(),
+      effects: range.tally.export(),
       witnessed: [...range.judge.witnessed],
       blind: range.judge.blindProperties(this.#space),
       untaken: [...(this.#filter?.dropped ?? [])],
@@ -121,13 +108,8 @@ export class Walker {
 
   /** The closing check that the model is deterministic, for after the last range. */
   audit(): PortableError | undefined {
-    try {
-      if (!this.budget.runaway) this.#sampler.finalAudit();
-      return undefined;
-    } catch (error) {
-      if (error instanceof ModelError) return portable(error);
-      throw error;
-    }
+    const error = this.#driver.audit(this.#sampler);
+    return error && portable(error);
   }
 
   get #space(): StateSpace {
@@ -135,7 +117,7 @@ export class Walker {
   }
 
   #hasAnswer(): boolean {
-    return this.#range.findings.size > 0 && !this.options.all;
+    return this.#range.findings.size > 0 && !this.plan.all;
   }
 
   #isOver(): boolean {
@@ -150,29 +132,28 @@ export class Walker {
   #forget(): void {
     this.#sampler.finalAudit();
     this.#sampler = new Sampler(
-      StateSpace.of(new Interpreter(this.program), this.options.tuning, this.#space.effectsTable),
+      StateSpace.of(new Interpreter(this.program), this.plan.tuning, this.#space.effectsTable),
     );
   }
 
-  #runSlice(): void {
-    for (const started = performance.now(); performance.now() - started < SLICE_MS && !this.#isOver(); ) {
-      if (this.#isFull()) return;
-      try {
-        if (!this.#trail) this.#begin();
-        else if (!this.#step(this.#trail)) this.#trail = undefined;
-      } catch (error) {
-        if (!(error instanceof ShapeChanged)) throw error;
-        const state = this.#space.layout.decode(this.#vector);
-        this.#sampler = new Sampler(this.#space.widened(error));
-        this.#rng.used = 0;
-        this.#vector = this.#space.layout.encode(state);
-      }
+  #advance(): boolean {
+    if (this.#isFull()) this.#forget();
+    try {
+      if (!this.#trail) this.#begin();
+      else if (!this.#step(this.#trail)) this.#trail = undefined;
+    } catch (error) {
+      if (!(error instanceof ShapeChanged)) throw error;
+      const state = this.#space.layout.decode(this.#vector);
+      this.#sampler = new Sampler(this.#space.widened(error));
+      this.#rng.used = 0;
+      this.#vector = this.#space.layout.encode(state);
     }
+    return !this.#isOver();
   }
 
   #begin(): void {
     const { interpreter, layout } = this.#space;
-    this.#rng = new Rng(`${this.#range.from + this.#range.sums.walks++}:${this.options.seed}`);
+    this.#rng = new Rng(`${this.#range.from + this.#range.sums.walks++}:${this.plan.sample?.seed}`);
     this.#trail = new Trail(this.#rng.below(interpreter.starts.length));
     const { state, reports } = interpreter.starts[this.#trail.initial];
     this.#goals.begin();
@@ -205,7 +186,7 @@ export class Walker {
       for (const check of this.#goals.checks) this.#found(check, trail.length);
       return false;
     }
-    if (trail.length >= this.options.maxDepth) {
+    if (trail.length >= (this.plan.limits.maxDepth as number)) {
       sums.tooDeep++;
       return false;
     }

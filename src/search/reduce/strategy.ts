@@ -9,7 +9,7 @@ import { didYouMean } from '../../support/spelling.js';
 import { counted } from '../../trace/text.js';
 import { showValue } from '../../values/field-names.js';
 import type { SearchOutcome } from '../outcome.js';
-import type { Batch, Stage } from '../pipeline.js';
+import type { Batch, Section, Stage } from '../pipeline.js';
 
 function viewOf({ layout, interpreter }: StateSpace, states: Int32Array, base: number): View {
   const read = (slot: number) => layout.values[slot][states[base + slot]];
@@ -89,13 +89,13 @@ export function enabledIn(space: StateSpace, records: Int32Array, from: number, 
 }
 
 /**
- * Drops transitions from a breadth-first search. A dropped one keeps its place, as a self-loop whose effects belongs to no
+ * Drops transitions from a breadth-first search. A dropped one keeps its place, as a self-loop whose effects belong to no
  * action. So it leads nowhere and violates nothing, and its state does not become terminal.
  */
 export class StrategyStage implements Stage {
   constructor(
     readonly filter: ActionFilter,
-    /** A effects that no transition has, and that counts for no coverage. */
+    /** Effects that no transition has, and that count for no coverage. */
     readonly droppedEffects: number,
   ) {}
 
@@ -111,6 +111,14 @@ export class StrategyStage implements Stage {
         records[transition * RECORD_WORDS + WRITES] = 0;
       }
     }
+  }
+
+  export(): Section[] {
+    return [{ head: [...this.filter.dropped] }];
+  }
+
+  merge({ head }: Section<number[]>): void {
+    for (const action of head) this.filter.dropped.add(action);
   }
 
   finish(outcome: SearchOutcome): SearchOutcome {

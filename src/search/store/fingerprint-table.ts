@@ -23,7 +23,8 @@ const SIZE = 0;
 const BITS = 1;
 const BITS_BEFORE = 2;
 const OPEN = 3;
-const CLOSED_SIZES = 4;
+const CLAIMED = 4;
+const CLOSED_SIZES = 5;
 
 /** What another thread needs to use the same table. */
 export interface TableHandle {
@@ -113,6 +114,17 @@ export class FingerprintTable {
       this.#lock.alone(() => this.#enlarge(more));
     }
     return true;
+  }
+
+  /** Sets aside room for `more` under a limit on the size, until `release`. False if threads together could pass it. */
+  claim(more: number, limit = Infinity): boolean {
+    if (more === 0 || Atomics.add(this.#header, CLAIMED, more) + more + this.size <= limit) return true;
+    this.release(more);
+    return false;
+  }
+
+  release(claimed: number): void {
+    if (claimed > 0) Atomics.sub(this.#header, CLAIMED, claimed);
   }
 
   /** The table does not move between this and `leave`. */

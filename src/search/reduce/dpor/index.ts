@@ -6,7 +6,7 @@ import type { SearchOutcome } from '../../outcome.js';
 import type { Reduction } from '../../result.js';
 import { CachedRound } from './cached.js';
 import { ReductionContext, type Round } from './context.js';
-import { Driver } from './rounds.js';
+import { Rounds } from './rounds.js';
 
 type Options = ReductionContext['options'];
 export type PlainSearch = (budget: Budget) => Promise<SearchOutcome>;
@@ -34,7 +34,7 @@ export async function searchStateless(
     reduces && !isBounded
       ? new OptimalRound(context, 'wakeup trees')
       : new DepthFirstRound(context, reduces ? 'sleep sets' : 'none');
-  const { reduction, ...outcome } = (await new Driver(context, firstRound).run()) as SearchOutcome;
+  const { reduction, ...outcome } = (await new Rounds(context, firstRound).run()) as SearchOutcome;
   return { ...outcome, executions: outcome.counts.terminalStates, ...(reduces && { reduction }) };
 }
 
@@ -86,7 +86,7 @@ export async function searchCached(
   const context = new ReductionContext(interpreter, budget, options);
   const work = (): number => context.visits + context.known.cache.misses * WORK_PER_MISS;
   let reviewAt = FIRST_REVIEW;
-  const driver = new Driver(
+  const driver = new Rounds(
     context,
     () => new CachedRound(context),
     () => work() >= reviewAt && context.figures.counts.transitions >= FEWEST_TRANSITIONS_REVIEWED,

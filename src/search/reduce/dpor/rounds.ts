@@ -1,18 +1,17 @@
-import { watchingAmbient } from '../../../execute/outside/ambient.js';
 import { ShapeChanged } from '../../../execute/slots/shape.js';
 import { ModelError } from '../../../support/errors.js';
-import { SLICE_MS } from '../../limits.js';
+import { Driver } from '../../driver.js';
 import type { SearchOutcome } from '../../outcome.js';
 import type { Route } from '../../store/parent-links.js';
 import type { ReductionContext, Round } from './context.js';
 
 const MAX_BATCH = 64;
-const MAX_BATCH_MS = 4;
 
 /** Runs rounds in slices, with the limits and the errors of the plain search. */
-export class Driver {
+export class Rounds {
   #isFinished = false;
-  #batch = 1;
+  #hasPaused = false;
+  readonly #driver: Driver;
 
   constructor(
     readonly context: ReductionContext,
@@ -20,33 +19,30 @@ export class Driver {
     /** True to stop for a while; `run` can be called again. */
     readonly pauses: () => boolean = () => false,
   ) {
+    this.#driver = new Driver(context.budget, MAX_BATCH);
     context.round = firstRound();
   }
 
   /** Gives nothing if it paused. */
   async run(): Promise<SearchOutcome | undefined> {
     const { context } = this;
-    const { budget, interpreter } = context;
+    this.#hasPaused = false;
     try {
-      while (!this.#isOver()) {
-        const exceeded = budget.exceeded(interpreter.store.size);
-        if (exceeded) context.halt(exceeded);
-        else if ((await budget.runSlice(() => watchingAmbient(() => this.#runSlice()))) === false) return undefined;
-        if (!this.#isOver()) await budget.breathe(context.figures.counts, context.round.queued);
-      }
+      const exceeded = await this.#driver.run({
+        isOver: () => this.#isOver(),
+        advance: () => this.#driver.slice((size) => this.#advance(size)),
+        standing: () => ({ counts: context.figures.counts, queued: context.round.queued }),
+        distinctValues: () => context.interpreter.store.size,
+      });
+      if (exceeded) context.halt(exceeded);
+      else if (this.#hasPaused) return undefined;
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       // The step that found the answer was only being finished.
       if (!context.halted) return this.#outcome({ error, route: this.#routeToFailure(), shortest: false });
     }
-    try {
-      if (!budget.runaway) context.known.space.transitionCache.finalAudit();
-    } catch (error) {
-      if (error instanceof ModelError) return this.#outcome({ error });
-      // A search that stopped early may have left a branch unrun.
-      if (!(error instanceof ShapeChanged)) throw error;
-    }
-    return this.#outcome();
+    const error = this.#driver.audit(context.known.space.transitionCache);
+    return this.#outcome(error && { error });
   }
 
   /** Working out the way to a reordering of the path runs user code, which may break too. */
@@ -60,38 +56,26 @@ export class Driver {
   }
 
   #isOver(): boolean {
-    return this.#isFinished || this.context.halted;
+    return this.#isFinished || this.#hasPaused || this.context.halted;
   }
 
-  /** False if it paused. */
-  #runSlice(): boolean {
+  #advance(size: number): boolean {
     const { context } = this;
-    const started = performance.now();
-    for (let now = started; now - started < SLICE_MS && !this.#isOver(); ) {
-      try {
-        if (!this.#runBatch()) return false;
-      } catch (error) {
-        if (!(error instanceof ShapeChanged)) throw error;
-        context.widen(error);
-        context.round = this.firstRound();
+    try {
+      for (let steps = 0; steps < size && !this.#isOver(); steps++) {
+        this.#hasPaused = this.pauses();
+        if (this.#hasPaused) break;
+        const next = context.round.step();
+        if (next) context.round = next;
+        else this.#isFinished = true;
       }
-      const before = now;
-      now = performance.now();
-      this.#batch = now - before > MAX_BATCH_MS ? Math.ceil(this.#batch / 2) : Math.min(this.#batch * 2, MAX_BATCH);
-      context.known.growth.sample(context.figures.counts.states);
+    } catch (error) {
+      if (!(error instanceof ShapeChanged)) throw error;
+      context.widen(error);
+      context.round = this.firstRound();
     }
-    return true;
-  }
-
-  #runBatch(): boolean {
-    const { context } = this;
-    for (let steps = 0; steps < this.#batch && !this.#isOver(); steps++) {
-      if (this.pauses()) return false;
-      const next = context.round.step();
-      if (next) context.round = next;
-      else this.#isFinished = true;
-    }
-    return true;
+    context.known.growth.sample(context.figures.counts.states);
+    return !this.#isOver();
   }
 
   #outcome(failure?: SearchOutcome['failure']): SearchOutcome {

@@ -2,7 +2,7 @@ import { EFFECTS, HIGH, LOW, RECORD_WORDS, WRITES } from '../../../cache/success
 import type { Interpreter } from '../../../execute/interpreter.js';
 import type { Layout } from '../../../execute/slots/layout.js';
 import type { SearchOutcome } from '../../outcome.js';
-import type { Batch, Stage } from '../../pipeline.js';
+import type { Batch, Section, Stage } from '../../pipeline.js';
 import { SymmetryAudit } from './audit.js';
 import { CanonicalForms } from './canonical-forms.js';
 import { type Allowance, ClosureCheck } from './closure.js';
@@ -13,6 +13,14 @@ const WALKS_FOR_FULL_CHECK = 5_000_000;
 const THOROUGH_TRIALS = 4096;
 const LONGEST_AUDIT_GAP = 128;
 const SPLIT_ORBITS = 'some shared objects are too alike to be put in order, so an orbit may count as several states';
+
+interface Evidence {
+  /** How many states were shown to stand for their orbits. */
+  checked: number;
+  isSampling: boolean;
+  hasDoubts: boolean;
+  splitsOrbits: boolean;
+}
 
 /**
  * Makes a breadth-first search visit one state of each orbit. Only fingerprints change: the state that stands for an
@@ -25,9 +33,8 @@ export class SymmetryStage implements Stage {
   #prints: OrbitPrints | undefined;
   #closure: ClosureCheck | undefined;
   #allowance: Allowance | undefined;
-  /** How many states, from the first on, were shown to stand for their orbits. */
-  #checked = 0;
-  #isSampling = false;
+  readonly #evidence: Evidence = { checked: 0, isSampling: false, hasDoubts: false, splitsOrbits: false };
+  #checkedInBatch = 0;
   /** How many states to pass before the next audit. */
   #gap = 0;
   #audited = 0;
@@ -47,8 +54,8 @@ export class SymmetryStage implements Stage {
 
   /** Once the full check has used up its allowance, the next states are audited, and ever fewer of the later ones. */
   inspect(batch: Batch): void {
-    this.#isSampling ||= !this.#checkInFull(batch);
-    if (!this.#isSampling) return;
+    this.#evidence.isSampling ||= !this.#checkInFull(batch);
+    if (!this.#evidence.isSampling) return;
     let index = this.#gap;
     while (index < batch.count) {
       const thorough = this.#audit.trials < THOROUGH_TRIALS;
@@ -60,7 +67,7 @@ export class SymmetryStage implements Stage {
 
   refine(batch: Batch): void {
     const { space, block, first, count, successors, ends } = batch;
-    if (this.#isSampling && this.#auditNovelties(batch)) {
+    if (this.#evidence.isSampling && this.#auditNovelties(batch)) {
       // The audit may have dropped the trees, which the batch's transitions point into.
       space.expandAll(block, first, first + count);
     }
@@ -76,27 +83,41 @@ export class SymmetryStage implements Stage {
     }
   }
 
+  record(): void {
+    this.#evidence.checked += this.#checkedInBatch;
+    this.#checkedInBatch = 0;
+  }
+
+  export(): Section<Evidence>[] {
+    this.#evidence.hasDoubts ||= this.#audit.hasDoubts;
+    this.#evidence.splitsOrbits ||= !this.#forms.isExact;
+    return [{ head: this.#evidence }];
+  }
+
+  merge({ head }: Section<Evidence>): void {
+    this.#evidence.checked += head.checked;
+    for (const flag of ['isSampling', 'hasDoubts', 'splitsOrbits'] as const) this.#evidence[flag] ||= head[flag];
+  }
+
   /** An action may be enabled only in states that others stand for. */
   finish(outcome: SearchOutcome): SearchOutcome {
-    const { hasDoubts } = this.#audit;
-    const promise = this.#isSampling || hasDoubts ? 'sampled' : 'checked';
+    const { checked, isSampling, hasDoubts, splitsOrbits } = this.export()[0].head;
     return {
       ...outcome,
       untaken: new Set(this.#symmetry.interpreter.program.actions.keys()),
-      symmetry: { promise, statesChecked: hasDoubts ? 0 : this.#checked },
-      warnings: [...(outcome.warnings ?? []), ...(this.#forms.isExact && !hasDoubts ? [] : [SPLIT_ORBITS])],
+      symmetry: { promise: isSampling || hasDoubts ? 'sampled' : 'checked', statesChecked: hasDoubts ? 0 : checked },
+      warnings: [...(outcome.warnings ?? []), ...(splitsOrbits || hasDoubts ? [SPLIT_ORBITS] : [])],
     };
   }
 
   #checkInFull(batch: Batch): boolean {
-    const { space, count, number } = batch;
+    const { space, count } = batch;
     this.#allowance ??= { left: space.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK };
     if (this.#closure?.space !== space) {
       this.#closure = new ClosureCheck(space, this.#printsFor(space.layout), this.#audit, this.#allowance);
     }
-    // A batch that starts again has had some of its states checked.
-    for (let index = Math.max(this.#checked - number, 0); index < count; index++, this.#checked++) {
-      if (!this.#closure.check(this.#enter(batch, index))) return false;
+    for (this.#checkedInBatch = 0; this.#checkedInBatch < count; this.#checkedInBatch++) {
+      if (!this.#closure.check(this.#enter(batch, this.#checkedInBatch))) return false;
     }
     return true;
   }
@@ -107,10 +128,10 @@ export class SymmetryStage implements Stage {
     let audited = false;
     for (let index = 0, transition = 0; index < count; index++) {
       for (let isAudited = false; transition < ends[index]; transition++) {
-        const note = successors.records[transition * RECORD_WORDS + EFFECTS];
-        if (this.#seenEffects[note]) continue;
+        const effects = successors.records[transition * RECORD_WORDS + EFFECTS];
+        if (this.#seenEffects[effects]) continue;
         if (!isAudited) this.#auditState(batch, index, true);
-        this.#seenEffects[note] = isAudited = audited = true;
+        this.#seenEffects[effects] = isAudited = audited = true;
       }
     }
     return audited;

@@ -1,0 +1,12 @@
+// The entry of a thread of a cluster's worker.
+
+import { loadModel, loadPlugins } from '../../load/load.js';
+import { compile } from '../../model/program.js';
+import { serve } from '../threads/channel.js';
+import { jobServices } from './services.js';
+
+serve(
+  jobServices(async ({ model, plugins, params }) =>
+    compile(await loadModel(model), params, await loadPlugins(plugins)),
+  ),
+);

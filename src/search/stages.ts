@@ -1,0 +1,24 @@
+import type { Interpreter } from '../execute/interpreter.js';
+import type { Budget } from './limits.js';
+import type { Stage } from './pipeline.js';
+import type { SearchPlan } from './plan.js';
+
+/** What a plan adds to each worker of a breadth-first search: nothing, for a plain safety search. */
+export async function stagesFor(interpreter: Interpreter, budget: Budget, plan: SearchPlan): Promise<Stage[]> {
+  const { program, runner } = interpreter;
+  const stages: Stage[] = [];
+  // Symmetry may expand a batch again, so it comes before a strategy drops anything.
+  if (plan.symmetry) {
+    const { SymmetryStage } = await import('./reduce/symmetry/stage.js');
+    stages.push(new SymmetryStage(interpreter));
+  }
+  if (plan.strategy !== undefined) {
+    const { ActionFilter, StrategyStage } = await import('./reduce/strategy.js');
+    stages.push(new StrategyStage(new ActionFilter(program, plan.strategy), runner.routines.pathStart));
+  }
+  if (plan.liveness) {
+    const { LivenessObserver } = await import('./liveness/observer.js');
+    stages.push(new LivenessObserver(program, budget, plan.all));
+  }
+  return stages;
+}
