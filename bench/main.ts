@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { cluster } from './cluster.js';
+import { combined } from './combined.js';
 import { conformance } from './conform.js';
 import { dataplane } from './dataplane.js';
 import { dpor } from './dpor.js';
@@ -20,6 +21,7 @@ import { xstate } from './xstate.js';
 const SUITES = new Map<string, Suite>([
   ['spin', spin],
   ['scale', scale],
+  ['combined', combined],
   ['large', large],
   ['startup', startup],
   ['linearity', linearity],

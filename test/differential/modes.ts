@@ -156,8 +156,10 @@ export function orbitsOf(graph: Exploration, keyOf): Exploration {
   });
 }
 
-export async function* symmetry({ blueprint, graph }: Program, seed: number) {
-  const result = await check(build(blueprint), { symmetry: true, all: true, tuning: TUNINGS[seed % TUNINGS.length] });
+const checkOf = (blueprint) => (options) => check(build(blueprint), options);
+
+export async function* symmetry({ blueprint, graph }: Program, seed: number, run = checkOf(blueprint)) {
+  const result = await run({ symmetry: true, all: true, tuning: TUNINGS[seed % TUNINGS.length] });
   yield* wrongVerdict(graph, result);
   yield* wrongViolations(graph, result);
   yield* wrongObservations(graph, result, ['testPoints', 'labels']);
@@ -168,9 +170,9 @@ export async function* symmetry({ blueprint, graph }: Program, seed: number) {
   yield* wrongCounts({ least, most: isFixed ? least : summarise(orbitsOf(graph, key)) }, result);
 }
 
-export async function* liveness({ blueprint, graph }: Program, seed: number) {
+export async function* liveness({ blueprint, graph }: Program, seed: number, run = checkOf(blueprint)) {
   const spec = build(blueprint).build({});
-  const result = await check(build(blueprint), { all: true, tuning: TUNINGS[seed % TUNINGS.length] });
+  const result = await run({ all: true, tuning: TUNINGS[seed % TUNINGS.length] });
   if (result.error) yield `error: ${result.error.message}`;
   const violated = result.violations.map(({ invariant }) => invariant);
   yield* differingSets('violated', violated, violatedLiveness(spec, graph));
