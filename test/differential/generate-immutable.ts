@@ -1,15 +1,15 @@
 // Generated code knows the `immutable` package as `I`.
-import type { Dice } from './generate-dice.js';
+import type { Rng } from './rng.js';
 import { digest, peek, predicate, type Shape } from './generate-scalars.js';
 
 /** Plain values inside an immutable collection may not change in place, so those are replaced. */
-function updater(dice: Dice, item: Shape, n: string): string {
+function updater(rng: Rng, item: Shape, n: string): string {
   if (!item.primitive && !item.persistent) return `() => ${item.make(n)}`;
-  const held = dice.name();
+  const held = rng.name();
   return `(${held}) => { ${item.write(held, n)} return ${held}; }`;
 }
 
-export function sequence(dice: Dice, kind: 'List' | 'Stack', item: Shape): Shape {
+export function sequence(rng: Rng, kind: 'List' | 'Stack', item: Shape): Shape {
   const isList = kind === 'List';
   return {
     family: kind,
@@ -17,28 +17,28 @@ export function sequence(dice: Dice, kind: 'List' | 'Stack', item: Shape): Shape
     is: (at) => `I.${kind}.is${kind}(${at})`,
     make: (n) => `I.${kind}(${n} % 2 === 0 ? [] : [${item.make(n)}])`,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at}.size`,
-        () => peek(dice, item, `${at}.${dice.pick(['first()', 'last()', 'get(1)'])}`),
-        () => digest(dice, item, at, true),
-        () => `${at}.count(${predicate(dice, item)})`,
+        () => peek(rng, item, `${at}.${rng.pick(['first()', 'last()', 'get(1)'])}`),
+        () => digest(rng, item, at, true),
+        () => `${at}.count(${predicate(rng, item)})`,
         item.primitive && (() => `Number(${at}.equals(I.${kind}([${item.make('1')}])))`),
       ),
     write: (at, n) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `if (${at}.size < 2) ${at} = ${at}.push(${item.make(n)});`,
         () => `${at} = ${at}.unshift(${item.make(n)}).slice(0, 2);`,
-        () => `${at} = ${at}.${dice.pick(['pop', 'shift', 'reverse', 'clear'])}();`,
-        () => `${at} = ${at}.filter(${predicate(dice, item)});`,
-        () => `${at} = ${at}.map(${updater(dice, item, n)});`,
+        () => `${at} = ${at}.${rng.pick(['pop', 'shift', 'reverse', 'clear'])}();`,
+        () => `${at} = ${at}.filter(${predicate(rng, item)});`,
+        () => `${at} = ${at}.map(${updater(rng, item, n)});`,
         isList && (() => `${at} = ${at}.set(0, ${item.make(n)});`),
-        isList && (() => `if (${at}.size > 0) ${at} = ${at}.update(0, ${updater(dice, item, n)});`),
+        isList && (() => `if (${at}.size > 0) ${at} = ${at}.update(0, ${updater(rng, item, n)});`),
         isList && (() => `${at} = ${at}.withMutations((list) => { list.shift(); list.push(${item.make(n)}); });`),
       ),
   };
 }
 
-export function immutableSet(dice: Dice, kind: 'Set' | 'OrderedSet', member: Shape): Shape {
+export function immutableSet(rng: Rng, kind: 'Set' | 'OrderedSet', member: Shape): Shape {
   const ordered = kind === 'OrderedSet';
   return {
     family: 'immutable set',
@@ -46,25 +46,25 @@ export function immutableSet(dice: Dice, kind: 'Set' | 'OrderedSet', member: Sha
     is: (at) => `I.Set.isSet(${at})`,
     make: (n) => `I.${kind}(${n} % 2 === 0 ? [] : [${member.make(n)}, ${member.make('0')}])`,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at}.size`,
-        () => `Number(${at}.has(${member.make(`${dice.below(3)}`)}))`,
-        () => digest(dice, member, at, ordered),
+        () => `Number(${at}.has(${member.make(`${rng.below(3)}`)}))`,
+        () => digest(rng, member, at, ordered),
         () => `Number(${at}.isSubset([${member.make('0')}, ${member.make('1')}]))`,
       ),
     write: (at, n) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at} = ${at}.add(${member.make(n)});`,
         () => `${at} = ${at}.add(${member.make(n)});`,
         () => `${at} = ${at}.delete(${member.make(n)});`,
-        () => `${at} = ${at}.${dice.pick(['union', 'subtract'])}([${member.make(n)}, ${member.make('2')}]);`,
-        () => `${at} = ${at}.filter(${predicate(dice, member)});`,
-        ordered && (() => `${at} = ${at}.${dice.pick(['rest', 'reverse'])}();`),
+        () => `${at} = ${at}.${rng.pick(['union', 'subtract'])}([${member.make(n)}, ${member.make('2')}]);`,
+        () => `${at} = ${at}.filter(${predicate(rng, member)});`,
+        ordered && (() => `${at} = ${at}.${rng.pick(['rest', 'reverse'])}();`),
       ),
   };
 }
 
-export function immutableMap(dice: Dice, kind: 'Map' | 'OrderedMap', name: Shape, value: Shape): Shape {
+export function immutableMap(rng: Rng, kind: 'Map' | 'OrderedMap', name: Shape, value: Shape): Shape {
   const ordered = kind === 'OrderedMap';
   return {
     family: 'immutable map',
@@ -72,39 +72,39 @@ export function immutableMap(dice: Dice, kind: 'Map' | 'OrderedMap', name: Shape
     is: (at) => `I.Map.isMap(${at})`,
     make: (n) => `I.${kind}(${n} % 2 === 0 ? [] : [[${name.make(n)}, ${value.make(n)}]])`,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at}.size`,
-        () => `Number(${at}.has(${name.make(`${dice.below(3)}`)}))`,
-        () => peek(dice, value, `${at}.get(${name.make(`${dice.below(3)}`)})`),
-        () => digest(dice, name, `${at}.keys()`, ordered),
-        () => digest(dice, value, `${at}.values()`, ordered),
+        () => `Number(${at}.has(${name.make(`${rng.below(3)}`)}))`,
+        () => peek(rng, value, `${at}.get(${name.make(`${rng.below(3)}`)})`),
+        () => digest(rng, name, `${at}.keys()`, ordered),
+        () => digest(rng, value, `${at}.values()`, ordered),
       ),
     write: (at, n) =>
-      dice.oneOf(
-        () => `${at} = ${at}.set(${name.make(n)}, ${value.make(dice.pick([n, '1']))});`,
+      rng.oneOf(
+        () => `${at} = ${at}.set(${name.make(n)}, ${value.make(rng.pick([n, '1']))});`,
         () => `${at} = ${at}.setIn([${name.make(n)}], ${value.make('0')});`,
         () => `${at} = ${at}.delete(${name.make(n)});`,
-        () => `if (${at}.has(${name.make(n)})) ${at} = ${at}.update(${name.make(n)}, ${updater(dice, value, n)});`,
+        () => `if (${at}.has(${name.make(n)})) ${at} = ${at}.update(${name.make(n)}, ${updater(rng, value, n)});`,
         () => `${at} = ${at}.merge([[${name.make(n)}, ${value.make(n)}]]);`,
-        () => `${at} = ${at}.filter(${predicate(dice, value)});`,
+        () => `${at} = ${at}.filter(${predicate(rng, value)});`,
       ),
   };
 }
 
 /** `declare` puts the record's factory at the top of the generated file. Defaults are shared, so both are scalars. */
-export function immutableRecord(dice: Dice, x: Shape, y: Shape, declare: (line: string) => void): Shape {
-  const factory = `Record_${dice.name()}`;
+export function immutableRecord(rng: Rng, x: Shape, y: Shape, declare: (line: string) => void): Shape {
+  const factory = `Record_${rng.name()}`;
   declare(`const ${factory} = I.Record({ x: ${x.make('0')}, y: ${y.make('0')} });`);
   return {
     family: factory,
     persistent: true,
     is: (at) => `${at} instanceof ${factory}`,
     make: (n) => `${factory}({ x: ${x.make(n)} })`,
-    read: (at) => dice.pick([x.read(`${at}.x`), y.read(`${at}.get('y')`)]),
+    read: (at) => rng.pick([x.read(`${at}.x`), y.read(`${at}.get('y')`)]),
     write: (at, n) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at} = ${at}.set('x', ${x.make(n)});`,
-        () => `${at} = ${at}.update('y', ${updater(dice, y, n)});`,
+        () => `${at} = ${at}.update('y', ${updater(rng, y, n)});`,
         () => `${at} = ${at}.merge({ y: ${y.make(n)} });`,
         () => `${at} = ${at}.remove('x');`,
       ),

@@ -1,14 +1,14 @@
-import type { Dice } from './generate-dice.js';
+import type { Rng } from './rng.js';
 import { digest, peek, predicate, type Shape, through, word } from './generate-scalars.js';
 
 const isPlainObject = (at: string) =>
   `(typeof ${at} === 'object' && ${at} !== null && Object.getPrototypeOf(${at}) === Object.prototype)`;
 
 /** An object with the fields `x` and `y`. If it `grows`, a third key comes and goes, or holds `undefined`. */
-export function record(dice: Dice, x: Shape, y: Shape, grows: boolean): Shape {
+export function record(rng: Rng, x: Shape, y: Shape, grows: boolean): Shape {
   const make = (n: string) => {
-    const fields = [`x: ${x.make(n)}`, `y: ${y.make(dice.pick([n, '0']))}`];
-    return `{ ${(dice.percent(50) ? fields : fields.reverse()).join(', ')} }`;
+    const fields = [`x: ${x.make(n)}`, `y: ${y.make(rng.pick([n, '0']))}`];
+    return `{ ${(rng.percent(50) ? fields : fields.reverse()).join(', ')} }`;
   };
   return {
     family: 'object',
@@ -16,18 +16,18 @@ export function record(dice: Dice, x: Shape, y: Shape, grows: boolean): Shape {
     is: isPlainObject,
     make: (n) => `(${make(n)})`,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => x.read(`${at}.x`),
         () => y.read(`${at}.y`),
         () => `(({ x, y }) => ${x.read('x')} + ${y.read('y')})(${at})`,
         () => y.read(`({ ...${at} }).y`),
-        grows && (() => dice.pick([`Number('z' in ${at})`, `Number(Object.hasOwn(${at}, 'z'))`, `(${at}.z ?? 2)`])),
+        grows && (() => rng.pick([`Number('z' in ${at})`, `Number(Object.hasOwn(${at}, 'z'))`, `(${at}.z ?? 2)`])),
         grows && (() => `Object.keys(${at}).length`),
       ),
     write(at, n) {
-      const held = dice.name();
-      if (grows && dice.percent(40)) {
-        return dice.pick([
+      const held = rng.name();
+      if (grows && rng.percent(40)) {
+        return rng.pick([
           `${at}.z = ${n} % 2;`,
           `${at}.z = undefined;`,
           `${at}.z ??= 1;`,
@@ -35,7 +35,7 @@ export function record(dice: Dice, x: Shape, y: Shape, grows: boolean): Shape {
           `{ const { z: _, ...${held} } = ${at}; ${at} = ${held}; }`,
         ]);
       }
-      return dice.oneOf(
+      return rng.oneOf(
         () => x.write(`${at}.x`, n),
         () => y.write(`${at}.y`, n),
         () => x.write(`${at}.x`, n),
@@ -50,9 +50,9 @@ export function record(dice: Dice, x: Shape, y: Shape, grows: boolean): Shape {
 }
 
 /** An object used as a map. */
-export function dictionary(dice: Dice, value: Shape): Shape {
-  const names = word(dice);
-  const someName = () => names.make(`${dice.below(3)}`);
+export function dictionary(rng: Rng, value: Shape): Shape {
+  const names = word(rng);
+  const someName = () => names.make(`${rng.below(3)}`);
   const make = (n: string) => `(${n} % 2 === 0 ? {} : { [${names.make(n)}]: ${value.make(n)} })`;
   return {
     family: 'object',
@@ -60,17 +60,17 @@ export function dictionary(dice: Dice, value: Shape): Shape {
     is: isPlainObject,
     make,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `Number(${someName()} in ${at})`,
-        () => peek(dice, value, `${at}[${someName()}]`),
-        () => digest(dice, names, `Object.keys(${at})`, true),
-        () => digest(dice, value, `Object.values(${at})`, true),
+        () => peek(rng, value, `${at}[${someName()}]`),
+        () => digest(rng, names, `Object.keys(${at})`, true),
+        () => digest(rng, value, `Object.values(${at})`, true),
         () => `Object.entries(${at}).length`,
         () => `(() => { for (const first in ${at}) return 1 + ${names.read('first')}; return 0; })()`,
       ),
     write(at, n) {
-      const [name, held] = [names.make(n), dice.name()];
-      return dice.oneOf(
+      const [name, held] = [names.make(n), rng.name()];
+      return rng.oneOf(
         () => `${at}[${name}] = ${value.make(n)};`,
         () => `${at}[${name}] = ${value.make('1')};`,
         () => `delete ${at}[${name}];`,
@@ -87,25 +87,25 @@ export function dictionary(dice: Dice, value: Shape): Shape {
   };
 }
 
-export function set(dice: Dice, member: Shape): Shape {
+export function set(rng: Rng, member: Shape): Shape {
   return {
     family: 'Set',
     item: member,
     is: (at) => `${at} instanceof Set`,
     make: (n) => `new Set(${n} % 2 === 0 ? [] : [${member.make(n)}])`,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at}.size`,
-        () => `Number(${at}.has(${member.make(`${dice.below(3)}`)}))`,
-        () => `Number(${at}.has(${member.make(`${dice.below(3)}`)}))`,
-        () => digest(dice, member, `${at}${dice.pick(['', '.values()', '.keys()'])}`, true),
-        () => `Array.from(${at}).filter(${predicate(dice, member)}).length`,
+        () => `Number(${at}.has(${member.make(`${rng.below(3)}`)}))`,
+        () => `Number(${at}.has(${member.make(`${rng.below(3)}`)}))`,
+        () => digest(rng, member, `${at}${rng.pick(['', '.values()', '.keys()'])}`, true),
+        () => `Array.from(${at}).filter(${predicate(rng, member)}).length`,
         () => `new Set(${at}).size`,
-        () => peek(dice, member, `${at}.values().next().value`),
+        () => peek(rng, member, `${at}.values().next().value`),
       ),
     write(at, n) {
-      const [value, held] = [member.make(n), dice.name()];
-      return dice.oneOf(
+      const [value, held] = [member.make(n), rng.name()];
+      return rng.oneOf(
         () => `${at}.add(${value});`,
         () => `${at}.add(${value});`,
         () => `${at}.add(${value}).add(${member.make('1')});`,
@@ -115,7 +115,7 @@ export function set(dice: Dice, member: Shape): Shape {
         () => `${at}.add(${value}); if (${at}.size > 2) ${at}.clear();`,
         () => `${at}.clear();`,
         () => `${at} = new Set([...${at}, ${value}]);`,
-        () => `${at} = new Set([...${at}].filter(${predicate(dice, member)}));`,
+        () => `${at} = new Set([...${at}].filter(${predicate(rng, member)}));`,
         () => `for (const ${held} of ${at}) if (${member.read(held)} % 2 === 0) ${at}.delete(${held});`,
         () => `${at}.forEach((${held}) => { if (${member.read(held)} > 0) ${at}.delete(${held}); });`,
         !member.primitive && (() => `for (let ${held} of ${at}) { ${member.write(held, n)} }`),
@@ -125,45 +125,45 @@ export function set(dice: Dice, member: Shape): Shape {
   };
 }
 
-export function map(dice: Dice, name: Shape, value: Shape): Shape {
-  const someName = () => name.make(`${dice.below(3)}`);
+export function map(rng: Rng, name: Shape, value: Shape): Shape {
+  const someName = () => name.make(`${rng.below(3)}`);
   return {
     family: 'Map',
     is: (at) => `${at} instanceof Map`,
     make: (n) => `new Map(${n} % 2 === 0 ? [] : [[${name.make(n)}, ${value.make(n)}]])`,
     read: (at) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at}.size`,
         () => `Number(${at}.has(${someName()}))`,
-        () => peek(dice, value, `${at}.get(${someName()})`),
-        () => peek(dice, value, `${at}.get(${someName()})`),
-        () => digest(dice, name, `${at}.keys()`, true),
-        () => digest(dice, value, `${at}.values()`, true),
+        () => peek(rng, value, `${at}.get(${someName()})`),
+        () => peek(rng, value, `${at}.get(${someName()})`),
+        () => digest(rng, name, `${at}.keys()`, true),
+        () => digest(rng, value, `${at}.values()`, true),
         () => `[...${at}].filter(([k, e]) => ${name.read('k')} === ${value.read('e')}).length`,
         () => `new Map(${at}).size`,
       ),
     write(at, n) {
-      const [key, held, other] = [name.make(n), dice.name(), dice.name()];
-      return `{ ${dice.oneOf(
+      const [key, held, other] = [name.make(n), rng.name(), rng.name()];
+      return `{ ${rng.oneOf(
         () => `${at}.set(${key}, ${value.make(n)});`,
         () => `${at}.set(${key}, ${value.make('1')});`,
         () => `${at}.set(${someName()}, ${value.make(n)}).delete(${key});`,
         () => `${at}.delete(${key});`,
         () => `if (!${at}.delete(${key})) ${at}.set(${key}, ${value.make('0')});`,
         () => `${at}.clear();`,
-        () => through(dice, value, `${at}.get(${key})`, n, (got) => `${at}.set(${key}, ${got});`),
+        () => through(rng, value, `${at}.get(${key})`, n, (got) => `${at}.set(${key}, ${got});`),
         () =>
           through(
-            dice,
+            rng,
             value,
             `${at}.get(${key})`,
             n,
             (got) => `${at}.delete(${key}); ${at}.set(${someName()}, ${got});`,
           ),
-        !value.primitive && (() => through(dice, value, `${at}.get(${key})`, n)),
+        !value.primitive && (() => through(rng, value, `${at}.get(${key})`, n)),
         !value.primitive &&
           (() =>
-            `if (!${at}.has(${key})) ${at}.set(${key}, ${value.make('0')}); ${through(dice, value, `${at}.get(${key})`, n)}`),
+            `if (!${at}.has(${key})) ${at}.set(${key}, ${value.make('0')}); ${through(rng, value, `${at}.get(${key})`, n)}`),
         !value.primitive && (() => `for (let ${held} of ${at}.values()) { ${value.write(held, n)} }`),
         () => `for (let [${other}, ${held}] of ${at}) { ${value.write(held, n)} ${at}.set(${other}, ${held}); }`,
         () => `${at}.forEach((${held}, ${other}) => { if (${value.read(held)} > 0) ${at}.delete(${other}); });`,

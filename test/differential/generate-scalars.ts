@@ -1,4 +1,4 @@
-import type { Dice } from './generate-dice.js';
+import type { Rng } from './rng.js';
 
 /**
  * A type of value, which writes the JavaScript that handles it. `at` is an assignable expression that holds such a
@@ -28,7 +28,7 @@ export interface Shape {
 
 const TRAITS = { primitive: true, json: true };
 
-export function counter(dice: Dice, modulus: number): Shape {
+export function counter(rng: Rng, modulus: number): Shape {
   return {
     ...TRAITS,
     ordered: true,
@@ -37,7 +37,7 @@ export function counter(dice: Dice, modulus: number): Shape {
     make: (n) => `(${n} % ${modulus})`,
     read: (at) => at,
     write: (at, n) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at} = ${n} % ${modulus};`,
         () => `${at} = (${at} + 1) % ${modulus};`,
         () => `${at} = (${at} * 2 + ${n}) % ${modulus};`,
@@ -48,18 +48,18 @@ export function counter(dice: Dice, modulus: number): Shape {
   };
 }
 
-export function flag(dice: Dice): Shape {
+export function flag(rng: Rng): Shape {
   return {
     ...TRAITS,
     family: 'boolean',
     is: (at) => `typeof ${at} === 'boolean'`,
     make: (n) => `(${n} % 2 === 1)`,
     read: (at) => `(${at} ? 1 : 0)`,
-    write: (at, n) => dice.pick([`${at} = !${at};`, `${at} = ${n} % 2 === 1;`, `${at} ||= ${n} > 0;`]),
+    write: (at, n) => rng.pick([`${at} = !${at};`, `${at} = ${n} % 2 === 1;`, `${at} ||= ${n} > 0;`]),
   };
 }
 
-function enumeration(dice: Dice, family: string, values: string, traits: Partial<Shape>): Shape {
+function enumeration(rng: Rng, family: string, values: string, traits: Partial<Shape>): Shape {
   const make = (n: string) => `${values}[${n} % ${values.split(', ').length}]`;
   const read = (at: string) => `${values}.indexOf(${at})`;
   return {
@@ -69,19 +69,19 @@ function enumeration(dice: Dice, family: string, values: string, traits: Partial
     is: (at) => `${values}.includes(${at})`,
     make,
     read,
-    write: (at, n) => `${at} = ${make(dice.percent(50) ? n : `(${read(at)} + 1)`)};`,
+    write: (at, n) => `${at} = ${make(rng.percent(50) ? n : `(${read(at)} + 1)`)};`,
   };
 }
 
 /** Neither list is in its sorted order, and some words look like numbers or like names that objects inherit. */
-export function word(dice: Dice): Shape {
+export function word(rng: Rng): Shape {
   const words = ["['idle', 'busy']", "['b', 'a', 'B']", "['9', '10', '']", "['size', 'length']", "['a,b', 'a', 'é']"];
-  return enumeration(dice, 'string', dice.pick(words), { ordered: true });
+  return enumeration(rng, 'string', rng.pick(words), { ordered: true });
 }
 
-function bigint(dice: Dice): Shape {
+function bigint(rng: Rng): Shape {
   // Beyond 2^53, where neighbours are equal as numbers.
-  const base = dice.pick(['0n', '9007199254740992n']);
+  const base = rng.pick(['0n', '9007199254740992n']);
   return {
     primitive: true,
     family: 'bigint',
@@ -103,23 +103,23 @@ export function constant(value: 'null' | 'undefined'): Shape {
   };
 }
 
-export function scalar(dice: Dice): Shape {
+export function scalar(rng: Rng): Shape {
   const lookalikes = ["[1, '1', 1n]", "[0, false, '']", "[null, 'null', 'undefined']"];
-  return dice.oneOf(
-    () => counter(dice, 2),
-    () => counter(dice, 3),
-    () => counter(dice, 3),
-    () => flag(dice),
-    () => word(dice),
-    () => word(dice),
-    () => bigint(dice),
-    () => enumeration(dice, 'number', dice.pick(['[10, 9, -1]', '[0.5, 0.25, 2 ** 32]']), { ordered: true }),
-    () => enumeration(dice, 'mixed', dice.pick(lookalikes), { json: false }),
+  return rng.oneOf(
+    () => counter(rng, 2),
+    () => counter(rng, 3),
+    () => counter(rng, 3),
+    () => flag(rng),
+    () => word(rng),
+    () => word(rng),
+    () => bigint(rng),
+    () => enumeration(rng, 'number', rng.pick(['[10, 9, -1]', '[0.5, 0.25, 2 ** 32]']), { ordered: true }),
+    () => enumeration(rng, 'mixed', rng.pick(lookalikes), { json: false }),
   );
 }
 
 /** A value that starts as `first` and may turn into the other kind: null or an object, a number or a list. */
-export function either(dice: Dice, first: Shape, second: Shape): Shape {
+export function either(rng: Rng, first: Shape, second: Shape): Shape {
   if (first.family === second.family || [first.family, second.family].includes('mixed')) return second;
   const make = (n: string) => `(${n} % 3 === 0 ? ${first.make(n)} : ${second.make(`(${n} + 2)`)})`;
   return {
@@ -129,7 +129,7 @@ export function either(dice: Dice, first: Shape, second: Shape): Shape {
     make,
     read: (at) => `(${first.is(at)} ? ${first.read(at)} : 1 + ${second.read(at)})`,
     write: (at, n) =>
-      dice.oneOf(
+      rng.oneOf(
         () => `${at} = ${make(n)};`,
         () => `${at} = ${first.is(at)} ? ${second.make(n)} : ${first.make(n)};`,
         () => `if (${first.is(at)}) ${at} = ${second.make(n)}; else { ${second.write(at, n)} }`,
@@ -139,32 +139,32 @@ export function either(dice: Dice, first: Shape, second: Shape): Shape {
 }
 
 /** `(v) => body(v)`, under a fresh name. */
-export function lambda(dice: Dice, body: (name: string) => string): string {
-  const name = dice.name();
+export function lambda(rng: Rng, body: (name: string) => string): string {
+  const name = rng.name();
   return `(${name}) => (${body(name)})`;
 }
 
 /** A test on one value, as a function. */
-export const predicate = (dice: Dice, shape: Shape): string =>
-  lambda(dice, (value) => `${shape.read(value)} % 2 === ${dice.below(2)}`);
+export const predicate = (rng: Rng, shape: Shape): string =>
+  lambda(rng, (value) => `${shape.read(value)} % 2 === ${rng.below(2)}`);
 
 /** Reads every item of an iterable, in a way that shows their order only if `ordered`. */
-export function digest(dice: Dice, shape: Shape, items: string, ordered?: boolean): string {
-  const [total, item] = [dice.name(), dice.name()];
+export function digest(rng: Rng, shape: Shape, items: string, ordered?: boolean): string {
+  const [total, item] = [rng.name(), rng.name()];
   const next = `(${total} * ${ordered ? 2 : 1} + 1 + ${shape.read(item)}) % 7`;
-  return dice.oneOf(
+  return rng.oneOf(
     () => `[...${items}].reduce((${total}, ${item}) => ${next}, 0)`,
     () => `(() => { let ${total} = 0; for (const ${item} of ${items}) ${total} = ${next}; return ${total}; })()`,
   );
 }
 
 /** Reads an expression that may be `undefined`, evaluating it once. */
-export function peek(dice: Dice, shape: Shape, value: string): string {
-  return `(${lambda(dice, (held) => `${held} === undefined ? 0 : 1 + ${shape.read(held)}`)})(${value})`;
+export function peek(rng: Rng, shape: Shape, value: string): string {
+  return `(${lambda(rng, (held) => `${held} === undefined ? 0 : 1 + ${shape.read(held)}`)})(${value})`;
 }
 
 /** Changes a value through a reference to it, if there is one, then runs `after`. */
-export function through(dice: Dice, shape: Shape, value: string, n: string, after = (_held: string) => ''): string {
-  const held = dice.name();
+export function through(rng: Rng, shape: Shape, value: string, n: string, after = (_held: string) => ''): string {
+  const held = rng.name();
   return `let ${held} = ${value}; if (${held} !== undefined) { ${shape.write(held, n)} ${after(held)} }`;
 }

@@ -1,5 +1,5 @@
 import { array } from './generate-arrays.js';
-import type { Dice } from './generate-dice.js';
+import type { Rng } from './rng.js';
 import { immutableMap, immutableRecord, immutableSet, sequence } from './generate-immutable.js';
 import { dictionary, map, record, set } from './generate-keyed.js';
 import { constant, counter, either, flag, type Shape, scalar, word } from './generate-scalars.js';
@@ -10,39 +10,39 @@ export interface ShapeOptions {
 }
 
 /** A shape whose containers nest at most `depth` deep. */
-export function anyShape(dice: Dice, depth: number, options: ShapeOptions): Shape {
-  if (depth === 0) return scalar(dice);
-  const inner = () => anyShape(dice, dice.percent(55) ? 0 : depth - 1, options);
-  const capacity = () => 2 + dice.below(2);
+export function anyShape(rng: Rng, depth: number, options: ShapeOptions): Shape {
+  if (depth === 0) return scalar(rng);
+  const inner = () => anyShape(rng, rng.percent(55) ? 0 : depth - 1, options);
+  const capacity = () => 2 + rng.below(2);
   const plainKey = () =>
-    dice.percent(20)
-      ? dice.oneOf(
-          () => record(dice, word(dice), flag(dice), false),
-          () => array(dice, counter(dice, 2), 2, 'table'),
+    rng.percent(20)
+      ? rng.oneOf(
+          () => record(rng, word(rng), flag(rng), false),
+          () => array(rng, counter(rng, 2), 2, 'table'),
         )
-      : scalar(dice);
+      : scalar(rng);
   const immutableKey = () =>
-    dice.percent(25) ? immutableRecord(dice, scalar(dice), flag(dice), options.declare) : scalar(dice);
-  if (options.immutable && dice.percent(20)) {
-    return dice.oneOf(
-      () => sequence(dice, dice.pick(['List', 'List', 'Stack']), inner()),
-      () => immutableSet(dice, dice.pick(['Set', 'OrderedSet']), immutableKey()),
-      () => immutableMap(dice, dice.pick(['Map', 'OrderedMap']), immutableKey(), inner()),
-      () => immutableRecord(dice, scalar(dice), scalar(dice), options.declare),
+    rng.percent(25) ? immutableRecord(rng, scalar(rng), flag(rng), options.declare) : scalar(rng);
+  if (options.immutable && rng.percent(20)) {
+    return rng.oneOf(
+      () => sequence(rng, rng.pick(['List', 'List', 'Stack']), inner()),
+      () => immutableSet(rng, rng.pick(['Set', 'OrderedSet']), immutableKey()),
+      () => immutableMap(rng, rng.pick(['Map', 'OrderedMap']), immutableKey(), inner()),
+      () => immutableRecord(rng, scalar(rng), scalar(rng), options.declare),
     );
   }
-  const below = () => anyShape(dice, depth - 1, options);
-  return dice.oneOf(
-    () => array(dice, inner(), capacity(), 'table'),
-    () => array(dice, inner(), capacity(), 'queue'),
-    () => array(dice, inner(), capacity(), 'list'),
-    () => array(dice, record(dice, inner(), flag(dice), dice.percent(20)), 2, dice.pick(['table', 'queue'])),
-    () => record(dice, inner(), inner(), dice.percent(50)),
-    () => dictionary(dice, inner()),
-    () => set(dice, plainKey()),
-    () => map(dice, plainKey(), inner()),
-    () => either(dice, constant(dice.pick(['null', 'undefined'])), below()),
-    () => either(dice, below(), below()),
+  const below = () => anyShape(rng, depth - 1, options);
+  return rng.oneOf(
+    () => array(rng, inner(), capacity(), 'table'),
+    () => array(rng, inner(), capacity(), 'queue'),
+    () => array(rng, inner(), capacity(), 'list'),
+    () => array(rng, record(rng, inner(), flag(rng), rng.percent(20)), 2, rng.pick(['table', 'queue'])),
+    () => record(rng, inner(), inner(), rng.percent(50)),
+    () => dictionary(rng, inner()),
+    () => set(rng, plainKey()),
+    () => map(rng, plainKey(), inner()),
+    () => either(rng, constant(rng.pick(['null', 'undefined'])), below()),
+    () => either(rng, below(), below()),
   );
 }
 
@@ -50,11 +50,11 @@ export function anyShape(dice: Dice, depth: number, options: ShapeOptions): Shap
 export const TOP = 3;
 
 /** One field that takes hundreds of values by itself. */
-export function wideShape(dice: Dice): Shape {
-  return dice.oneOf(
-    () => counter(dice, 300 + dice.below(300)),
-    () => array(dice, counter(dice, 3), 5, 'queue'),
-    () => set(dice, counter(dice, 8)),
-    () => map(dice, counter(dice, 4), counter(dice, 3)),
+export function wideShape(rng: Rng): Shape {
+  return rng.oneOf(
+    () => counter(rng, 300 + rng.below(300)),
+    () => array(rng, counter(rng, 3), 5, 'queue'),
+    () => set(rng, counter(rng, 8)),
+    () => map(rng, counter(rng, 4), counter(rng, 3)),
   );
 }

@@ -3,7 +3,7 @@ import { alwaysEventually, check, defineModel, eventually, leadsTo, replay, simu
 import { expect, it } from 'vitest';
 import { isCounterexample, violatedLiveness } from '../oracle/liveness.js';
 import { explore } from '../oracle/search.js';
-import { Dice } from './generate-dice.js';
+import { Rng } from './rng.js';
 
 const MODELS = Number(process.env.EVERYPATH_MODELS ?? 200);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
@@ -18,35 +18,35 @@ const TUNINGS = [undefined, { fallback: 'always' }, { fallback: 'never', treeWor
 
 /** A random graph with labelled edges, which has every tangle of loops that a program could. */
 function generate(seed) {
-  const dice = new Dice(seed);
-  const size = 1 + dice.below(12);
-  const { write, read } = dice.pick(ENCODINGS);
+  const rng = new Rng(seed);
+  const size = 1 + rng.below(12);
+  const { write, read } = rng.pick(ENCODINGS);
   const where = (chance) => {
-    const truths = Array.from({ length: size }, () => dice.percent(chance));
+    const truths = Array.from({ length: size }, () => rng.percent(chance));
     return (s) => truths[read(s.at)];
   };
-  const kind = () => dice.pick(['weak', 'strong', 'strong']);
-  const actions = dice.several(1, 5, (index) => {
+  const kind = () => rng.pick(['weak', 'strong', 'strong']);
+  const actions = rng.several(1, 5, (index) => {
     const targets = Array.from({ length: size }, () =>
-      dice.several(dice.percent(90) ? 1 : 0, 2, () => dice.below(size)),
+      rng.several(rng.percent(90) ? 1 : 0, 2, () => rng.below(size)),
     );
-    const branches = dice.percent(30) ? 2 : 1;
+    const branches = rng.percent(30) ? 2 : 1;
     return {
       name: `a${index}`,
-      process: dice.percent(40) ? `p${dice.below(2)}` : undefined,
-      fair: dice.percent(60) ? kind() : undefined,
-      when: where(dice.pick([25, 60, 100])),
+      process: rng.percent(40) ? `p${rng.below(2)}` : undefined,
+      fair: rng.percent(60) ? kind() : undefined,
+      when: where(rng.pick([25, 60, 100])),
       run: (s, step) => {
         s.at = write(step.choose(targets[read(s.at)].slice(0, branches)));
       },
     };
   });
-  const goal = () => where(dice.pick([15, 30, 50]));
+  const goal = () => where(rng.pick([15, 30, 50]));
   return {
-    states: dice.several(1, 2, () => ({ at: write(dice.below(size)) })),
+    states: rng.several(1, 2, () => ({ at: write(rng.below(size)) })),
     actions,
-    stutter: dice.percent(30),
-    fairness: dice.several(0, 1, () => ({ actions: dice.several(1, 3, () => dice.pick(actions).name), kind: kind() })),
+    stutter: rng.percent(30),
+    fairness: rng.several(0, 1, () => ({ actions: rng.several(1, 3, () => rng.pick(actions).name), kind: kind() })),
     invariants: [eventually('once', goal()), alwaysEventually('often', goal()), leadsTo('answer', where(30), goal())],
   };
 }

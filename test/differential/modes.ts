@@ -19,7 +19,7 @@ import {
   wrongVerdict,
   wrongViolations,
 } from './compare.js';
-import { Dice } from './generate-dice.js';
+import { Rng } from './rng.js';
 
 /** Yields each disagreement, as "symptom: details". */
 export type Mode = (program: Program, seed: number) => AsyncGenerator<string>;
@@ -107,13 +107,13 @@ async function* conformance({ blueprint, graph }: Program) {
 
 /** Replays a random path of the graph, which must pass the same states and meet the same violations. */
 async function* replaying({ blueprint, graph }: Program, seed: number) {
-  const dice = new Dice(seed);
-  const initial = dice.below(graph.starts.length);
+  const rng = new Rng(seed);
+  const initial = rng.below(graph.starts.length);
   const edges = [];
   let node = graph.nodes[graph.starts[initial].to];
   const reports = [...graph.starts[initial].reports, ...node.reports];
   while (node.edges.length > 0 && edges.length < 6) {
-    const edge = dice.pick(node.edges);
+    const edge = rng.pick(node.edges);
     edges.push(edge);
     node = graph.nodes[edge.to];
     reports.push(...edge.reports, ...node.reports);

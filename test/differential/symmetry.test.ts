@@ -6,7 +6,7 @@ import { replay, summarise } from '../oracle/graph.js';
 import { key } from '../oracle/key.js';
 import { explore } from '../oracle/search.js';
 import { watcher } from '../support/engine.js';
-import { Dice } from './generate-dice.js';
+import { Rng } from './rng.js';
 import { ordersOf } from './modes.js';
 
 const MODELS = Number(process.env.EVERYPATH_MODELS ?? 60);
@@ -26,17 +26,17 @@ const ENCODINGS = [
 
 /** Members with a phase and a mark, a shared field, and at times servers of their own and an invariant's memory. */
 function generate(seed, fuel) {
-  const dice = new Dice(seed);
-  const members = range(dice.pick([2, 2, 3, 3, 3, 4]));
-  const servers = range(dice.percent(25) ? 2 : 1);
-  const { write, read } = dice.pick(ENCODINGS);
-  const phases = 2 + dice.below(2);
+  const rng = new Rng(seed);
+  const members = range(rng.pick([2, 2, 3, 3, 3, 4]));
+  const servers = range(rng.percent(25) ? 2 : 1);
+  const { write, read } = rng.pick(ENCODINGS);
+  const phases = 2 + rng.below(2);
   const table = (rows, make) => range(rows).map(make);
-  const [isList, isWatched, growsLate] = [dice.percent(20), dice.percent(25), dice.percent(20)];
+  const [isList, isWatched, growsLate] = [rng.percent(20), rng.percent(25), rng.percent(20)];
   const markOf = (s, i) => (isList ? s.net.marks.get(i) : s.net.marks[i]);
-  const actions = dice.several(1, 3, (number) => {
-    const next = table(phases * 2, () => (dice.percent(70) ? dice.below(phases) : undefined));
-    const effect = dice.pick(['none', 'shared', 'mark', 'other', 'server']);
+  const actions = rng.several(1, 3, (number) => {
+    const next = table(phases * 2, () => (rng.percent(70) ? rng.below(phases) : undefined));
+    const effect = rng.pick(['none', 'shared', 'mark', 'other', 'server']);
     const nextOf = (s, i) => next[read(s.phases[i]) * 2 + (effect === 'mark' ? markOf(s, i) : s.shared)];
     return members.map((i) => ({
       name: `a${number}(${i})`,
@@ -57,15 +57,15 @@ function generate(seed, fuel) {
     }));
   });
   const count = (s, phase) => s.phases.filter((item) => read(item) === phase).length;
-  const [crowd, rare] = [1 + dice.below(members.length), dice.below(phases)];
+  const [crowd, rare] = [1 + rng.below(members.length), rng.below(phases)];
   const marked_cb = function (i) {
     if (this.state.seen[i] && this.model.shared === 0) this.fail();
     this.state.seen[i] = true;
   };
   const zeros = () => members.map(() => 0);
   return {
-    states: dice.several(1, 2, () => ({
-      phases: members.map(() => write(dice.percent(85) ? 0 : 1)),
+    states: rng.several(1, 2, () => ({
+      phases: members.map(() => write(rng.percent(85) ? 0 : 1)),
       net: { marks: isList ? List(zeros()) : zeros() },
       servers: servers.map(() => 0),
       shared: 0,

@@ -9,8 +9,8 @@ export function randomWalks(seed: number, count: number, length: number, params 
   const spec = model.build({ ...model.defaults, ...params });
   const actions = (spec.actions as unknown[]).flat() as { name; when?; run }[];
   const pick = fc.noBias(fc.nat(1 << 20));
-  const dice = fc.array(fc.tuple(pick, pick), { minLength: length, maxLength: length });
-  return fc.sample(dice, { seed, numRuns: count }).map((throws) => {
+  const rng = fc.array(fc.tuple(pick, pick), { minLength: length, maxLength: length });
+  return fc.sample(rng, { seed, numRuns: count }).map((throws) => {
     const state = structuredClone(spec.state) as State;
     const steps = throws.map(([forAction, forChoice]) => {
       const enabled = actions.filter((action) => action.when?.(state) ?? true);

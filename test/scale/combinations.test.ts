@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { folder } from '../cli/support.js';
 import { render } from '../differential/blueprint.js';
 import { boundsOf, differences, differing, differingSets, unrealTraces, wrongCounts } from '../differential/compare.js';
-import { Dice } from '../differential/generate-dice.js';
+import { Rng } from '../differential/rng.js';
 import { liveness, symmetry } from '../differential/modes.js';
 import { generateObjects } from '../differential/objects/generate.js';
 import { type Exploration, summarise } from '../oracle/graph.js';
@@ -72,7 +72,7 @@ async function* programs(count: number, firstSeed: number, { design, more = '' }
     const model = await loaded(`const spec = (() => {\n${render(program.blueprint)}\n})().build({});
       const strategies = { all: (_, names) => names, notSecond: (_, names) => names.toSpliced(1, 1) };
       return defineModel({ ...spec, strategies, ${more} });`);
-    yield { seed, program, model, dice: new Dice(seed) };
+    yield { seed, program, model, rng: new Rng(seed) };
   }
 }
 
@@ -84,10 +84,10 @@ async function expectAgreement({ mode }, { seed, program }, run) {
 describe.each(FEATURES)('$name gives the results of the plain search', { timeout: 300_000 * SCALE }, (feature) => {
   it('on one worker and on two, at once and after a stop at each limit', async () => {
     for await (const each of programs(5, 0, feature)) {
-      const { model, dice } = each;
-      const run = (options) => checkInTurns(model, { workers: 1 + dice.below(2), ...options }, dice);
+      const { model, rng } = each;
+      const run = (options) => checkInTurns(model, { workers: 1 + rng.below(2), ...options }, rng);
       await expectAgreement(feature, each, (options) => run({ ...options, workers: 2, maxStates: 1000 }));
-      for (const limit of [{ maxStates: 1 + dice.below(6) }, { maxDepth: dice.below(3) }, { maxTime: 0.004 }]) {
+      for (const limit of [{ maxStates: 1 + rng.below(6) }, { maxDepth: rng.below(3) }, { maxTime: 0.004 }]) {
         await expectAgreement(feature, each, async (options) => {
           const { path } = folder();
           const stopped = await run({ ...options, ...limit, checkpoint: path });

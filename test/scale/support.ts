@@ -13,7 +13,7 @@ import { stagesFor } from '../../dist/src/search/stages.js';
 import { learningOrders } from '../../dist/src/values/terms/orders.js';
 import { folder, ROOT } from '../cli/support.js';
 import { type Blueprint, moduleOf, render } from '../differential/blueprint.js';
-import type { Rng } from '../differential/generate-dice.js';
+import type { Rng } from '../differential/rng.js';
 
 /** The package as Node loads it. In the copy that vitest makes, `loadModel` cannot use its module hooks. */
 export const everypath: typeof import('everypath') = createRequire(import.meta.url)('everypath');

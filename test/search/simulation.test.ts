@@ -10,7 +10,7 @@ import { Walker } from '../../dist/src/search/random/walks.js';
 import mailbox from '../../models/classic/mailbox.js';
 import twoPhase from '../../models/classic/two-phase.js';
 import { COUNTER, folder, ROOT } from '../cli/support.js';
-import { Rng } from '../differential/generate-dice.js';
+import { Rng } from '../differential/rng.js';
 import { actionsOf, countTo, watcher } from '../support/engine.js';
 import { logged } from '../support/logged.js';
 

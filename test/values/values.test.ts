@@ -1,7 +1,7 @@
 import { inspect, isDeepStrictEqual } from 'node:util';
 import { always, Bag, ValueMap, ValueSet, value } from 'everypath';
 import { describe, expect, it } from 'vitest';
-import { Dice } from '../differential/generate-dice.js';
+import { Rng } from '../differential/rng.js';
 import { onEveryPath, traceLengths, watcher } from '../support/engine.js';
 
 /** No two are equal, though many would be as text or as numbers. Each call makes new objects. */
@@ -54,9 +54,9 @@ const different = () =>
     [new Bag([1]), new Bag([1, 1]), new ValueMap([[1, 1]]), new ValueMap([[1, 2]]), { a: new ValueSet([{ b: 1 }]) }],
   ].flat();
 
-const shuffled = (items, dice) => {
+const shuffled = (items, rng) => {
   const left = [...items];
-  return items.map(() => left.splice(dice.below(left.length), 1)[0]);
+  return items.map(() => left.splice(rng.below(left.length), 1)[0]);
 };
 
 const COLLECTIONS = {
@@ -130,7 +130,7 @@ describe.each(Object.entries(COLLECTIONS))('a %s', (name, { make, add, list }) =
   });
 
   it('has one order, however it was filled', () => {
-    const [first, ...others] = [0, 1, 2, 3].map((seed) => list(make(shuffled(different(), new Dice(seed)))));
+    const [first, ...others] = [0, 1, 2, 3].map((seed) => list(make(shuffled(different(), new Rng(seed)))));
     expect(first).toHaveLength(different().length);
     for (const other of others)
       expect(other.map((each) => first.indexOf(each))).toEqual(first.map((each) => first.indexOf(each)));
@@ -160,7 +160,7 @@ describe.each(Object.entries(COLLECTIONS))('a %s', (name, { make, add, list }) =
       const members = different().map(value);
       const numbersOf = (collection) => list(collection).map((each) => members.findIndex((it) => Object.is(it, each)));
       const outside = String(numbersOf(make(members)));
-      const orders = [0, 1].map((seed) => shuffled(members, new Dice(seed)));
+      const orders = [0, 1].map((seed) => shuffled(members, new Rng(seed)));
       const fill = (s, step) => {
         for (const member of orders[step.choose([0, 1])]) add(s.filled, member);
         s.order = String(numbersOf(s.filled));

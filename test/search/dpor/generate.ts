@@ -1,6 +1,6 @@
 // Threads that mostly keep to their own fields, so that there is much to prune and a few races to miss.
 import { type Blueprint, graphOf } from '../../differential/blueprint.js';
-import { Rng } from '../../differential/generate-dice.js';
+import { Rng } from '../../differential/rng.js';
 import { type Exploration, withoutOrder } from '../../oracle/graph.js';
 
 function design(rng: Rng, loops: number): Blueprint {

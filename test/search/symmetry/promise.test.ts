@@ -3,7 +3,7 @@ import { List } from 'immutable';
 import { describe, expect, it } from 'vitest';
 import twoPhase from '../../../models/classic/two-phase.js';
 import { folder, ROOT } from '../../cli/support.js';
-import { Rng } from '../../differential/generate-dice.js';
+import { Rng } from '../../differential/rng.js';
 import { watcher } from '../../support/engine.js';
 
 const SLOW = { timeout: 120_000 };

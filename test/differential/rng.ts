@@ -1,5 +1,5 @@
 /** Seeded randomness, and fresh names for generated code. */
-export class Dice {
+export class Rng {
   #state: number;
   #names = 0;
 
