@@ -105,7 +105,7 @@ export class StateSpace {
     this.trimTrees();
     this.#expander.enter(states, base, high, low, 0);
     for (let action = 0; action < this.#actionCount; action++) this.#expander.expand(action, false, out);
-    this.#visitOne(ALL_ACTIONS, states, base);
+    this.visit(ALL_ACTIONS, states, base);
   }
 
   /** Drops the trees if they are too large, so call it only while nothing points into them. */
@@ -137,7 +137,7 @@ export class StateSpace {
   /** Runs a property or `path_end`, and gives its effects, or -1 for a property that is false. */
   evaluate(routine: number, states: Int32Array, base: number): number {
     const note = this.#effectsOf(routine, states, base, false);
-    this.#visitOne(routine, states, base);
+    this.visit(routine, states, base);
     return note;
   }
 
@@ -191,7 +191,8 @@ export class StateSpace {
     }
   }
 
-  #visitOne(routine: number, states: Int32Array, base: number): void {
+  /** Counts a visit to one state, and audits it if that is due. */
+  visit(routine: number, states: Int32Array, base: number): void {
     if (this.#visits.countToAudit(routine, 0, 1) === 0) this.#audit(routine, states, base);
   }
 

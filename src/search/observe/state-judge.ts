@@ -13,6 +13,8 @@ export class StateJudge {
   /** The `sometimes` properties that some state satisfied. */
   readonly witnessed = new Set<number>();
   readonly hooksPathEnd: boolean;
+  /** Those of the `always` properties, and of the `sometimes` properties that are still unmet. */
+  routines: readonly number[];
   readonly #always: Watched[];
   readonly #noDeadlock: Watched[];
   #unwitnessed: Watched[];
@@ -32,6 +34,7 @@ export class StateJudge {
     this.#always = ofKind('always');
     this.#noDeadlock = ofKind('noDeadlock');
     this.#unwitnessed = ofKind('sometimes');
+    this.routines = [...this.#always, ...this.#unwitnessed].map(({ routine }) => routine);
     this.hooksPathEnd = runner.callbacks.listenersOf('path_end') !== undefined;
   }
 
@@ -41,11 +44,21 @@ export class StateJudge {
       const at = space.findUnexpected(routine, true, states, first, limit);
       if (at < limit) this.onViolation(check, at + offset);
     }
-    for (const watched of this.#unwitnessed) {
-      if (space.findUnexpected(watched.routine, false, states, first, limit) === limit) continue;
+    for (const { routine } of this.#unwitnessed) {
+      const at = space.findUnexpected(routine, false, states, first, limit);
+      if (at < limit) this.accept(routine, true, at + offset);
+    }
+  }
+
+  /** Takes in the answer that one of `routines` gave in a reachable state. */
+  accept(routine: number, holds: boolean, state: number): void {
+    const watched = (holds ? this.#unwitnessed : this.#always).find((each) => each.routine === routine);
+    if (!watched) return;
+    if (holds) {
       this.witnessed.add(watched.property);
       this.#unwitnessed = this.#unwitnessed.filter((other) => other !== watched);
-    }
+      this.routines = this.routines.filter((other) => other !== routine);
+    } else this.onViolation(watched.check, state);
   }
 
   judgeTerminal(space: StateSpace, states: Int32Array, base: number, state: number): void {

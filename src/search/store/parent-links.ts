@@ -77,7 +77,13 @@ export class ParentLinks {
   }
 
   addInitial(index: number): void {
-    this.#addAll(~index, Int32Array.of(1), Int32Array.of(0), Int32Array.of(0), 0, 1);
+    this.add(~index, 0);
+  }
+
+  add(parent: number, ordinal: number): void {
+    this.#write(this.#open.count * 2, parent - this.#lastParent);
+    this.#write(this.#open.count * 2 + 1, ordinal);
+    this.#advance(1, parent);
   }
 
   /** Adds the successors of the listed transitions, of a batch whose first state is number `first`. */
@@ -150,9 +156,14 @@ export class ParentLinks {
       if (at > from) this.#write(position + (at - from) * 2, source - owners[indices[at - 1]]);
       this.#write(position + (at - from) * 2 + 1, indices[at] - (source === 0 ? 0 : ends[source - 1]));
     }
-    this.#lastParent = first + owners[indices[to - 1]];
-    this.next += to - from;
-    chunk.count += to - from;
+    this.#advance(to - from, first + owners[indices[to - 1]]);
+  }
+
+  #advance(count: number, lastParent: number): void {
+    const chunk = this.#open;
+    this.#lastParent = lastParent;
+    this.next += count;
+    chunk.count += count;
     if (chunk.count < CHUNK) return;
     this.keep(chunk);
     this.#open = this.#newChunk();

@@ -85,6 +85,12 @@ export class StateNumbers {
     this.#remember(high, low || 1, this.size);
   }
 
+  /** A state's number, or OUTSIDE. */
+  numberOf(high: number, low: number): number {
+    const stored = this.#table[this.#find(high, low || 1) + 2];
+    return stored === 0 ? OUTSIDE : stored - 1;
+  }
+
   /** Adds the successors of the first `count` transitions that `indices` lists. */
   addAll({ records }: Successors, indices: Int32Array, count: number): void {
     this.#warm(records, indices, count);

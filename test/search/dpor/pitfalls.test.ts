@@ -3,11 +3,10 @@
 import { always } from 'everypath';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Path } from '../../../dist/src/search/depth-first/path.js';
-import { Snapshots } from '../../../dist/src/search/depth-first/snapshots.js';
 import { CachedRound } from '../../../dist/src/search/reduce/dpor/cached.js';
 import { Dependencies } from '../../../dist/src/search/reduce/dpor/dependencies.js';
-import { RunCache } from '../../../dist/src/search/reduce/dpor/run-cache.js';
-import { StateTable } from '../../../dist/src/search/reduce/dpor/state-table.js';
+import { RunIndex } from '../../../dist/src/search/reduce/dpor/run-index.js';
+import { Snapshots } from '../../../dist/src/search/reduce/dpor/snapshots.js';
 import { watcher } from '../../support/engine.js';
 import { assert, assertion, assign, CACHED, MODES, STATELESS, search, thread } from './support.js';
 
@@ -19,7 +18,7 @@ function alter(owner, method, replacement) {
   });
 }
 
-const noCycleRule = () => alter(StateTable, 'leadsBack', () => false);
+const noCycleRule = () => alter(CachedRound, 'leadsBack', () => false);
 const noSecondRound = () => alter(CachedRound, 'isStale', () => false);
 const noReadsOf = (routine) => () =>
   alter(Dependencies, 'add', (add, footprint) => {
@@ -27,9 +26,9 @@ const noReadsOf = (routine) => () =>
     add(footprint);
   });
 const noFalseGuards = () =>
-  alter(RunCache, 'collect', (collect, routine, states, base, out, count) => {
+  alter(RunIndex, 'collect', (collect, routine, states, base, out, count) => {
     const end = collect(routine, states, base, out, count);
-    return out[count].note < 0 ? count : end;
+    return out[count].effects < 0 ? count : end;
   });
 const onlyWhatRan = () =>
   alter(Snapshots, 'forEach', function (forEach, routines, visit) {
@@ -41,7 +40,7 @@ const onlyWhatRan = () =>
   });
 const cutOnRevisit = () => {
   const seen = new Set();
-  alter(Path, 'meets', function (_, high, low) {
+  alter(Path, 'has', function (_, high, low) {
     for (const frame of this.frames.slice(0, this.length)) seen.add(`${frame.high} ${frame.low}`);
     return seen.has(`${high} ${low}`);
   });

@@ -1,7 +1,7 @@
 import { grown } from '../../../support/growth.js';
-import type { Route } from '../../store/parent-links.js';
+import { ParentLinks, type Route } from '../../store/parent-links.js';
+import { OUTSIDE, StateNumbers } from '../../store/state-numbers.js';
 import type { ReductionContext, Round } from './context.js';
-import { NO_PARENT, StateTable } from './state-table.js';
 import { StubbornSets } from './stubborn-sets.js';
 
 /** A round that must be repeated first goes as far again, and this much more, to learn what else it can. */
@@ -15,10 +15,17 @@ const SMALL_ALLOCATION = 1 << 20;
  */
 export class CachedRound implements Round {
   readonly method = 'stubborn sets';
-  readonly #table = new StateTable();
+  readonly #numbers = new StateNumbers();
+  readonly #parents = new ParentLinks();
   readonly #sets: StubbornSets;
-  readonly #width: number;
-  /** The vectors of the level that is being expanded, and of the next one. */
+  /**
+   * The cycle proviso. A state that was expanded in part links to a state that it leads to; any other links to itself.
+   * As long as the links close no cycle, every state leads to one expanded in full, so no action is put off for ever.
+   */
+  #links: Int32Array = new Int32Array(0);
+  /** The words of a state: its slots, then its fingerprint. */
+  readonly #stride: number;
+  /** The states of the level that is being expanded, and of the next one. */
   #vectors: Int32Array = new Int32Array(0);
   #nextVectors: Int32Array = new Int32Array(0);
   #level = -1;
@@ -34,47 +41,46 @@ export class CachedRound implements Round {
   #seed = 0;
 
   constructor(readonly context: ReductionContext) {
-    const { dependencies, space } = context.known;
-    this.#sets = new StubbornSets(dependencies, context.expansion);
-    this.#width = space.width;
+    this.#sets = new StubbornSets(context.runs.dependencies, context.expansion);
+    this.#stride = context.space.width + 2;
     for (const { initial, vector, high, low } of context.begin()) {
-      const base = this.#add(high, low, NO_PARENT, initial);
+      const base = this.#add(high, low, ~initial, 0);
       if (base >= 0) this.#nextVectors.set(vector, base);
     }
   }
 
   get queued(): number {
-    return this.#table.size - this.#current - 1;
+    return this.#numbers.size - this.#current - 1;
   }
 
   route(): Route {
-    return this.#table.routeTo(this.#current);
+    return this.#parents.routeTo(this.#current);
   }
 
   /** Whether a conflict came to light that an earlier stubborn set did not allow for. */
   isStale(): boolean {
-    return this.#assumed !== undefined && this.#assumed !== this.context.known.dependencies.version;
+    return this.#assumed !== undefined && this.#assumed !== this.context.runs.dependencies.version;
   }
 
   step(): Round | undefined {
     const { context } = this;
-    if (!context.cut && this.isStale()) {
+    if (!context.limitReached && this.isStale()) {
       this.#repeatAt = Math.min(this.#repeatAt, this.#current * 2 + LEARNING_STATES);
       if (this.queued === 0 || this.#current >= this.#repeatAt) return new CachedRound(context);
     }
     if (this.queued === 0) return undefined;
     if (++this.#current === this.#levelEnd) this.#startLevel();
-    this.#base = (this.#current - this.#levelStart) * this.#width;
+    this.#base = (this.#current - this.#levelStart) * this.#stride;
     context.judgeState(this.#vectors, this.#base);
     // At the limit on states, those that were counted are still judged, but lead nowhere.
-    if (!context.halted && !context.cut) this.#expand();
+    if (!context.halted && !context.limitReached) this.#expand();
     return this;
   }
 
   #startLevel(): void {
     [this.#vectors, this.#nextVectors] = [this.#nextVectors, this.#vectors];
     this.#levelStart = this.#levelEnd;
-    this.#levelEnd = this.#table.size;
+    this.#levelEnd = this.#numbers.size;
     this.#level++;
   }
 
@@ -85,68 +91,86 @@ export class CachedRound implements Round {
     if (!this.#hasMemoryFor(transitionCount)) context.halt('max-memory');
     const prunes = transitionCount > 1 && this.#sets.choose(this.#leadsOn);
     for (let ordinal = 0; ordinal < transitionCount && !context.halted; ordinal++) {
-      if (prunes && !this.#sets.has(transitions[ordinal].routine)) context.figures.pruned++;
+      if (prunes && !this.#sets.has(transitions[ordinal].routine)) context.pruned++;
       else this.#take(ordinal);
     }
-    if (!prunes || context.halted || context.cut) return;
-    this.#assumed ??= context.known.dependencies.version;
-    this.#table.link(this.#current, this.#successor(this.#seed));
-    context.cutPath(this.#vectors, this.#base);
+    if (!prunes || context.halted || context.limitReached) return;
+    this.#assumed ??= context.runs.dependencies.version;
+    this.#links[this.#current] = this.#successor(this.#seed);
+    context.endPath(this.#vectors, this.#base);
   }
 
   #hasMemoryFor(states: number): boolean {
-    const outgrows = (this.#table.size + states - this.#levelEnd) * this.#width > this.#nextVectors.length;
-    const bytes = this.#table.bytesToAdd(states) + (outgrows ? this.#nextVectors.byteLength * 2 : 0);
+    const { size } = this.#numbers;
+    let bytes = this.#numbers.bytesToAdd(states) + (size + states > this.#links.length ? size * 8 : 0);
+    if ((size + states - this.#levelEnd) * this.#stride > this.#nextVectors.length)
+      bytes += this.#nextVectors.byteLength * 2;
     return bytes < SMALL_ALLOCATION || this.context.budget.canAllocate(bytes);
   }
 
   /** Whether a state can link to where a transition leads. A self-loop, or the last step of a cycle, will not do. */
   readonly #leadsOn = (ordinal: number): boolean => {
     const successor = this.#successor(ordinal);
-    if (successor >= 0 && this.#table.leadsBack(successor, this.#current)) return false;
+    if (successor !== OUTSIDE && this.leadsBack(successor)) return false;
     this.#seed = ordinal;
     return true;
   };
 
-  /** The number of the state that a transition leads to, or -1 if it is new. It leaves the fingerprint in the cache. */
+  /** Whether the links from a state end at the current one, which has none yet. */
+  leadsBack(state: number): boolean {
+    const links = this.#links;
+    let at = state;
+    // Halving the chain keeps later walks short.
+    for (; links[at] !== at; at = links[at]) links[at] = links[links[at]];
+    return at === this.#current;
+  }
+
+  /** The number of the state that a transition leads to, or OUTSIDE. It leaves the fingerprint in `runs`. */
   #successor(ordinal: number): number {
-    const { cache } = this.context.known;
-    const table = this.#table;
-    const run = this.context.expansion.transitions[ordinal];
-    cache.follow(run, this.#vectors, this.#base, table.high(this.#current), table.low(this.#current));
-    return table.find(cache.high, cache.low);
+    const { runs, expansion } = this.context;
+    const vectors = this.#vectors;
+    const end = this.#base + this.#stride;
+    runs.follow(expansion.transitions[ordinal], vectors, this.#base, vectors[end - 2], vectors[end - 1]);
+    return this.#numbers.numberOf(runs.high, runs.low);
   }
 
   #take(ordinal: number): void {
     const { context } = this;
-    const { cache } = context.known;
+    const { runs } = context;
     const run = context.expansion.transitions[ordinal];
-    const isNew = this.#successor(ordinal) < 0;
-    const base = isNew ? this.#add(cache.high, cache.low, this.#current, ordinal) : this.#spareBase();
+    const isNew = this.#successor(ordinal) === OUTSIDE;
+    const base = isNew ? this.#add(runs.high, runs.low, this.#current, ordinal) : this.#spareBase();
     if (base < 0) return;
     context.take(run, ordinal);
-    if (isNew || context.judge.hooksPathEnd) cache.apply(run, this.#vectors, this.#base, this.#nextVectors, base);
-    if (!isNew) context.cutPath(this.#nextVectors, base);
+    if (isNew || context.judge.hooksPathEnd) runs.apply(run, this.#vectors, this.#base, this.#nextVectors, base);
+    if (!isNew) context.endPath(this.#nextVectors, base);
   }
 
   /** Where the next new state goes in `#nextVectors`. */
   #spareBase(): number {
-    const base = (this.#table.size - this.#levelEnd) * this.#width;
-    if (base + this.#width > this.#nextVectors.length) this.#nextVectors = grown(this.#nextVectors, base + this.#width);
+    const base = (this.#numbers.size - this.#levelEnd) * this.#stride;
+    if (base + this.#stride > this.#nextVectors.length)
+      this.#nextVectors = grown(this.#nextVectors, base + this.#stride);
     return base;
   }
 
   /** Gives the place for the new state's vector, or -1 if it is beyond the limit. */
   #add(high: number, low: number, parent: number, ordinal: number): number {
     const { context } = this;
-    if (this.#table.size >= (context.budget.limits.maxStates ?? Infinity)) {
-      context.cut = 'max-states';
+    if (this.#numbers.size >= (context.budget.limits.maxStates ?? Infinity)) {
+      context.limitReached = 'max-states';
       return -1;
     }
     const base = this.#spareBase();
-    this.#table.add(high, low, parent, ordinal);
-    context.figures.counts.states = this.#table.size;
-    context.figures.counts.depth = this.#level + 1;
+    const number = this.#numbers.size;
+    this.#nextVectors[base + this.#stride - 2] = high;
+    this.#nextVectors[base + this.#stride - 1] = low;
+    if (number === this.#links.length) this.#links = grown(this.#links, number + 1);
+    this.#links[number] = number;
+    this.#numbers.add(high, low);
+    this.#parents.add(parent, ordinal);
+    context.counts.states = this.#numbers.size;
+    context.counts.depth = this.#level + 1;
     return base;
   }
 }

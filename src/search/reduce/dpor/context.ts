@@ -1,20 +1,19 @@
+import { ALL_ACTIONS } from '../../../cache/audit-schedule.js';
 import { StateSpace } from '../../../cache/state-space.js';
 import type { Tuning } from '../../../cache/tuning.js';
 import type { Interpreter } from '../../../execute/interpreter.js';
 import type { ShapeChanged } from '../../../execute/slots/shape.js';
 import { type Budget, GrowthWatch } from '../../limits.js';
+import { noCounts } from '../../observe/findings.js';
 import { StateJudge } from '../../observe/state-judge.js';
 import { Tally } from '../../observe/tally.js';
 import type { Finding } from '../../outcome.js';
-import type { Counts, Reduction, StopReason } from '../../result.js';
+import type { Reduction, StopReason } from '../../result.js';
 import type { Route } from '../../store/parent-links.js';
 import { ConflictCounts } from './conflict-counts.js';
-import { Dependencies } from './dependencies.js';
 import { Expansion } from './expansion.js';
 import type { Run } from './footprint.js';
-import { RunCache } from './run-cache.js';
-
-const LONGEST_AUDIT_GAP = 8192;
+import { RunIndex } from './run-index.js';
 
 /** One pass over the space, from the initial states. */
 export interface Round {
@@ -34,82 +33,59 @@ export interface Start {
   low: number;
 }
 
-/** All that depends on how the state is cut into slots. */
-class Knowledge {
-  readonly dependencies: Dependencies;
-  readonly cache: RunCache;
-  readonly growth: GrowthWatch;
-
-  constructor(readonly space: StateSpace) {
-    this.dependencies = new Dependencies(space.interpreter.runner.routines.count);
-    this.cache = new RunCache(space, (footprint) => this.dependencies.add(footprint));
-    this.growth = new GrowthWatch(space.layout);
-  }
-}
-
-/** What one round counts. */
-class Figures {
-  readonly counts: Counts = { states: 0, transitions: 0, depth: 0, terminalStates: 0 };
+/** What the rounds of a search share. Every state that any round meets is reachable, so its findings stand. */
+export class ReductionContext {
+  // These depend on how the state is split into slots.
+  space: StateSpace;
+  runs: RunIndex;
+  growth: GrowthWatch;
+  // These start afresh with each round.
+  round = undefined as unknown as Round;
+  counts = noCounts();
   readonly tally: Tally;
-  readonly conflicts: ConflictCounts;
+  conflicts: ConflictCounts;
   /** Enabled transitions that were not taken. */
   pruned = 0;
   /** Paths that were given up because every transition was asleep. */
   blocked = 0;
+  limitReached: StopReason | undefined = undefined;
 
-  constructor(space: StateSpace) {
-    this.tally = new Tally(space.effectsTable);
-    this.conflicts = new ConflictCounts(space.layout);
-  }
-}
-
-/** What the rounds of a search share. Every state that any round meets is reachable, so its findings stand. */
-export class ReductionContext {
-  known: Knowledge;
-  figures: Figures;
-  judge: StateJudge;
-  round = undefined as unknown as Round;
-  cut: StopReason | undefined = undefined;
   /** Why the method is not the first choice. */
-  note: string | undefined = undefined;
+  fallbackReason: string | undefined = undefined;
   /** Set when there is no point in going on. */
   halted = false;
   /** States expanded, in all rounds. */
   visits = 0;
+  readonly judge: StateJudge;
   readonly expansion: Expansion;
   readonly findings = new Map<number, Finding>();
-  /** The `sometimes` properties that some state satisfied. */
-  readonly witnessed = new Set<number>();
-  /** The routines of the `always` properties, and of the `sometimes` properties that are still unmet. */
-  watched: readonly number[];
-  #auditAt = 0;
 
   constructor(
     readonly interpreter: Interpreter,
     readonly budget: Budget,
     readonly options: { all?: boolean; tuning?: Tuning },
   ) {
-    const { program, runner, starts } = interpreter;
-    this.known = new Knowledge(
-      StateSpace.of(interpreter, { ...options.tuning, exactFootprints: true, fallback: 'never' }),
-    );
-    this.figures = new Figures(this.known.space);
-    this.judge = this.#newJudge();
-    this.expansion = new Expansion(runner.routines.count);
-    this.watched = program.properties.flatMap(({ kind }, index) =>
-      kind === 'always' || kind === 'sometimes' ? runner.routines.ofProperty(index) : [],
-    );
-    starts.forEach(({ reports }, initial) => {
+    this.space = StateSpace.of(interpreter, { ...options.tuning, exactFootprints: true, fallback: 'never' });
+    this.runs = new RunIndex(this.space);
+    this.growth = new GrowthWatch(this.space.layout);
+    this.conflicts = new ConflictCounts(this.space.layout);
+    this.tally = new Tally(this.space.effectsTable);
+    this.judge = new StateJudge(interpreter, this.tally, (check) => this.#found(check, () => this.round.route()));
+    this.expansion = new Expansion(interpreter.runner.routines.count);
+    interpreter.starts.forEach(({ reports }, initial) => {
       for (const { check } of reports) this.#found(check, () => ({ initial, ordinals: [] }));
     });
   }
 
   /** Starts the counts afresh, and gives the distinct initial states. */
   begin(): Start[] {
-    const { layout } = this.known.space;
-    this.figures = new Figures(this.known.space);
-    this.judge = this.#newJudge();
-    this.cut = undefined;
+    const { layout } = this.space;
+    this.counts = noCounts();
+    this.tally.cover().fill(0);
+    this.conflicts = new ConflictCounts(layout);
+    this.pruned = 0;
+    this.blocked = 0;
+    this.limitReached = undefined;
     const seen = new Set<unknown>();
     return this.interpreter.starts.flatMap(({ state }, initial) => {
       if (seen.has(state)) return [];
@@ -121,76 +97,64 @@ export class ReductionContext {
   }
 
   widen(change: ShapeChanged): void {
-    this.known = new Knowledge(this.known.space.widened(change));
+    this.space = this.space.widened(change);
+    this.runs = new RunIndex(this.space);
+    this.growth = new GrowthWatch(this.space.layout);
   }
 
   halt(reason: StopReason): void {
-    this.cut = reason;
+    this.limitReached = reason;
     this.halted = true;
   }
 
   /** Judges a state's properties, and starts `expansion` with their runs. */
   judgeState(states: Int32Array, base: number): void {
-    const { cache } = this.known;
     const { runs, first, limit } = this.expansion;
-    cache.trim();
+    this.runs.trim();
     let count = 0;
-    for (const routine of this.watched) {
+    for (const routine of this.judge.routines) {
       first[routine] = count;
-      count = cache.collect(routine, states, base, runs, count);
-      limit[routine] = count;
-      this.observe(runs[count - 1], this.#currentRoute);
+      count = this.runs.collect(routine, states, base, runs, count);
+      this.judge.accept(routine, runs[count - 1].effects >= 0, 0);
+      limit[routine] = this.wants(routine) ? count : 0;
+      this.space.visit(routine, states, base);
     }
     this.expansion.propertyCount = count;
   }
 
   /** Completes `expansion` with the actions' runs, and judges the state if it is terminal. */
   expand(states: Int32Array, base: number): void {
-    const { expansion, figures } = this;
+    const { expansion } = this;
     const { runs, first, limit, transitions, weights } = expansion;
-    const { cache, space } = this.known;
     const { actionCount } = this.interpreter.runner.routines;
     let count = expansion.propertyCount;
     let enabled = 0;
     for (let action = 0; action < actionCount; action++) {
       const before = enabled;
       first[action] = count;
-      limit[action] = cache.collect(action, states, base, runs, count);
-      for (; count < limit[action]; count++) if (runs[count].note >= 0) transitions[enabled++] = runs[count];
+      limit[action] = this.runs.collect(action, states, base, runs, count);
+      for (; count < limit[action]; count++) if (runs[count].effects >= 0) transitions[enabled++] = runs[count];
       weights[action] = enabled - before;
     }
     expansion.transitionCount = enabled;
-    figures.conflicts.add(expansion);
-    if (this.visits++ >= this.#auditAt) this.#audit(states, base);
+    this.conflicts.add(expansion);
+    this.visits++;
+    this.space.visit(ALL_ACTIONS, states, base);
     if (enabled > 0) return;
-    figures.counts.terminalStates++;
-    this.judge.judgeTerminal(space, states, base, 0);
+    this.counts.terminalStates++;
+    this.judge.judgeTerminal(this.space, states, base, 0);
   }
 
   /** Whether there is still a reason to run a routine. */
   wants(routine: number): boolean {
-    return !this.halted && !this.witnessed.has(routine - this.interpreter.runner.routines.actionCount);
-  }
-
-  /** Takes in a property's answer in some reachable state. */
-  observe({ routine, note }: Run, route: () => Route): void {
-    const { program, runner } = this.interpreter;
-    const index = routine - runner.routines.actionCount;
-    const property = program.properties[index];
-    if (property.kind === 'always') {
-      if (note < 0) this.#found(program.checks.indexOf(property), route);
-    } else if (note >= 0) {
-      this.witnessed.add(index);
-      this.watched = this.watched.filter((other) => other !== routine);
-      this.expansion.limit[routine] = 0;
-    }
+    return !this.halted && !this.judge.witnessed.has(routine - this.interpreter.runner.routines.actionCount);
   }
 
   /** Counts a transition of the current state, and takes in what it violates. */
-  take({ note }: Run, ordinal: number): void {
-    this.figures.counts.transitions++;
-    this.figures.tally.add(note);
-    for (const check of this.known.space.effectsTable.list[note].violated) {
+  take({ effects }: Run, ordinal: number): void {
+    this.counts.transitions++;
+    this.tally.add(effects);
+    for (const check of this.space.effectsTable.list[effects].violated) {
       this.#found(check, () => {
         const { initial, ordinals } = this.round.route();
         return { initial, ordinals: [...ordinals, ordinal] };
@@ -199,27 +163,12 @@ export class ReductionContext {
   }
 
   /** Fires `path_end(model, true)`. */
-  cutPath(states: Int32Array, base: number): void {
-    if (this.judge.hooksPathEnd) this.judge.cutPath(this.known.space, states, base);
-  }
-
-  readonly #currentRoute = (): Route => this.round.route();
-
-  #newJudge(): StateJudge {
-    return new StateJudge(this.interpreter, this.figures.tally, (check) => this.#found(check, this.#currentRoute));
+  endPath(states: Int32Array, base: number): void {
+    if (this.judge.hooksPathEnd) this.judge.cutPath(this.space, states, base);
   }
 
   #found(check: number, route: () => Route): void {
     if (!this.findings.has(check)) this.findings.set(check, { check, route: route(), shortest: false });
     if (!this.options.all) this.halted = true;
-  }
-
-  /** Every early state is run again by user code, and ever fewer of the later ones. */
-  #audit(states: Int32Array, base: number): void {
-    this.#auditAt = this.visits + Math.min(this.visits >>> 3, LONGEST_AUDIT_GAP);
-    const { transitionCache } = this.known.space;
-    const { actionCount } = this.interpreter.runner.routines;
-    for (let action = 0; action < actionCount; action++) transitionCache.audit(action, states, base);
-    for (const routine of this.watched) transitionCache.audit(routine, states, base);
   }
 }

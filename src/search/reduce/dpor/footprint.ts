@@ -42,9 +42,9 @@ export interface Run {
   readonly routine: number;
   /** Names the routine and its choices, whatever the state. */
   readonly branch: number;
-  /** Negative for a false guard, a discarded branch or a false property. */
-  readonly note: number;
+  /** A number in the table of effects. Negative for a false guard, a discarded branch or a false property. */
+  readonly effects: number;
   readonly footprint: Footprint;
-  /** The writes, as `Recorder` lists them. */
-  readonly effects: readonly number[];
+  /** As `Recorder` lists them. */
+  readonly writes: readonly number[];
 }

@@ -1,12 +1,13 @@
 import type { Interpreter } from '../../../execute/interpreter.js';
-import { OptimalRound } from '../../depth-first/optimal.js';
-import { DepthFirstRound } from '../../depth-first/sleep-sets.js';
+import { DepthFirstRound, everyTransition, type Policy } from '../../depth-first/search.js';
 import { Budget } from '../../limits.js';
 import type { SearchOutcome } from '../../outcome.js';
 import type { Reduction } from '../../result.js';
 import { CachedRound } from './cached.js';
 import { ReductionContext, type Round } from './context.js';
+import { OptimalDpor } from './optimal.js';
 import { Rounds } from './rounds.js';
+import { sleepSets } from './sleep-sets.js';
 
 type Options = ReductionContext['options'];
 export type PlainSearch = (budget: Budget) => Promise<SearchOutcome>;
@@ -29,11 +30,10 @@ export async function searchStateless(
 ): Promise<SearchOutcome> {
   const context = new ReductionContext(interpreter, budget, options);
   const isBounded = budget.limits.maxDepth !== undefined;
-  if (reduces && isBounded) context.note = 'the depth is limited, so only sleep sets were used';
-  const firstRound = (): Round =>
-    reduces && !isBounded
-      ? new OptimalRound(context, 'wakeup trees')
-      : new DepthFirstRound(context, reduces ? 'sleep sets' : 'none');
+  if (reduces && isBounded) context.fallbackReason = 'the depth is limited, so only sleep sets were used';
+  const optimal: Policy = (path) => new OptimalDpor(context, path, 'wakeup trees');
+  const policy = !reduces ? everyTransition : isBounded ? sleepSets : optimal;
+  const firstRound = (): Round => new DepthFirstRound(context, policy);
   const { reduction, ...outcome } = (await new Rounds(context, firstRound).run()) as SearchOutcome;
   return { ...outcome, executions: outcome.counts.terminalStates, ...(reduces && { reduction }) };
 }
@@ -69,7 +69,7 @@ async function tryPlain(
   if (outcome.cut?.reason === 'max-states' && !hasAnswer) return undefined;
   const cut = outcome.cut && !hasAnswer ? budget.describe(outcome.cut.reason, outcome.cut.growing) : undefined;
   const findings = [...context.findings.values()];
-  return unreduced({ ...outcome, findings, cut }, 'pruning did not pay', context.figures.conflicts.worst());
+  return unreduced({ ...outcome, findings, cut }, 'pruning did not pay', context.conflicts.worst());
 }
 
 /**
@@ -84,17 +84,17 @@ export async function searchCached(
   plain: PlainSearch,
 ): Promise<SearchOutcome> {
   const context = new ReductionContext(interpreter, budget, options);
-  const work = (): number => context.visits + context.known.cache.misses * WORK_PER_MISS;
+  const work = (): number => context.visits + context.runs.misses * WORK_PER_MISS;
   let reviewAt = FIRST_REVIEW;
   const driver = new Rounds(
     context,
     () => new CachedRound(context),
-    () => work() >= reviewAt && context.figures.counts.transitions >= FEWEST_TRANSITIONS_REVIEWED,
+    () => work() >= reviewAt && context.counts.transitions >= FEWEST_TRANSITIONS_REVIEWED,
   );
   for (;;) {
     let outcome = await driver.run();
-    if (!outcome && !context.cut) {
-      const { pruned, counts } = context.figures;
+    if (!outcome && !context.limitReached) {
+      const { pruned, counts } = context;
       const pays = pruned > (pruned + counts.transitions) * worthwhileShare(work());
       outcome = await tryPlain(plain, context, pays ? counts.states : work() * TRIAL_STATES_PER_WORK);
       // The reduced search will meet the same limit, and has more to show.

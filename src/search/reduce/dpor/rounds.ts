@@ -31,7 +31,7 @@ export class Rounds {
       const exceeded = await this.#driver.run({
         isOver: () => this.#isOver(),
         advance: () => this.#driver.slice((size) => this.#advance(size)),
-        standing: () => ({ counts: context.figures.counts, queued: context.round.queued }),
+        standing: () => ({ counts: context.counts, queued: context.round.queued }),
         distinctValues: () => context.interpreter.store.size,
       });
       if (exceeded) context.halt(exceeded);
@@ -41,7 +41,7 @@ export class Rounds {
       // The step that found the answer was only being finished.
       if (!context.halted) return this.#outcome({ error, route: this.#routeToFailure(), shortest: false });
     }
-    const error = this.#driver.audit(context.known.space.transitionCache);
+    const error = this.#driver.audit(context.space.transitionCache);
     return this.#outcome(error && { error });
   }
 
@@ -74,21 +74,21 @@ export class Rounds {
       context.widen(error);
       context.round = this.firstRound();
     }
-    context.known.growth.sample(context.figures.counts.states);
+    context.growth.sample(context.counts.states);
     return !this.#isOver();
   }
 
   #outcome(failure?: SearchOutcome['failure']): SearchOutcome {
-    const { figures, findings, witnessed, judge, known, cut, halted, budget, round, note } = this.context;
-    const { counts, tally, pruned, blocked, conflicts } = figures;
+    const { counts, tally, pruned, blocked, conflicts, findings, judge, space, growth } = this.context;
+    const { limitReached: cut, fallbackReason: note, halted, budget, round } = this.context;
     return {
       counts,
       findings: [...findings.values()],
       tally,
-      witnessed,
-      blind: judge.blindProperties(known.space),
+      witnessed: judge.witnessed,
+      blind: judge.blindProperties(space),
       complete: this.#isFinished && !halted && !cut && !failure,
-      cut: cut && budget.describe(cut, known.growth.growing()),
+      cut: cut && budget.describe(cut, growth.growing()),
       failure,
       reduction: { method: round.method, pruned, blocked, conflicts: conflicts.worst(), ...(note && { note }) },
     };

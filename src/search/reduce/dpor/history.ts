@@ -1,4 +1,4 @@
-import type { Footprint } from '../reduce/dpor/footprint.js';
+import type { Footprint } from './footprint.js';
 
 const NONE: readonly number[] = [];
 

@@ -1,8 +1,9 @@
-import type { Run } from '../reduce/dpor/footprint.js';
-import type { Node } from '../reduce/dpor/run-cache.js';
-import type { Route } from '../store/parent-links.js';
+import type { Path } from '../../depth-first/path.js';
+import type { Route } from '../../store/parent-links.js';
+import type { ReductionContext } from './context.js';
+import type { Run } from './footprint.js';
 import type { History } from './history.js';
-import type { Path } from './path.js';
+import { ROOT } from './run-index.js';
 
 /** The work allowed for one path, in nodes; running user code counts for many. */
 const MAX_WORK = 4_000_000;
@@ -19,11 +20,13 @@ export class Snapshots {
   /** The steps that the current snapshot must come after, and those that it must come before. */
   readonly #after: number[] = [];
   readonly #before: number[] = [];
+  readonly #picks: number[] = [];
   #work = 0;
   /** Whether a walk is under way. It stays true if user code throws, so that `route` leads to the place. */
   isOpen = false;
 
   constructor(
+    readonly context: ReductionContext,
     readonly path: Path,
     readonly history: History,
   ) {}
@@ -47,11 +50,10 @@ export class Snapshots {
 
   /** Calls `visit` with each run of these routines, while its snapshot is the current one. False if they are too many. */
   forEach(routines: Iterable<number>, visit: (run: Run) => void): boolean {
-    const { cache } = this.path.context.known;
     this.#work = 0;
     this.isOpen = true;
     // Each routine has just run on the last state of the path, so it has a root.
-    for (const routine of routines) this.#walk(routine, cache.root(routine) as Node, visit);
+    for (const routine of routines) this.#walk(routine, ROOT, routine, visit);
     this.isOpen = false;
     return this.#work <= MAX_WORK;
   }
@@ -63,42 +65,66 @@ export class Snapshots {
 
   /** The way to the current snapshot, by the steps that it needs. */
   route(): Route {
-    const { frames, initial, context } = this.path;
-    const { cache } = context.known;
+    const { frames, initial } = this.path;
+    const { runs: index } = this.context;
     const vector = frames[0].vector.slice();
     const ordinals: number[] = [];
     for (let step = 0; step < this.history.length; step++) {
       if (!this.needs(step)) continue;
       const { run } = frames[step];
       const runs: Run[] = [];
-      for (let action = 0; action <= run.routine; action++) cache.collect(action, vector, 0, runs, runs.length);
-      ordinals.push(runs.filter(({ note }) => note >= 0).findIndex(({ branch }) => branch === run.branch));
-      cache.apply(run, vector, 0, vector, 0);
+      for (let action = 0; action <= run.routine; action++) index.collect(action, vector, 0, runs, runs.length);
+      ordinals.push(runs.filter(({ effects }) => effects >= 0).findIndex(({ branch }) => branch === run.branch));
+      index.apply(run, vector, 0, vector, 0);
     }
     return { initial, ordinals };
   }
 
-  #walk(routine: number, from: Node, visit: (run: Run) => void): void {
-    const { cache } = this.path.context.known;
+  /** Walks on from the node that an edge leads to. It goes by edges, because a node may move when it gains a child. */
+  #walk(routine: number, from: number, by: number, visit: (run: Run) => void): void {
+    const { runs } = this.context;
     if (this.#after.length + this.#before.length > MAX_PINS) this.#work = Infinity;
-    if (++this.#work > MAX_WORK || !this.path.context.wants(routine)) return;
-    let node = from;
-    while (node.run === undefined && node.test >= 0 && this.history.writersOf(cache.slotOf(node.test)).length === 0) {
-      node = this.#child(routine, node, 0);
+    if (++this.#work > MAX_WORK || !this.context.wants(routine)) return;
+    let parent = from;
+    let via = by;
+    for (let node = runs.linkAt(parent, via); node > 0; node = runs.linkAt(parent, via)) {
+      const test = runs.trees.words[node];
+      if (test < 0) {
+        for (let pick = 0; pick < -test; pick++) {
+          this.#picks.push(pick);
+          this.#walk(routine, this.#learnt(routine, parent, via, pick), pick, visit);
+          this.#picks.pop();
+        }
+        return;
+      }
+      const writers = this.history.writersOf(runs.slotOf(test));
+      if (writers.length > 0) {
+        this.#tryWrites(routine, parent, via, writers, visit);
+        return;
+      }
+      const result = runs.resultOf(test, this.path.frames[0].vector, 0);
+      parent = this.#learnt(routine, parent, via, result);
+      via = result;
     }
-    if (node.run) visit(node.run);
-    else if (node.test >= 0) this.#tryWrites(routine, node, visit);
-    else for (let pick = 0; pick < -node.test; pick++) this.#walk(routine, node.child(pick) as Node, visit);
+    visit(runs.runAt(routine, parent, runs.linkAt(parent, via)) as Run);
   }
 
-  #tryWrites(routine: number, node: Node, visit: (run: Run) => void): void {
-    const writers = this.history.writersOf(this.path.context.known.cache.slotOf(node.test));
+  #tryWrites(
+    routine: number,
+    parent: number,
+    via: number,
+    writers: readonly number[],
+    visit: (run: Run) => void,
+  ): void {
+    const { runs } = this.context;
+    const test = runs.trees.words[runs.linkAt(parent, via)];
     // The snapshot has seen the first `seen` of these writes, and no others.
     for (let seen = this.#fewestWrites(writers); seen <= writers.length; seen++) {
       if (seen > 0 && this.excludes(writers[seen - 1])) return;
       if (seen > 0) this.#after.push(writers[seen - 1]);
       if (seen < writers.length) this.#before.push(writers[seen]);
-      this.#walk(routine, this.#child(routine, node, seen > 0 ? writers[seen - 1] + 1 : 0), visit);
+      const result = runs.resultOf(test, this.path.frames[seen > 0 ? writers[seen - 1] + 1 : 0].vector, 0);
+      this.#walk(routine, this.#learnt(routine, parent, via, result), result, visit);
       if (seen > 0) this.#after.pop();
       if (seen < writers.length) this.#before.pop();
     }
@@ -115,19 +141,19 @@ export class Snapshots {
     return least;
   }
 
-  /** Where a node leads when its slot is as in that frame. */
-  #child(routine: number, node: Node, frame: number): Node {
-    const { frames, context } = this.path;
-    const { cache } = context.known;
-    const result = cache.resultOf(node.test, frames[frame].vector[cache.slotOf(node.test)]);
-    const known = node.child(result);
-    if (known) return known;
+  /** The node that an edge leads to, once it knows where `result` leads in the current snapshot. */
+  #learnt(routine: number, parent: number, via: number, result: number): number {
+    const { frames } = this.path;
+    const { runs } = this.context;
+    const node = runs.linkAt(parent, via);
+    const child = runs.trees.child(node, result);
+    if (child > 0 || runs.runAt(routine, node, child)) return node;
     const vector = frames[0].vector.slice();
     for (let step = 0; step < this.history.length; step++) {
-      if (this.needs(step)) cache.apply(frames[step].run, vector, 0, vector, 0);
+      if (this.needs(step)) runs.apply(frames[step].run, vector, 0, vector, 0);
     }
     this.#work += WORK_PER_RUN;
-    cache.learn(routine, node.picks, vector, 0);
-    return node.child(result) as Node;
+    runs.learn(routine, this.#picks, vector, 0);
+    return runs.linkAt(parent, via);
   }
 }

@@ -1,4 +1,4 @@
-import type { Footprint, Run } from '../reduce/dpor/footprint.js';
+import type { Footprint, Run } from './footprint.js';
 
 /** A transition to take, and what to try after it, in order. Trees never change, so that they can share their parts. */
 export interface Wakeup {
@@ -7,7 +7,7 @@ export interface Wakeup {
 }
 
 /** What a state of the path has tried, and is still to try. */
-export interface WorkQueue {
+export interface BacktrackPoint {
   /** Transitions that need not be taken here: the first `inherited` were tried earlier on the path, the rest here. */
   asleep: Run[];
   inherited: number;
@@ -62,13 +62,13 @@ function inserted(roots: readonly Wakeup[], sequence: Run[]): readonly Wakeup[] 
  * What is pending once a sequence is planned, or nothing if what is done or planned will lead to it. Each planned
  * sequence wakes every sleeper, so no path is ever abandoned (Abdulla, Aronis, Jonsson and Sagonas).
  */
-export function planInTree({ asleep, pending }: WorkQueue, sequence: Run[]): readonly Wakeup[] | undefined {
+export function planInTree({ asleep, pending }: BacktrackPoint, sequence: Run[]): readonly Wakeup[] | undefined {
   return asleep.some((run) => canLead(run, sequence)) ? undefined : inserted(pending, sequence);
 }
 
 /** As `planInTree`, with at most one sequence for each first step. Paths may then end with every transition asleep. */
 export function planFirstStep(
-  { asleep, inherited, pending }: WorkQueue,
+  { asleep, inherited, pending }: BacktrackPoint,
   sequence: Run[],
 ): readonly Wakeup[] | undefined {
   const covers = (run: Run, index: number): boolean => {
@@ -89,13 +89,13 @@ interface Shared {
  * Makes equal subtrees one, and gives the number of nodes that are left. Races that have nothing to do with each other
  * multiply the sequences in a tree, but only add to its distinct subtrees.
  */
-export function shareSubtrees(agendas: readonly WorkQueue[]): number {
+export function shareSubtrees(points: readonly BacktrackPoint[]): number {
   const footprints = new Map<Footprint, number>();
   const byContent = new Map<string, Shared>();
   const done = new Map<Wakeup, Shared>();
   const sharedOf = (wakeups: readonly Wakeup[]): Shared[] => wakeups.map((wakeup) => done.get(wakeup) as Shared);
   // A tree is as deep as a path is long, which is too deep for recursion.
-  const stack = agendas.flatMap(({ pending }) => pending);
+  const stack = points.flatMap(({ pending }) => pending);
   while (stack.length > 0) {
     const wakeup = stack[stack.length - 1];
     const child = wakeup.next.find((each) => !done.has(each));
@@ -115,6 +115,6 @@ export function shareSubtrees(agendas: readonly WorkQueue[]): number {
     byContent.set(content, shared);
     done.set(wakeup, shared);
   }
-  for (const queue of agendas) queue.pending = sharedOf(queue.pending).map(({ node }) => node);
+  for (const point of points) point.pending = sharedOf(point.pending).map(({ node }) => node);
   return byContent.size;
 }
