@@ -44,8 +44,7 @@ describe('the stateless reduction', () => {
   });
 
   it('goes on with sleep sets when a path has too many reorderings', async () => {
-    const blind = (name) => thread(name, ...Array(400).fill(assign('x', 1)));
-    const spec = { state: { x: 0, pc: { P: 0, Q: 0 } }, actions: [blind('P'), blind('Q')] };
+    const spec = counters(24, 1, { invariants: [always('no gaps', (s) => s.n.every((n) => n >= 0))] });
     const { reduction } = await search(spec, { ...STATELESS, maxStates: 1000, tuning: { audit: false } });
     expect(reduction).toMatchObject({ method: 'sleep sets', note: expect.stringContaining('too many reorderings') });
   });

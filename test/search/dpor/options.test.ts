@@ -47,6 +47,7 @@ describe.each(MODES)('a %s search', (_, mode) => {
   it('meets an error that only one order has, and gives the path to it', async () => {
     const boom = (s) => {
       if (s.x === 0 && s.y === 1) throw new Error('boom');
+      return false;
     };
     const actions = [thread('P', assign('x', 1)), thread('Q', assign('y', 1)), { name: 'R', when: boom, run() {} }];
     const { error } = await search({ state: { x: 0, y: 0, pc: { P: 0, Q: 0 } }, actions }, mode);
