@@ -1,5 +1,5 @@
 import { compile } from '../model/program.js';
-import type { AnyModel, Model } from '../model/spec.js';
+import type { Model } from '../model/spec.js';
 import { warnOf } from '../run/assert.js';
 import { errorReport } from '../run/results/error-report.js';
 import { emptyResult } from '../run/results/results.js';
@@ -14,7 +14,7 @@ import { COVER_RULES, type CoverOptions, type CoverSummary, Plan, POSITIVE } fro
 import type { Adapter } from './drive/adapter.js';
 import type { Divergence } from './drive/divergence.js';
 import { checkAdapter, Driver } from './drive/drive.js';
-import { checkWhole, violationsMet } from './own-violations.js';
+import { violationsMet } from './own-violations.js';
 import { printConformance } from './print.js';
 
 export interface ConformOptions<State = never, Parameters = object> extends CoverOptions<State, Parameters> {
@@ -90,9 +90,9 @@ function resultOf(campaign: Campaign, error: UserError | undefined): ConformResu
   return result.incomplete ? { ...result, verdict: 'incomplete' } : result;
 }
 
-async function withOwnViolations(result: ConformResult, model: AnyModel, plan: Plan): Promise<ConformResult> {
+function withOwnViolations(result: ConformResult, plan: Plan): ConformResult {
   if (result.violations.length > 0 || result.incomplete?.reason === 'interrupted') return result;
-  const checked = plan.isWhole ? await checkWhole(model, plan.options) : undefined;
+  const checked = plan.isWhole || plan.checked?.incomplete?.running ? plan.checked : undefined;
   const { violations = violationsMet(plan), warnings = [], error, incomplete } = checked ?? {};
   if (error) return { ...result, verdict: 'error', error };
   if (violations.length > 0) return { ...result, verdict: 'violation', violations, warnings };
@@ -115,10 +115,10 @@ export async function conform<State, Parameters extends object>(
     const running = new Campaign(new Plan(program, options), maxShrinks);
     campaign = running;
     const adapters = await adaptersOf(options as ConformOptions<unknown>);
-    await running.plan.explore();
+    await running.plan.explore(true);
     if (signal?.aborted) throw new Interrupted();
     await Driver.useAll(adapters, { params: program.params, signal, stepTimeout }, (drivers) => running.run(drivers));
-    return await withOwnViolations(resultOf(running, undefined), model, running.plan);
+    return withOwnViolations(resultOf(running, undefined), running.plan);
   } catch (error) {
     if (campaign && error instanceof Interrupted) {
       campaign.plan.stop('interrupted');

@@ -1,29 +1,10 @@
 // A real system that conforms to a model has the model's bugs.
 import type { Report } from '../execute/runner.js';
-import type { AnyModel } from '../model/spec.js';
-import { check } from '../run/check.js';
-import type { CheckOptions } from '../run/options.js';
-import type { CheckResult } from '../search/result.js';
 import { narrate } from '../trace/narrate.js';
 import type { Counterexample } from '../trace/types.js';
 import type { Term } from '../values/terms/term.js';
 import { type Edge, START } from './cover/graph.js';
 import type { Plan } from './cover/plan.js';
-
-/** For a model that has been explored whole, and so is small. Only `check` judges liveness, `sometimes` and floors. */
-export function checkWhole(
-  model: AnyModel,
-  { params, invariants, signal }: Pick<CheckOptions<never>, 'params' | 'invariants' | 'signal'>,
-): Promise<CheckResult> {
-  return check(model, {
-    params,
-    invariants: invariants as CheckOptions<unknown>['invariants'],
-    signal,
-    all: true,
-    workers: 1,
-    reduction: 'none',
-  });
-}
 
 /** What the states and steps that were met violate, with a path to each. */
 export function violationsMet({ graph, exact }: Plan): Counterexample[] {

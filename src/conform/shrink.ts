@@ -6,7 +6,7 @@ import { CONFORMANCE, type Divergence, describeDeparture } from './drive/diverge
 import type { Observation } from './drive/drive.js';
 import { Simplifier } from './simpler.js';
 
-/** A route, cut off after the step at which the real system diverged. */
+/** A route that ends with the step at which the real system diverged. */
 export interface Failure {
   route: Route;
   observations: Observation[];

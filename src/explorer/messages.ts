@@ -1,7 +1,7 @@
 // What the server and its two child processes say to each other. Users' code runs only in the children.
 import type { Params } from '../model/spec.js';
 import type { Divergence } from '../report/parts/sequence.js';
-import type { Limits } from '../search/limits.js';
+import type { CheckOptions } from '../run/options.js';
 import type { CheckResult, Coverage, ErrorReport, Progress } from '../search/result.js';
 import type { Counterexample } from '../trace/types.js';
 import type { Json } from '../values/json.js';
@@ -11,7 +11,7 @@ export interface Subject {
   model: string;
   plugins: string[];
   params?: Params;
-  limits: Limits;
+  search: CheckOptions<unknown>;
   /** A trace file to open, whose parameters and plugins then apply. */
   trace?: string;
 }

@@ -11,7 +11,7 @@ import type { Move, Place } from './browser/place.js';
 /** How far back the step that enabled another is looked for. */
 const LONGEST_WAIT = 24;
 
-interface Outcome<Item> {
+interface Attempt<Item> {
   items: Item[];
   /** The model's code threw here. The rest of the graph can still be walked. */
   error?: ErrorReport;
@@ -26,7 +26,7 @@ export interface Journey {
   obstacle?: string;
 }
 
-function attempt<Item>(run: () => Item[]): Outcome<Item> {
+function attempt<Item>(run: () => Item[]): Attempt<Item> {
   try {
     return { items: run() };
   } catch (error) {
@@ -37,15 +37,15 @@ function attempt<Item>(run: () => Item[]): Outcome<Item> {
 
 /** The interpreter, with a memory of the states that the user has been near. */
 export class Navigator {
-  readonly #branches = new Map<Term, Outcome<Transition>[]>();
-  readonly #verdicts = new Map<Term, Outcome<Report>>();
+  readonly #branches = new Map<Term, Attempt<Transition>[]>();
+  readonly #verdicts = new Map<Term, Attempt<Report>>();
   readonly #names: string[];
 
   constructor(readonly interpreter: Interpreter) {
     this.#names = interpreter.program.actions.map(({ name }) => name);
   }
 
-  branches(state: Term, action: number): Outcome<Transition> {
+  branches(state: Term, action: number): Attempt<Transition> {
     const known = this.#branches.get(state) ?? [];
     this.#branches.set(state, known);
     known[action] ??= attempt(() => this.interpreter.branches(state, action));
@@ -63,7 +63,7 @@ export class Navigator {
     });
   }
 
-  violationsIn(state: Term): Outcome<Report> {
+  violationsIn(state: Term): Attempt<Report> {
     const verdict = this.#verdicts.get(state) ?? attempt(() => this.interpreter.violationsIn(state));
     this.#verdicts.set(state, verdict);
     return verdict;

@@ -3,7 +3,7 @@ import { compile } from '../model/program.js';
 import { always } from '../model/properties.js';
 import { check } from '../run/check.js';
 import { confirm } from '../run/results/counterexamples.js';
-import { errorResult } from '../run/results/results.js';
+import { emptyResult, errorResult } from '../run/results/results.js';
 import type { CheckResult, Progress } from '../search/result.js';
 import type { Counterexample } from '../trace/types.js';
 import { leadOf, placeOf } from './leads.js';
@@ -38,25 +38,30 @@ function finish(result: CheckResult, found: Counterexample[]): void {
 
 async function search(subject: Subject): Promise<void> {
   const { model, params, invariants } = await loadChildSubject(subject);
+  const options = { ...subject.search, params, invariants };
+  // Threads load only what is in files, and a verification would count the opposites as violations.
+  const findsExamples = options.workers === 1 && !options.verifyReduction;
   const opposites = compile(model, params, invariants)
-    .properties.filter(({ kind }) => kind === 'sometimes')
+    .properties.filter(({ kind }) => kind === 'sometimes' && findsExamples)
     .map((property) => always(OPPOSITE + property.name, (state) => !property(state)));
   const confirmed = new Map<number, Counterexample>();
+  let { coverage } = emptyResult('incomplete');
   let reportedAt = 0;
   const report = async ({ soFar, ...progress }: Progress): Promise<void> => {
-    if (!soFar || performance.now() - reportedAt < REPORT_MS) return;
+    if (performance.now() - reportedAt < REPORT_MS) return;
     reportedAt = performance.now();
-    const { interpreter, findings, coverage } = await soFar();
-    for (const finding of findings) {
-      if (!confirmed.has(finding.check)) confirmed.set(finding.check, confirm(interpreter, finding));
+    if (soFar) {
+      const { interpreter, findings, coverage: latest } = await soFar();
+      coverage = latest;
+      for (const finding of findings) {
+        if (!confirmed.has(finding.check)) confirmed.set(finding.check, confirm(interpreter, finding));
+      }
     }
     const found = [...confirmed.values()];
     send({ progress, coverage, leads: found.map(toLead), violations: found.filter(isReal) });
   };
   // A finding that cannot be confirmed fails again in the result, which explains it.
   const onProgress = (progress: Progress): void => void report(progress).catch(() => {});
-  // One thread, which leaves a core for the steps.
-  const options = { ...subject.limits, params, invariants, reduction: 'none', workers: 1 } as const;
   const result = await check(model, { ...options, invariants: [invariants, opposites], all: true, onProgress });
   // A model may break in the states beyond a violation, and that violation is then what the user needs.
   finish(result, (result.error ? await check(model, options) : result).violations);

@@ -25,7 +25,7 @@ function violated(violation: Counterexample & { departure?: Divergence }): Case 
   return { name: invariant, outcome: 'failed', status: 'violated', message, text, picture };
 }
 
-/** A run that broke or was cut gets a case of its own, or CI would show its skipped cases as a success. */
+/** A run that broke or is incomplete gets a case of its own, or CI would show its skipped cases as a success. */
 function endingCases(name: string, { error, incomplete }: Ending): Case[] {
   if (!error) return incomplete ? [{ name, outcome: 'error', status: 'incomplete', message: incomplete.message }] : [];
   const path = error.trace && sequenceDiagram({ initial: 0, trace: [], story: [], ...error, violationsAt: () => [] });

@@ -33,6 +33,8 @@ export type Enlist = (task: unknown) => Promise<unknown>;
  * where a model broke.
  */
 export interface Stage {
+  /** At the limit on states, those that were counted are still expanded, for the edges among them. */
+  readonly needsEveryEdge?: boolean;
   /** Replaces the fingerprint of an initial state. */
   identify?(layout: Layout, vector: Int32Array): [high: number, low: number];
   /** A distinct initial state was added. `initial` is its index among the model's. */

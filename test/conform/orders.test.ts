@@ -71,6 +71,13 @@ test('shrinking and properties may observe an order that the plan did not', asyn
   expect(violations).toMatchObject([{ trace: { length: 2 } }]);
 });
 
+test('an order that only a property observes is judged, and adds no paths', async () => {
+  const invariants = [always('not b, a', (s) => `${[...s.keys]}` !== 'b,a')];
+  const { states, paths } = await conform(cache(adds), { adapter: realCache() });
+  const result = await conform(cache(adds, { invariants }), { adapter: realCache() });
+  expect(result).toMatchObject({ states, paths, violations: [{ invariant: 'not b, a', shortest: true }] });
+});
+
 test('a liveness property may be the only code that observes an order', async () => {
   const invariants = [eventually('b is not first', (s) => s.keys.size === 3 && [...s.keys][0] !== 'b')];
   const { violations } = await check(cache(adds, { invariants }));

@@ -1,4 +1,4 @@
-import { coveringPaths, defineModel, replay } from 'everypath';
+import { conform, coveringPaths, defineModel, replay } from 'everypath';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
@@ -94,4 +94,32 @@ test.for([
 test('options that do not go together are refused', async () => {
   await expect(coveringPaths(endless, { cover: 'states', seed: 1 })).rejects.toThrow('a seed is for a sample');
   await expect(coveringPaths(endless, { maxPath: 1 } as object)).rejects.toThrow('maxPaths');
+});
+
+test('a limit on states keeps every transition among those that it allows', async () => {
+  const wide = defineModel({
+    state: { n: 0 },
+    actions: [
+      {
+        name: 'up',
+        run(s, step) {
+          s.n = s.n * 50 + 1 + step.choose(Array(50).keys());
+        },
+      },
+      {
+        name: 'home',
+        run(s) {
+          s.n = 0;
+        },
+      },
+    ],
+  });
+  expect(await coveringPaths(wide, { maxStates: 300 })).toMatchObject({ states: 300, total: 599, covered: 599 });
+});
+
+test('a step that throws is thrown', async () => {
+  const broken = defineModel({ state: { n: 0 }, actions: [{ name: 'go', run: (s) => void 'ab'[s.n++].length }] });
+  await expect(coveringPaths(broken)).rejects.toThrow('"go"');
+  const { error } = await conform(broken, { adapter: { reset() {}, apply() {}, observe: () => 1, expect: () => 1 } });
+  expect(error).toMatchObject({ action: 'go', trace: { length: 2 } });
 });

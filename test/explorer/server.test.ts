@@ -94,3 +94,28 @@ test('an address means the same path before and after an order is first observed
   expect(backwards).toContain('cba');
   expect(mixed).toContain('bca');
 });
+
+const PAIR = `import { defineModel } from 'everypath';
+export default defineModel({
+  state: { at: [0, 0] },
+  actions: [0, 1].map((i) => ({ name: 'step ' + i, when: (s) => s.at[i] < 3, run: (s) => void s.at[i]++ })),
+  symmetry: [['at']],
+  strategies: { first: (enabled) => enabled.slice(0, 1) },
+});`;
+
+test.for([
+  [['--symmetry'], { states: 10 }],
+  [['--reduction', 'dpor'], { reduction: {} }],
+  [['--no-cache'], { executions: 20 }],
+  [['--strategy', 'first'], { states: 7, verdict: 'incomplete' }],
+  [['--max-states', '5'], { states: 5, verdict: 'incomplete' }],
+  [['--symmetry', '--no-cache'], { verdict: 'error' }],
+] as const)('with %j, the search is that of check', async ([flags, expected]) => {
+  const { url, stop, json } = await explore({ 'm.ts': PAIR }, ...flags, '--json');
+  const { body } = await fetch(`${url}status`);
+  for await (const event of body.pipeThrough(new TextDecoderStream())) if (event.includes(' s</p>')) break;
+  const { stdout } = await stop();
+  const { seconds, exitCode, ...checked } = await json('check', 'm.ts', '--all', ...flags);
+  expect(checked).toMatchObject(expected);
+  expect(JSON.parse(stdout)).toMatchObject(checked);
+});

@@ -7,8 +7,7 @@ import { UserError } from '../../support/errors.js';
 import { unlessAborted } from '../../support/interruption.js';
 import { PLAIN, printable } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
-import { fileFlag, MODEL_FLAGS, numberFlag } from '../flags/flags.js';
-import { LIMIT_FLAGS, limitsOf } from '../flags/limit-flags.js';
+import { fileFlag, MODEL_FLAGS, numberFlag, SEARCH_FLAGS, searchOptions } from '../flags/flags.js';
 
 /** The search runs unasked and the model may be infinite, so it does not get the whole machine. */
 const DEFAULT_MAX_MIB = 2048;
@@ -19,7 +18,8 @@ export const flags = {
   ...MODEL_FLAGS,
   port: numberFlag('port', 'Listen on this port of 127.0.0.1; 0 takes any', 'a number from 0 to 65535', isPort),
   trace: fileFlag('trace', 'Open this trace file, with its parameters and plugins'),
-  ...LIMIT_FLAGS,
+  ...SEARCH_FLAGS,
+  workers: { ...SEARCH_FLAGS.workers, describe: 'The number of threads; by default one' },
 } as const satisfies Flags;
 
 function resultSoFar({ search, loadError, outline }: Session): CheckResult {
@@ -37,10 +37,11 @@ function resultSoFar({ search, loadError, outline }: Session): CheckResult {
 
 export async function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
   const { model, invariant: plugins = [], param: params, trace } = args;
-  const limits = { ...limitsOf(args), maxMemory: args.maxMemory ?? DEFAULT_MAX_MIB };
+  // One thread leaves a core for the steps.
+  const search = { ...searchOptions(args), maxMemory: args.maxMemory ?? DEFAULT_MAX_MIB, workers: args.workers ?? 1 };
   // Left to their default, these would leave a busy child process behind.
   for (const name of ['SIGTERM', 'SIGHUP']) process.on(name, () => process.emit('SIGINT', 'SIGINT'));
-  const session = new Session({ model, plugins, params, limits, trace });
+  const session = new Session({ model, plugins, params, search, trace });
   try {
     const loaded = await unlessAborted(signal, () => session.load());
     if ('failed' in loaded) {

@@ -1,9 +1,8 @@
-import { checkWhole } from '../../conform/own-violations.js';
 import { compile } from '../../model/program.js';
 import { buildGraph } from '../../report/graph/build.js';
 import { splitFields } from '../../report/graph/fields.js';
 import { defaultMaxNodes, FORMATS, formatOfFile, graphText } from '../../report/graph/formats.js';
-import { printError, printWarnings } from '../../run/results/print-result.js';
+import { printWarnings } from '../../run/results/print-result.js';
 import { UserError } from '../../support/errors.js';
 import { counted, PLAIN, printable } from '../../trace/text.js';
 import type { Arguments, Flags, Report } from '../command.js';
@@ -37,12 +36,11 @@ export async function run(args: Arguments<typeof flags, { model: string }>, sign
 
   const { model, invariants } = await loadSubject(args.model, args.invariant ?? [], signal);
   const program = compile(model, args.param, invariants);
-  const graph = await withProgress((onProgress) =>
+  const { graph, checked } = await withProgress((onProgress) =>
     buildGraph(program, { ...limitsOf(args), groupBy, maxNodes, signal, onProgress }),
   );
-  const checked = graph.incomplete ? undefined : await checkWhole(model, { params: args.param, invariants, signal });
   const marked = graph.nodes.flatMap(({ violates }) => violates);
-  const violated = [...new Set([...marked, ...(checked?.violations ?? []).map(({ invariant }) => invariant)])];
+  const violated = [...new Set([...marked, ...checked.violations.map(({ invariant }) => invariant)])];
   const warnings = [
     ...(graph.incomplete ? [`this is part of the graph: ${graph.incomplete.message}`] : []),
     ...violated.map((name) => `"${name}" is violated in this graph; everypath check prints the trace`),
@@ -51,10 +49,8 @@ export async function run(args: Arguments<typeof flags, { model: string }>, sign
   if (out !== undefined) writeOutput(out, `${text}\n`);
 
   const drawn = out === undefined ? format !== 'json' && { text } : { file: out };
-  const verdict = !checked?.error && violated.length > 0 ? 'violation' : (checked?.verdict ?? 'incomplete');
-  const { error, incomplete = graph.incomplete } = checked ?? {};
-  const result = { verdict, ...graph, incomplete, format, ...drawn, violated, warnings, error };
-  if (error) return { result, print: (paint) => printError(error, paint).join('\n') };
+  const verdict = violated.length > 0 ? 'violation' : checked.verdict;
+  const result = { verdict, ...graph, format, ...drawn, violated, warnings };
   // Standard output holds the picture alone.
   if (!args.json) for (const line of printWarnings(warnings, PLAIN)) console.error(line);
   const size = `${counted(graph.nodes.length, 'node')} for ${counted(graph.states, 'state')}`;

@@ -1,6 +1,6 @@
 import type { Interpreter, Transition } from '../../execute/interpreter.js';
 import type { Report } from '../../execute/runner.js';
-import { ModelError } from '../../support/errors.js';
+import { notDeterministic } from '../../search/observe/graph-observer.js';
 import { stateOf, type Walk } from '../../trace/narrate.js';
 import type { Term } from '../../values/terms/term.js';
 
@@ -22,15 +22,6 @@ export const lastOf = (route: Route): Edge => route[route.length - 1];
 
 const NO_PICKS: readonly number[] = [];
 
-function notDeterministic({ program }: Interpreter, action: number): ModelError {
-  const { name } = program.actions[action];
-  return new ModelError(
-    `the model is not deterministic: "${name}" gave another result when it was run again. ` +
-      'It may use Math.random, the clock or a variable outside the state',
-    { action: name },
-  );
-}
-
 /** A model's graph, on the user's own code. States are numbered as they are met, and expanded when asked for. */
 export class ModelGraph {
   readonly states: Term[] = [];
@@ -50,15 +41,18 @@ export class ModelGraph {
     this.#edges.set(START, starts);
   }
 
-  /** The transitions of a state, or for `START` the ways to begin. */
-  edgesFrom(state: number): readonly Edge[] {
+  numberOf(state: Term): number {
+    return this.#numbers.get(state) ?? this.states.length;
+  }
+
+  /** The edges of a state, or for `START` the ways to begin. Giving its transitions saves running the model. */
+  edgesFrom(state: number, transitions?: readonly Transition[]): readonly Edge[] {
     let edges = this.#edges.get(state);
     if (!edges) {
-      edges = this.interpreter
-        .successors(this.states[state])
-        .map(({ state: next, action, picks, reports }) =>
+      edges = (transitions ?? this.interpreter.successors(this.states[state])).map(
+        ({ state: next, action, picks, reports }) =>
           this.#edge(state, next, action, picks.length > 0 ? picks : NO_PICKS, reports),
-        );
+      );
       this.#edges.set(state, edges);
     }
     return edges;
@@ -68,14 +62,14 @@ export class ModelGraph {
   transition({ from, to, action, picks }: Edge): Transition {
     const transition = this.interpreter.step(this.states[from], action, picks);
     if (transition?.state === this.states[to]) return transition;
-    throw notDeterministic(this.interpreter, action);
+    throw notDeterministic(this.interpreter.program.actions[action].name);
   }
 
   /** Takes the step of an edge, which may belong to another graph of the model. */
   take(state: Term, { action, picks }: Edge): Transition {
     const transition = this.interpreter.step(state, action, picks);
     if (transition) return transition;
-    throw notDeterministic(this.interpreter, action);
+    throw notDeterministic(this.interpreter.program.actions[action].name);
   }
 
   /** The route may belong to another graph of the model. */
@@ -90,7 +84,7 @@ export class ModelGraph {
     let state = START;
     return route.map(({ action, picks }) => {
       const edge = this.edgesFrom(state).find((each) => each.action === action && `${each.picks}` === `${picks}`);
-      if (!edge) throw notDeterministic(this.interpreter, action);
+      if (!edge) throw notDeterministic(this.interpreter.program.actions[action].name);
       state = edge.to;
       return edge;
     });
@@ -104,7 +98,7 @@ export class ModelGraph {
   }
 
   #edge(from: number, state: Term, action: number, picks: readonly number[], reports: readonly Report[]): Edge {
-    const to = this.#numbers.get(state) ?? this.states.length;
+    const to = this.numberOf(state);
     const edge = { id: this.#edgeCount++, from, to, action, picks };
     if (to === this.states.length) {
       this.states.push(state);

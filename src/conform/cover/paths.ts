@@ -22,7 +22,7 @@ export async function coveringPaths<State, Parameters extends object>(
 ): Promise<CoveringPaths> {
   checkFields('the options', options, { ...COVER_RULES, refuse: FUNCTION });
   const plan = new Plan(compile(model, options.params, options.invariants), options);
-  await plan.explore();
+  await plan.explore(false);
   const paths: Trace[] = [];
   for await (const route of plan.routes(options)) {
     paths.push(narrate(plan.exact.interpreter, plan.exact.walk(route)));

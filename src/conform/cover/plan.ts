@@ -1,19 +1,19 @@
 import { setImmediate } from 'node:timers/promises';
 import { Interpreter } from '../../execute/interpreter.js';
 import type { Program } from '../../model/program.js';
+import { type CheckedGraph, checkGraph } from '../../run/check-graph.js';
 import type { CheckOptions } from '../../run/options.js';
 import { errorReport } from '../../run/results/error-report.js';
 import { SLICE_MS } from '../../search/driver.js';
 import { Budget, type Limits } from '../../search/limits.js';
-import type { Counts, ErrorReport, StopReason } from '../../search/result.js';
+import type { CheckResult, Counts, ErrorReport, StopReason } from '../../search/result.js';
 import { ModelError, UserError } from '../../support/errors.js';
 import { AMOUNT, COUNT, FUNCTION, LIST, OBJECT, oneOf, type Rule } from '../../support/validate.js';
 import { narrate } from '../../trace/narrate.js';
 import { counted, grouped } from '../../trace/text.js';
-import { learningOrders } from '../../values/terms/orders.js';
 import type { Adapter } from '../drive/adapter.js';
 import { COVERS, type Cover, CRITERIA, countGoals, Goals } from './goals.js';
-import { ModelGraph, type Route, RouteTree, START } from './graph.js';
+import { ModelGraph, type Route } from './graph.js';
 import { Refusals } from './refusals.js';
 import { Region } from './region.js';
 import { sample } from './sample.js';
@@ -73,9 +73,13 @@ export class Plan {
   readonly covered: Goals;
   readonly budget: Budget;
   refusals: Refusals;
+  /** What the search found of the model's own invariants. */
+  checked: CheckResult | undefined;
+  #search: CheckedGraph<Region> | undefined;
   #region: Region;
   #total: number | undefined;
-  #cut: CoverSummary['incomplete'];
+  /** Why states were left unexplored, and why routes were left undealt. */
+  #unexplored: CoverSummary['incomplete'];
   #stop: CoverSummary['incomplete'];
 
   constructor(
@@ -98,27 +102,39 @@ export class Plan {
 
   /** Whether every state of the model has been met. */
   get isWhole(): boolean {
-    return this.cover !== 'sample' && !this.#cut;
+    return this.cover !== 'sample' && !this.#unexplored;
   }
 
-  async explore(): Promise<void> {
+  /** `checking` has the same search check the model's properties. The routes do not depend on that. */
+  async explore(checking: boolean): Promise<void> {
     if (this.cover === 'sample') return;
-    const { maxStates = DEFAULT_STATES, maxTime } = this.options;
+    const { maxStates = DEFAULT_STATES, maxDepth, maxTime } = this.options;
     // The other half of the time is for the paths.
     const budget = new Budget({ ...this.options, maxStates, maxTime: maxTime && maxTime / 2 });
+    const search = (program: Program) =>
+      checkGraph(program, budget, (interpreter) => new Region(new ModelGraph(interpreter), maxDepth));
     const { program } = this.exact.interpreter;
-    await learningOrders(program.orders, () => {
-      this.graph = new ModelGraph(new Interpreter(program));
-      this.#region = new Region(this.graph);
-      return this.#region.explore(budget);
-    });
-    const { cut } = this.#region;
-    if (cut) this.#cut = new Budget({ ...this.options, maxStates }).describe(cut);
+    let found = checking ? await search(program) : undefined;
+    this.checked = found?.result;
+    // A property that threw, or may have observed an order, has changed the graph.
+    if (!found || ((found.thrown || program.orders.length > 0) && !budget.exceeded(0))) {
+      found = await search({ ...program, properties: [], orders: [] });
+    }
+    this.#search = found;
+    this.#region = found.listener;
+    this.graph = found.listener.graph;
+    if (found.thrown) throw found.thrown;
+    const { incomplete } = found.result;
+    const reason = incomplete?.reason ?? (this.#region.isTooDeep ? 'max-depth' : undefined);
+    if (reason) this.#unexplored = new Budget({ ...this.options, maxStates }).describe(reason);
+    // The code that ran away would do so again on a path.
+    if (incomplete?.running) this.#stop = incomplete;
     this.#total = countGoals(CRITERIA[this.cover], this.#region);
   }
 
   /** Several takers may share the generator. */
   async *routes(adapter: Pick<Adapter, 'refuse'>): AsyncGenerator<Route> {
+    if (this.#stop) return;
     const { cover, options, graph } = this;
     const { seed = 0, pathLength, maxDepth = Infinity, maxTime } = options;
     const { maxPaths = cover === 'sample' && maxTime === undefined ? DEFAULT_SAMPLE : Infinity } = options;
@@ -169,11 +185,7 @@ export class Plan {
 
   /** An error that arose in the exploration gets the path that led there. */
   report(error: UserError): ErrorReport {
-    const { current, edgesFrom } = this.#region;
-    if (current === START) return errorReport(error);
-    const tree = new RouteTree(START);
-    for (const _ of tree.grow(edgesFrom));
-    return this.reportOn(error, tree.routeTo(current));
+    return (error === this.#search?.thrown && this.#search.result.error) || errorReport(error);
   }
 
   reportOn(error: UserError, route: Route): ErrorReport {
@@ -192,7 +204,7 @@ export class Plan {
     }
     const missed = (this.#total ?? 0) - this.covered.size;
     const { reasons } = this.refusals;
-    if (this.#stop || this.#cut || missed === 0 || reasons.size === 0) return this.#stop ?? this.#cut;
+    if (this.#stop || this.#unexplored || missed === 0 || reasons.size === 0) return this.#stop ?? this.#unexplored;
     const shown = [...reasons].slice(0, REASONS_SHOWN);
     if (reasons.size > shown.length) shown.push(`and ${grouped(reasons.size - shown.length)} more`);
     const message = `refused paths left out ${counted(missed, CRITERIA[this.cover].noun)}: ${shown.join('; ')}`;

@@ -1,19 +1,22 @@
 import type { Interpreter, Transition } from '../../execute/interpreter.js';
+import type { GraphListener } from '../../search/observe/graph-observer.js';
 import { UserError } from '../../support/errors.js';
 import { grouped } from '../../trace/text.js';
 import { termToJson, valueToJson } from '../../values/json.js';
 import type { Term } from '../../values/terms/term.js';
 import { violatedBy } from '../marks.js';
 import { Field } from './fields.js';
-import type { GraphEdge, GraphNode } from './types.js';
+import type { Graph, GraphEdge, GraphNode } from './types.js';
 
-export function addNames(names: string[], more: readonly string[]): void {
+function addNames(names: string[], more: readonly string[]): void {
   for (const name of more) if (!names.includes(name)) names.push(name);
 }
 
 /** Turns the states and transitions of a search into nodes and edges, and refuses too many nodes at once. */
-export class Collector {
+export class Collector implements GraphListener {
   readonly fields: Field[];
+  readonly #nodeOf = new Map<Term, GraphNode>();
+  readonly #unexpanded = new Set<Term>();
   readonly #nodes = new Map<Term, GraphNode>();
   readonly #edges = new Map<string | number, GraphEdge>();
 
@@ -25,16 +28,7 @@ export class Collector {
     this.fields = groupBy.map((name) => new Field(name, interpreter.store));
   }
 
-  get nodes(): GraphNode[] {
-    return [...this.#nodes.values()];
-  }
-
-  get edges(): GraphEdge[] {
-    return [...this.#edges.values()];
-  }
-
-  /** Call this once for each state. */
-  addState(state: Term): GraphNode {
+  reached(state: Term, depth: number): void {
     const picture = this.interpreter.pictureOf(state);
     const values = this.fields.map((field) => field.read(picture.items[0]));
     const key = values.length > 0 ? this.interpreter.store.sequence('array', values) : state;
@@ -46,10 +40,34 @@ export class Collector {
       this.#nodes.set(key, node);
     }
     node.count++;
-    return node;
+    this.#nodeOf.set(state, node);
+    this.#unexpanded.add(state);
+    for (const start of depth === 0 ? this.interpreter.starts : []) {
+      if (start.state !== state) continue;
+      node.initial = true;
+      addNames(node.violates, violatedBy(this.interpreter, start.reports));
+    }
   }
 
-  addTransition({ id: from }: GraphNode, target: GraphNode, { action, choices, reports }: Transition): void {
+  expanded(state: Term, transitions: readonly Transition[]): void {
+    const node = this.#nodeOf.get(state) as GraphNode;
+    addNames(node.violates, violatedBy(this.interpreter, this.interpreter.violationsIn(state)));
+    node.terminal ||= transitions.length === 0;
+    for (const transition of transitions) {
+      const target = this.#nodeOf.get(transition.state);
+      if (target) this.#addTransition(node, target, transition);
+      else node.cut = true;
+    }
+    this.#unexpanded.delete(state);
+  }
+
+  finish(): Pick<Graph, 'nodes' | 'edges'> {
+    for (const field of this.fields) field.refuseIfUnseen();
+    for (const state of this.#unexpanded) (this.#nodeOf.get(state) as GraphNode).cut = true;
+    return { nodes: [...this.#nodes.values()], edges: [...this.#edges.values()] };
+  }
+
+  #addTransition({ id: from }: GraphNode, target: GraphNode, { action, choices, reports }: Transition): void {
     const isGrouped = this.fields.length > 0;
     const key = isGrouped ? `${from} ${target.id} ${action}` : this.#edges.size;
     let edge = this.#edges.get(key);
