@@ -20,7 +20,12 @@ export function draftOf<Behind extends Drafted = Drafted>(object: object): Behin
   return (draft?.facade === object ? draft : draftsOfRealObjects.get(object)) as Behind | undefined;
 }
 
+/** The keys of a record in their true order if the search keeps that, without asking it to. */
+export function storedKeys(record: object): string[] {
+  return (draftOf(record)?.unorderedKeys() ?? Object.keys(record)) as string[];
+}
+
 /** The keys of a record in an order that depends on them alone, for code that does not care how they came. */
 export function sortedKeys(record: object): string[] {
-  return ((draftOf(record)?.unorderedKeys() ?? Object.keys(record)) as string[]).sort();
+  return storedKeys(record).sort();
 }

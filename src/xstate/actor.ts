@@ -4,7 +4,7 @@ import { showValue } from '../values/field-names.js';
 import type { Chart } from './chart.js';
 import { Refusal } from './errors.js';
 import { storeContext } from './lazy-context.js';
-import { type ActorRecord, idOf, parentOf, recordAt, vacantRecord } from './records.js';
+import { type ActorRecord, idOf, isSettled, orderedAs, parentOf, recordAt, vacantRecord } from './records.js';
 import { ActorRef, NOT_STARTED, RUNNING, STOPPED } from './ref.js';
 import { loadSnapshot, storeSnapshot } from './storage.js';
 import type { System } from './system.js';
@@ -31,6 +31,7 @@ export class Actor {
   #unborn: ActorRecord | undefined;
   #snapshot: AnyMachineSnapshot | undefined;
   #loaded: AnyMachineSnapshot | undefined;
+  #shown: [of: AnyMachineSnapshot, shown: AnyMachineSnapshot] | undefined;
   #isChanged = false;
   /** What its own code sent through `send`, which XState relays before anything that is deferred. */
   #sent: (() => void)[] = [];
@@ -90,6 +91,16 @@ export class Actor {
     return this.#loaded;
   }
 
+  /** For the machine's own code. XState copies `children` as it goes, which must not count as observing their order. */
+  get shownSnapshot(): AnyMachineSnapshot {
+    const { snapshot } = this;
+    if (!this.#loaded || Object.keys(this.#loaded.children).length < 2) return snapshot;
+    if (this.#shown?.[0] !== snapshot) {
+      this.#shown = [snapshot, { ...snapshot, children: orderedAs(this.record.children, snapshot.children) }];
+    }
+    return this.#shown[1];
+  }
+
   #scope(): AnyActorScope {
     const { system, ref } = this;
     const scope = {
@@ -102,6 +113,8 @@ export class Actor {
       emit: (event: MachineEvent) => system.emitted.push(event),
       stopChild: (child: ActorRef) => {
         if (child._parent !== ref) throw new Error(`${ref.id} cannot stop ${child.id}, which is not its child`);
+        // A machine that ends stops its children in order, which decides what parting messages they hear.
+        if (this.#snapshot?.status !== 'active' && !isSettled(system.state)) Reflect.ownKeys(this.record.children);
         system.stop(system.actorBehind(child) as Actor);
       },
       actionExecutor: (effect: Effect) => {

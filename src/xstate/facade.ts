@@ -58,12 +58,16 @@ export class Facade {
   }
 
   getAll(): Record<string, ActorRef> {
-    const entries = this.#system.systemIds().map((systemId) => [systemId, this.get(systemId)]);
+    const { state, claims } = this.#system;
+    const systemIds = [...Object.keys(state.systemIds).filter((systemId) => !claims.has(systemId)), ...claims.keys()];
+    const entries = systemIds.map((systemId) => [systemId, this.get(systemId)]);
     return Object.fromEntries(entries.filter(([, ref]) => ref));
   }
 
   _set(systemId: string, ref: ActorRef): void {
     if ((this.get(systemId) ?? ref) !== ref) throw new Error(`the system id "${systemId}" is taken`);
+    // An id that is used again comes last.
+    this.#system.claims.delete(systemId);
     this.#system.claims.set(systemId, this.#actor(ref));
   }
 

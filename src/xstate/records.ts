@@ -1,10 +1,11 @@
 import type { StateValue } from 'xstate';
-import { sortedKeys } from '../values/draft-of.js';
+import { sortedKeys, storedKeys } from '../values/draft-of.js';
 import type { ActorRef } from './ref.js';
 import type { MachineEvent } from './types.js';
 
 // How a system of actors lies in the model's state. An actor's address is its parent's, a slash and its id.
-// What the machine's own code made is stored as it is. All else shares nothing, and is read in the order of its keys.
+// What the machine's own code made is stored as it is. All else shares nothing, and is read in the order of its keys,
+// but for `children` and `systemIds`, whose order the search keeps once the machine's own code observes it.
 
 export interface Timer {
   event: MachineEvent;
@@ -89,6 +90,14 @@ export const sortedEntries = <Item>(record: Record<string, Item>): [string, Item
 
 export const mapValues = <From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> =>
   Object.fromEntries(sortedKeys(record).map((key) => [key, map(record[key])]));
+
+export const mapChildren = <To>({ children }: ActorRecord, map: (address: string) => To): Record<string, To> =>
+  Object.fromEntries(storedKeys(children).map((key) => [key, map(children[key])]));
+
+/** Listing the keys of a copy, or of what XState made of one, observes the order of the stored record. */
+export function orderedAs<Copy extends object>(stored: object, copy: Copy): Copy {
+  return new Proxy(copy, { ownKeys: () => Reflect.ownKeys(stored) && Reflect.ownKeys(copy) });
+}
 
 /** XState's order of regions depends on how they were entered. */
 export const sortedValue = (value: StateValue): StateValue =>

@@ -81,7 +81,7 @@ export class ActorRef {
   }
 
   getSnapshot(): unknown {
-    return actorOf(this).snapshot;
+    return actorOf(this).shownSnapshot;
   }
 
   toJSON(): object {

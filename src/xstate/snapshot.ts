@@ -1,7 +1,7 @@
 import type { StateValue } from 'xstate';
 import type { Blueprint } from './blueprint.js';
 import { giveOutContext } from './lazy-context.js';
-import { type ActorRecord, isSettled, mapValues, recordAt, type SystemState } from './records.js';
+import { type ActorRecord, isSettled, mapChildren, orderedAs, recordAt, type SystemState } from './records.js';
 import { System } from './system.js';
 import type { MachineEvent, Snapshot } from './types.js';
 
@@ -56,7 +56,9 @@ export class LazySnapshot implements Snapshot {
   }
 
   get children(): Snapshot['children'] {
-    return mapValues(this.#record.children, (address) => new LazySnapshot(this.#blueprint, this.#state, address));
+    const record = this.#record;
+    const children = mapChildren(record, (address) => new LazySnapshot(this.#blueprint, this.#state, address));
+    return orderedAs(record.children, children);
   }
 
   get settled(): boolean {

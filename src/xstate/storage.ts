@@ -2,7 +2,7 @@ import type { AnyMachineSnapshot, StateValue } from 'xstate';
 import type { Actor } from './actor.js';
 import type { Chart } from './chart.js';
 import { loadContext, storeContext } from './lazy-context.js';
-import { type ActorRecord, mapValues, sortedEntries, sortedValue } from './records.js';
+import { type ActorRecord, mapChildren, mapValues, sortedValue } from './records.js';
 import type { System } from './system.js';
 
 // Between an actor's record and XState's snapshot, reading and writing as little of the record as will do.
@@ -14,7 +14,7 @@ export function loadSnapshot(system: System, chart: Chart, record: ActorRecord):
     status: record.status,
     [record.status === 'error' ? 'error' : 'output']: record.output,
     context: loadContext(record),
-    children: mapValues(record.children, (address) => system.actorAt(address).ref),
+    children: mapChildren(record, (address) => system.actorAt(address).ref),
     historyValue: mapValues(record.history, (ids) => ids.map((id) => chart.node(id))),
   };
   if (record.entered.length > 0) {
@@ -34,7 +34,7 @@ export function storeSnapshot(actor: Actor, snapshot: AnyMachineSnapshot, loaded
   if (snapshot.historyValue !== loaded?.historyValue) {
     record.history = mapValues(snapshot.historyValue, (nodes) => nodes.map((node) => node.id).sort());
   }
-  const children = sortedEntries(snapshot.children as Record<string, object | undefined>);
+  const children = Object.entries(snapshot.children as Record<string, object | undefined>);
   if (children.length > 0 || snapshot.children !== loaded?.children) {
     const living = children.flatMap(([key, ref]) => {
       const child = ref && system.actorBehind(ref);

@@ -192,8 +192,8 @@ export class System {
   save(): void {
     for (const actor of this.#actors.values()) actor.save();
     for (const [systemId, actor] of this.claims) {
+      delete this.state.systemIds[systemId];
       if (actor && !actor.isStopped) this.state.systemIds[systemId] = actor.address;
-      else delete this.state.systemIds[systemId];
     }
     for (const event of this.emitted) this.step?.emit(event.type, event);
   }
