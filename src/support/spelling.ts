@@ -12,9 +12,9 @@ function editDistance(from: string, to: string): number {
 }
 
 const COMPARED_CHARACTERS = 80;
+const simplify = (text: string): string => text.slice(0, COMPARED_CHARACTERS).toLowerCase();
 
 export function nearestName(name: string, candidates: Iterable<string>): string | undefined {
-  const simplify = (text: string): string => text.slice(0, COMPARED_CHARACTERS).toLowerCase();
   let nearest: string | undefined;
   let shortest = Infinity;
   for (const candidate of candidates) {
@@ -22,6 +22,15 @@ export function nearestName(name: string, candidates: Iterable<string>): string 
     if (distance < shortest) [nearest, shortest] = [candidate, distance];
   }
   return nearest;
+}
+
+/** The candidate that an unknown name is all but surely a slip for. `ipv6` is none for `ipv4`, nor `udp` for `tcp`. */
+export function misspelt(name: string, candidates: Iterable<string>): string | undefined {
+  const nearest = nearestName(name, candidates);
+  if (nearest === undefined || nearest.replace(/\d/g, '0') === name.replace(/\d/g, '0')) return undefined;
+  const distance = editDistance(simplify(name), simplify(nearest));
+  const isSwap = distance === 2 && [...name].sort().join() === [...nearest].sort().join();
+  return distance <= 1 || isSwap ? nearest : undefined;
 }
 
 /** The tail of a message about an unknown name; empty when there is nothing to suggest. */

@@ -125,6 +125,28 @@ test.for(
     ],
     [selecting({ include_scenario_ids: ['y'] }), '$.selection.include_scenario_ids[0]: no scenario has the id "y"'],
     [selecting({ include_tags: ['smoek'] }), 'include_tags[0]: no scenario has the tag "smoek"; did you mean "smoke"?'],
+    [selecting({ exclude_scenario_ids: ['y'] }), 'exclude_scenario_ids[0]: no scenario has the id "y"'],
+    [selecting({ exclude_tags: ['slow', 'smoek'] }), 'exclude_tags[1]: no scenario has the tag "smoek"; did you mean'],
+    ...[
+      [{ scenario_ids: ['y'] }, 'known-defects.json: $.items[0].matching.scenario_ids[0]: no scenario has the id "y"'],
+      [
+        { tags: ['slow', 'smok'] },
+        '$.items[0].matching.tags[1]: no scenario has the tag "smok"; did you mean "smoke"?',
+      ],
+    ].map(([matching, message]) => {
+      const items = [{ id: 'hangs', matching, reason: 'It hangs.', policy: 'do-not-run' }];
+      return [{ ...selecting({}), 'config/known-defects.json': json({ items }) }, message];
+    }),
+    [
+      {
+        ...selecting({}),
+        'config/capabilities.json': json({
+          profile_id: 'p',
+          capabilities: { teleport: { enabled: false }, ipv8: { enabled: false }, IPv6: { enabled: false } },
+        }),
+      },
+      '$.capabilities.IPv6: turns off what no target has and no scenario requires; did you mean "ipv6"?',
+    ],
     [selecting({ include_tags: ['tcp', 'udp'] }), '$.selection: leaves out every scenario; a scenario needs all of'],
     [{ ...entry({}), '.env': '# note\nPB_SOCKS_PASSWORD hunter2' }, '.env: line 2: expected NAME=value'],
     [{}, 'scenarios does not exist'],

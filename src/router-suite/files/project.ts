@@ -5,7 +5,8 @@ import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
 import { readEnvFile, type Variables } from '../../lab/target/env.js';
-import { didYouMean } from '../../support/spelling.js';
+import { didYouMean, misspelt } from '../../support/spelling.js';
+import { CAPABILITY_NAMES } from '../plan/requirements.js';
 import { loadScenarios } from './catalog.js';
 import {
   type CapabilityProfile,
@@ -17,7 +18,7 @@ import {
 } from './config.js';
 import { mistakeAt, readDocument, validated } from './document.js';
 import { SCHEMA_VERSION } from './fields.js';
-import { checkSelection } from './filter.js';
+import { checkDefects, checkSelection } from './filter.js';
 import type { Scenario } from './scenario.js';
 
 export interface Sources {
@@ -76,6 +77,14 @@ export function loadProject(sources: Sources): Project {
   for (const { known_defect_id: id, at } of scenarios) {
     if (!id || ids.includes(id.toLowerCase())) continue;
     throw mistakeAt(at('known_defect_id'), `there is no known defect "${id}"${didYouMean(id, ids)}`);
+  }
+  checkDefects(defects, scenarios, join(root, 'config', 'known-defects.json'));
+  // A profile describes a network, whatever the catalog needs of it. A misspelt name would leave the capability on.
+  const known = new Set([...CAPABILITY_NAMES, ...scenarios.flatMap(({ requires }) => requires)]);
+  for (const [name, { enabled }] of Object.entries(profile?.capabilities ?? {})) {
+    if (enabled || known.has(name) || !misspelt(name, known)) continue;
+    const place = { file: join(root, 'config', 'capabilities.json'), path: ['capabilities', name] };
+    throw mistakeAt(place, `turns off what no target has and no scenario requires${didYouMean(name, known)}`);
   }
   checkSelection(suite, scenarios, sources.suiteFile ?? join(root, 'config', 'suites.json'));
   return { suite, profile, defects, scenarios, sha256: hash.digest('hex') };

@@ -1,7 +1,7 @@
 // What a scenario needs, and whether the target and the capability profile have it.
 import { isIP } from 'node:net';
 import { match } from 'ts-pattern';
-import type { Capabilities, Capability } from '../../lab/target/capabilities.js';
+import { type Capabilities, type Capability, capabilitiesWithout } from '../../lab/target/capabilities.js';
 import type { Rule } from '../../lab/target/rules.js';
 import type { CapabilityProfile } from '../files/config.js';
 import type { Move } from './moves.js';
@@ -24,6 +24,8 @@ const REFINEMENTS = new Map<string, Capability>([
   ['failure_injection', 'backend_control'],
   ['performance', 'tcp'],
 ]);
+
+export const CAPABILITY_NAMES = [...Object.keys(capabilitiesWithout()), ...SYNONYMS.keys(), ...REFINEMENTS.keys()];
 
 const familyOf = (address: string): string => `ipv${isIP(address)}`;
 
