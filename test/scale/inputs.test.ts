@@ -54,6 +54,18 @@ test.for([
   expect((await check({ STEP: '1' }, '--resume', 'saved')).error?.message).toContain(says);
 });
 
+test.for([
+  { step: 'new Date(0).getHours() ? 1 : 2', env: { TZ: 'Asia/Tokyo' }, says: "the machine's time zone" },
+  { step: "'ä'.localeCompare('z') > 0 ? 1 : 2", env: { LC_ALL: 'sv_SE.UTF-8' }, says: "the machine's locale" },
+  { step: '2', env: { TZ: 'Asia/Tokyo', LC_ALL: 'sv_SE.UTF-8' }, says: 'pass' },
+])('a resume of $step under $env says $says', async ({ step, env, says }) => {
+  const { check } = place(step);
+  const before = { TZ: 'UTC', LC_ALL: 'en_US.UTF-8' };
+  await check(before, '--checkpoint', 'saved', '--max-depth', '2');
+  const { error, verdict } = await check({ ...before, ...env }, '--resume', 'saved');
+  expect(error?.message ?? verdict).toContain(says);
+});
+
 test('a copy of the model may read a copy of the file, so its checkpoint is refused', async () => {
   const { save, path } = place("readFileSync(new URL('step.txt', import.meta.url))");
   await save();

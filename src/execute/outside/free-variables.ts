@@ -5,6 +5,12 @@ import type { Node, Program } from 'estree';
 export interface Use {
   path: string[];
   writes: boolean;
+  /** Whether it can neither change nor hand on the object in the variable, as `a[i]` and `a.has(x)` cannot. */
+  onlyReads?: boolean;
+  /** Whether it counts the variable up or down. */
+  counts?: boolean;
+  /** Whether the variable's value goes anywhere, other than into a comparison. */
+  flows?: boolean;
 }
 
 /** What the text of a function or class takes from around it. */
@@ -83,6 +89,31 @@ function useAt(identifier: Node, parents: Map<Node, Node>): Use {
   }
 }
 
+const READING_METHODS = /^(has|get|at|includes|indexOf|slice|join|keys|values|entries)$/;
+const methodOf = (callee: Node): string =>
+  callee.type === 'MemberExpression' && !callee.computed && 'name' in callee.property ? callee.property.name : '';
+
+function onlyReads(identifier: Node, parents: Map<Node, Node>): boolean {
+  const parent = parents.get(identifier) as Node;
+  if (parent.type === 'CallExpression') return methodOf(parent.callee) === 'choose';
+  if (parent.type !== 'MemberExpression') return parent.type === 'SpreadElement' || parent.type === 'ForOfStatement';
+  const outer = parents.get(parent) as Node;
+  const isCalled = outer.type === 'CallExpression' && outer.callee === parent;
+  return isCalled ? READING_METHODS.test(methodOf(parent)) : !isWritten(parent, parents);
+}
+
+function countingAt(identifier: Node, parents: Map<Node, Node>): Pick<Use, 'counts' | 'flows'> {
+  const parent = parents.get(identifier) as Node;
+  const writes = isWritten(identifier, parents);
+  const result = writes ? parent : identifier;
+  const outer = parents.get(result) as Node;
+  const isDropped =
+    outer.type === 'ExpressionStatement' ||
+    (outer.type === 'SequenceExpression' && outer.expressions.at(-1) !== result) ||
+    (outer.type === 'BinaryExpression' && /^([<>]=?|[!=]==?)$/.test(outer.operator));
+  return { counts: writes && 'operator' in parent && /^[+-]/.test(parent.operator), flows: !isDropped };
+}
+
 /** The nearest node around this one that has a `this` of its own. */
 function ownerOfThis(node: Node, parents: Map<Node, Node>): Node {
   let owner = node;
@@ -116,7 +147,8 @@ function analyse(source: string): Analysis {
   for (const { identifier } of wrapper.through) {
     if (identifier.name === 'undefined') continue;
     const uses = free.get(identifier.name) ?? [];
-    uses.push(useAt(identifier as Node, parents));
+    const node = identifier as Node;
+    uses.push({ ...useAt(node, parents), onlyReads: onlyReads(node, parents), ...countingAt(node, parents) });
     free.set(identifier.name, uses);
   }
   const own = outermost.block as Node;

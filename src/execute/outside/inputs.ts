@@ -16,6 +16,11 @@ type Callable = (...args: unknown[]) => unknown;
 export type Input = [kind: Kind, name: string, digest: string];
 
 const SYSTEM = ['hostname', 'homedir', 'tmpdir', 'platform', 'arch', 'release', 'availableParallelism', 'totalmem'];
+/** V8 reads these for itself, so they count as read by any model whose code or data could ask for them. */
+const SETTINGS = {
+  'time zone': /Date|Temporal|\.time$/,
+  locale: /Intl|[lL]ocale|Date|Temporal|\.time$|(Format|Collator|Rules|Names|Segmenter)\.prototype$/,
+};
 const ENGINE = new URL('../..', import.meta.url);
 
 /** How each kind of input is called, and read. */
@@ -34,6 +39,10 @@ const KINDS = {
   system: {
     noun: 'the result of',
     read: (name: string) => (name === 'cwd' ? process.cwd() : SYSTEM.includes(name) && Reflect.get(os, name)()),
+  },
+  setting: {
+    noun: "the machine's",
+    read: (name: string) => new Intl.DateTimeFormat().resolvedOptions()[name === 'locale' ? 'locale' : 'timeZone'],
   },
   /** It cannot be read again without doing what the step did. */
   unrepeatable: { noun: 'the result of', read: () => undefined },
@@ -169,7 +178,12 @@ export function watchInputs(): void {
 
 /** From now on, what any step reads counts as this program's. */
 export function recordInputsOf(program: Program): void {
-  if (!firstEpochs.has(program)) firstEpochs.set(program, ++epoch);
+  if (firstEpochs.has(program)) return;
+  firstEpochs.set(program, ++epoch);
+  for (const [name, pattern] of Object.entries(SETTINGS)) {
+    if (!Outside.of(program).mentions(pattern)) continue;
+    log.set(`setting ${name}`, { input: ['setting', name, digestOf('setting', name)], epoch });
+  }
 }
 
 export function inputsOf(program: Program): Input[] {

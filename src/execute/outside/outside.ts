@@ -118,6 +118,20 @@ export class Outside {
     if (this.#failure) throw this.#failure;
   }
 
+  warnings(): string[] {
+    const { sampled } = this.#watch;
+    if (!sampled) return [];
+    return [
+      `${sampled.name || 'a variable'} is among more data outside the state than can be compared after every step, so a ` +
+        'change that a later step undoes may be missed. Freeze that data, with Object.freeze at each level or value(…)',
+    ];
+  }
+
+  /** Whether the text of any code that the model reaches, or the name of any data, matches. */
+  mentions(pattern: RegExp): boolean {
+    return this.#walk.seen.some((item) => typeof item === 'string' && pattern.test(item));
+  }
+
   /** A hash of all the code and data that the model reached before the search, with its initial states. */
   digest(): string {
     if (this.#digest !== undefined) return this.#digest;

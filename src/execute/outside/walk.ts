@@ -5,15 +5,16 @@ import { behindStandIn, holdsInitialState } from '../../model/stand-ins.js';
 import { isValueCollection } from '../../values/collections.js';
 import { isValue } from '../../values/value.js';
 import { isShim } from './ambient.js';
+import { countersOf } from './counters.js';
 import { analysisOf, isAssigned, sourceOf, type Use } from './free-variables.js';
-import { Functions } from './functions.js';
+import { type FunctionFacts, Functions } from './functions.js';
 import { capturedThis, internalsOf } from './inspector.js';
 import { classesOf, hasNativePrivateFields, isImmutable, isObject, membersOf, ownValue, suffixOf } from './members.js';
 import { Names, shortened } from './names.js';
 import { findBuiltIns, isBuiltInGlobal, isBuiltInNamespace, isModule, memberOf } from './namespaces.js';
 import { isIterator, isWeakCollection, watchersOf } from './watch/contents.js';
 import { watchPrivateFields, watchVariables } from './watch/hidden.js';
-import { Property, watchNamespace } from './watch/properties.js';
+import { Property, Shape, watchNamespace } from './watch/properties.js';
 import type { Subject } from './watch/watch.js';
 import { Reading, type Watcher } from './watch/watcher.js';
 import { givenToXState, isUnrunLogic } from './xstate.js';
@@ -64,6 +65,7 @@ const COLLECTION_PARTS = new Set<unknown>(
 );
 const TAKES_FROM_PROTOTYPE =
   /\b(Map|Set)\.prototype\b|(getPrototypeOf\([^)]*\)|__proto__|constructor\.prototype)\.(get|set|has|add|delete|clear|forEach|keys|values|entries)\b/;
+const NAMES_PROTOTYPE = /(?<!\b(Object|Array))\.prototype\b|getPrototypeOf|__proto__/;
 
 function isPlain(object: object): boolean {
   const prototype = Object.getPrototypeOf(object);
@@ -90,6 +92,11 @@ export class Walk {
   readonly #routes = new Map<object, Route>();
   readonly #weakMaps: (Visit & { keys: Set<object> })[] = [];
   readonly #watchedMembers = new Map<object, Set<string>>();
+  readonly #ofLibraries = new Map<object, FunctionFacts>();
+  /** The objects that some code might change, as far as its text shows. */
+  readonly #exposed = new Set<object>();
+  readonly #prototypes: Visit[] = [];
+  #namesPrototype = false;
 
   constructor({ functions, objects, states }: Roots) {
     findBuiltIns();
@@ -111,6 +118,15 @@ export class Walk {
       const { eachRun, atEnd } = watchersOf(object, false);
       for (const watcher of [...eachRun, atEnd ?? []].flat())
         this.atEnd.push([watcher, { name: place, kind: 'object', place }]);
+    }
+    for (const [, subject] of this.eachRun) subject.isOnlyRead = subject.object && !this.#exposed.has(subject.object);
+    // A counter does not come back, so one look at the end is enough.
+    for (const [fn, name] of countersOf(this.#ofLibraries))
+      this.atEnd.push([watchVariables(fn, [name]), { name: '', kind: 'variable', via: fn }]);
+    // Only code that can get at a prototype can replace a method.
+    for (const visit of this.#prototypes) {
+      if (this.#namesPrototype || !visit.isPrototype)
+        this.eachRun.push([new Shape(visit.thing), this.#subjectOf(visit)]);
     }
   }
 
@@ -140,10 +156,11 @@ export class Walk {
     }
   }
 
-  #reach(thing: unknown, proposed: string, context: Context): void {
+  #reach(thing: unknown, proposed: string, context: Context, onlyReads = false): void {
     this.seen.push(proposed, thing);
     if (typeof thing === 'symbol') this.names.give(thing, proposed);
     if (!isObject(thing) || isValue(thing) || isUnrunLogic(thing, proposed)) return;
+    if (!onlyReads) this.#exposed.add(thing);
     let { route } = context;
     const isOfState = this.places.has(thing);
     if (route === GIVEN && isOfState) return;
@@ -173,7 +190,13 @@ export class Walk {
     }
     if (!isNamespace || uses.some(({ path }) => path.length === 0)) {
       if (isBuiltIn && !isBuiltInNamespace(value)) this.#noteBuiltIn(value, name, context);
-      else this.#reach(value, name, context);
+      else
+        this.#reach(
+          value,
+          name,
+          context,
+          uses.every(({ onlyReads }) => onlyReads),
+        );
     }
     for (const [key, inner] of byKey) {
       const member = isImport && key !== 'default' ? key : name + suffixOf(key);
@@ -255,6 +278,8 @@ export class Walk {
     const made = isPrototype ? ownValue(thing, 'constructor') : isPlain(thing) ? undefined : classesOf(thing)[0];
     const isKnown = isInvariant(thing) || isValueCollection(thing) || isImmutable(thing) || Buffer.isBuffer(thing);
     const author = typeof made === 'function' && (isPrototype || !isKnown) ? this.#functions.authorOf(made) : undefined;
+    const hasMethods = isPrototype ? author === 'user' || author === 'library' : Object.hasOwn(thing, 'constructor');
+    if (hasMethods && visit.route !== INITIAL && (isPrototype || visit.route !== LIBRARY)) this.#prototypes.push(visit);
     if (isPrototype && isObject(made) && author !== 'user') {
       if (author !== 'library') return;
       this.#followMembers({ ...visit, route: LIBRARY });
@@ -289,7 +314,7 @@ export class Walk {
   #watch(visit: Visit): void {
     if (visit.route >= INITIAL) return;
     const { eachRun, atEnd } = watchersOf(visit.thing, visit.isPrototype === true);
-    const subject = this.#subjectOf(visit);
+    const subject = { ...this.#subjectOf(visit), object: visit.thing };
     for (const watcher of eachRun) this.eachRun.push([watcher, subject]);
     if (atEnd) this.atEnd.push([atEnd, subject]);
   }
@@ -341,6 +366,8 @@ export class Walk {
     if (!this.names.callsBuiltInsDirectly)
       this.names.callsBuiltInsDirectly = TAKES_FROM_PROTOTYPE.test(analysis.source);
     const own: Route = author === 'user' ? HELD : LIBRARY;
+    if (author === 'user') this.#namesPrototype ||= NAMES_PROTOTYPE.test(analysis.source);
+    else this.#ofLibraries.set(fn, this.#functions.factsOf(fn));
     const assigned: string[] = [];
     for (const { name: variable, global, value, isPerCall } of variables) {
       const uses = analysis.free.get(variable) ?? ANYHOW;

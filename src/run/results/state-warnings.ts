@@ -92,8 +92,8 @@ function multipliers(interpreter: Interpreter, depth: number): Iterable<string> 
   return found.values();
 }
 
-export function stateWarnings({ hints, program }: Interpreter, { depth }: Counts): string[] {
-  const warnings: string[] = [];
+export function stateWarnings({ hints, program, runner }: Interpreter, { depth }: Counts): string[] {
+  const warnings = runner.outside.warnings();
   if (hints.equalMember) {
     const { field, kind, site } = hints.equalMember;
     const [member, Class] = kind === 'set' ? ['member', 'Set'] : ['key', 'Map'];

@@ -8,6 +8,9 @@ export interface Subject {
   via?: object;
   /** Where the initial state holds it. */
   place?: string;
+  object?: object;
+  /** Whether the text of the code shows that it only reads the object. */
+  isOnlyRead?: boolean;
 }
 
 export interface Change {
@@ -19,7 +22,7 @@ export interface Change {
 const VALUES_EACH_RUN = 4096;
 const INSPECTIONS_EACH_RUN = 16;
 /** The rest is compared in turn: all of it after each run while the allowance lasts, then this much for each run. */
-const FIRST_ALLOWANCE = 4_000_000;
+const FIRST_ALLOWANCE = 50_000_000;
 const ALLOWANCE_EACH_RUN = 256;
 
 /** Decides which watchers compare when. */
@@ -29,18 +32,25 @@ export class Watch {
   readonly #inTurn: Watcher[] = [];
   #turn = 0;
   #allowance = FIRST_ALLOWANCE;
+  #hasSkipped = false;
 
   constructor(eachRun: readonly [Watcher, Subject][], atEnd: readonly [Watcher, Subject][]) {
     let values = 0;
     let inspections = 0;
-    for (const [watcher] of eachRun.toSorted(([left], [right]) => left.cost - right.cost)) {
+    for (const [watcher, { isOnlyRead }] of eachRun.toSorted(([left], [right]) => left.cost - right.cost)) {
       const inspects = watcher.cost === INSPECTOR_COST;
       if (inspects) inspections++;
       else values += watcher.cost;
       const fits = inspects ? inspections <= INSPECTIONS_EACH_RUN : values <= VALUES_EACH_RUN;
-      (fits ? this.#eachRun : this.#inTurn).push(watcher);
+      if (fits) this.#eachRun.push(watcher);
+      else if (!isOnlyRead) this.#inTurn.push(watcher);
     }
     for (const [watcher, subject] of [...eachRun, ...atEnd]) this.#subjects.set(watcher, subject);
+  }
+
+  /** The largest thing that was not compared after every run, if any. */
+  get sampled(): Subject | undefined {
+    return this.#hasSkipped ? this.#subjects.get(this.#inTurn.at(-1) as Watcher) : undefined;
   }
 
   /** False if something has changed. */
@@ -53,7 +63,11 @@ export class Watch {
   #takeTurns(): boolean {
     const watchers = this.#inTurn;
     this.#allowance += ALLOWANCE_EACH_RUN;
-    for (let left = watchers.length; left > 0 && this.#allowance > 0; left--) {
+    for (let left = watchers.length; left > 0; left--) {
+      if (this.#allowance <= 0) {
+        this.#hasSkipped = true;
+        break;
+      }
       const watcher = watchers[this.#turn];
       if (!watcher.isSame()) return false;
       this.#allowance -= watcher.cost;
