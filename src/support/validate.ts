@@ -1,7 +1,9 @@
+import { inspect } from 'node:util';
 import { ModelError } from './errors.js';
 import { didYouMean } from './spelling.js';
 
-// Written by hand because every run passes through here, and loading a schema library would double start-up.
+// Written by hand because every check passes through here: importing zod, or zod/mini, takes 120 ms of CPU time, where
+// a whole small check takes 280 ms. Files that only other commands read have zod schemas.
 
 /** What a field must be, in words, and the test for it. */
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
@@ -22,6 +24,17 @@ export function oneOf(...words: string[]): Rule {
   return [words.map((word) => `"${word}"`).join(' or '), (value) => words.includes(value as string)];
 }
 
+export function wholeNumber(least: number, most: number): Rule {
+  return [
+    `a whole number from ${least} to ${most}`,
+    (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
+  ];
+}
+
+/** An object is not shown, since it may be large or hold a password. */
+const unlike = (value: unknown): string =>
+  value === undefined || Object(value) === value ? '' : `, not ${inspect(value, { maxStringLength: 80 })}`;
+
 /** Unknown fields are refused: a misspelt `invariants` or `when` would otherwise change the verdict in silence. */
 export function checkFields(
   what: string,
@@ -29,13 +42,14 @@ export function checkFields(
   rules: Readonly<Record<string, Rule>>,
   required: readonly string[] = [],
 ): void {
-  if (!isObject(value)) throw new ModelError(`${what} must be an object`);
+  if (!isObject(value)) throw new ModelError(`${what} must be an object${unlike(value)}`);
   for (const field of [...Object.keys(value), ...required]) {
     if (!Object.hasOwn(rules, field)) {
       throw new ModelError(`${what} has an unknown field "${field}"${didYouMean(field, Object.keys(rules))}`);
     }
     const [expected, accepts] = rules[field];
     const omitted = value[field] === undefined && !required.includes(field);
-    if (!omitted && !accepts(value[field])) throw new ModelError(`${what}: "${field}" must be ${expected}`);
+    if (!omitted && !accepts(value[field]))
+      throw new ModelError(`${what}: "${field}" must be ${expected}${unlike(value[field])}`);
   }
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
+import { wholeNumber } from '../../support/validate.js';
 import { TargetError } from './errors.js';
 import type { Addresses, TargetOptions } from './target.js';
 
@@ -17,10 +18,11 @@ export class Settings {
     return value;
   }
 
-  number(name: string, fallback: number, most = 65_535): number {
+  number(name: string, fallback: number): number {
     const value = Number(this.optional(name) ?? fallback);
-    if (Number.isInteger(value) && value >= 1 && value <= most) return value;
-    throw new TargetError('usage', `${name} in .env must be a whole number from 1 to ${most}`);
+    const [expected, accepts] = wholeNumber(1, 65_535);
+    if (accepts(value)) return value;
+    throw new TargetError('usage', `${name} in .env must be ${expected}`);
   }
 
   /** `PREFIX_IPV4` and `PREFIX_IPV6`, where they are set. */

@@ -326,7 +326,7 @@ describe('mistakes are errors that name their cause', () => {
   const doing = (body) => ({ application: app({ packet_in: body }) });
 
   test.each([
-    [{ invariant: [] }, 'has no field "invariant"'],
+    [{ invariant: [] }, 'has an unknown field "invariant"; did you mean "invariants"?'],
     [{ application: Hub }, 'an instance of a class that extends Application'],
     [{ application: new (class extends Application {})() }, 'has a packet_in method'],
     [{ application: new Secretive() }, '#count, which is outside the state'],
@@ -336,8 +336,10 @@ describe('mistakes are errors that name their cause', () => {
     [{ topology: { s1: ['A', 'B'], A: [] } }, 'two nodes are named A'],
     [{ hosts: [replier('A', { mac: 'B' }), replier('B')] }, 'has the address B, which is taken'],
     [{ hosts: [replier('A', { movesTo: 's9' }), replier('B')] }, "no switch 's9'"],
-    [{ faults: { drops: 1 } }, 'has no field "drops"'],
-    [{ faults: { drop: -1 } }, '"faults.drop" must be a whole number'],
+    [{ faults: { drops: 1 } }, 'has an unknown field "drops"; did you mean "drop"?'],
+    [{ faults: { drop: -1 } }, '"faults": "drop" must be a whole number from 0 to 1000, not -1'],
+    [{ lateJoin: 'no' }, `"lateJoin" must be true or false, not 'no'`],
+    [{ hosts: [] }, '"hosts" must be a list of hosts'],
     [{ without: ['NoLoop'] }, '"without" may list'],
     [{ timers: 1 }, 'needs an application with a timer()'],
     [
@@ -363,7 +365,7 @@ describe('mistakes are errors that name their cause', () => {
       doing(function (sw) {
         this.installFlow(sw, { match: { dest: 'B' }, actions: [] });
       }),
-      'a match has no field "dest"',
+      'a match has an unknown field "dest"; did you mean "dst"?',
     ],
     [
       doing(function (sw) {

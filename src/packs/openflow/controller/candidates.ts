@@ -47,7 +47,7 @@ export function candidateHeaders(sender: Host, hosts: readonly Host[], given: He
 
   let headers: Partial<Header>[] = [{}];
   // The type and the protocol decide which other fields a header has.
-  for (const field of new Set(['type', 'protocol', ...HEADER_FIELDS] as (keyof Header)[])) {
+  for (const field of new Set(['type', 'protocol', ...Object.keys(HEADER_FIELDS)] as (keyof Header)[])) {
     const longer: Partial<Header>[] = [];
     for (const header of headers) {
       for (const value of new Set(domainOf(field, header))) longer.push({ ...header, [field]: value });

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { value } from 'everypath';
+import { type Rule, wholeNumber } from 'everypath/packs';
 
 export const shown = (value: unknown): string => inspect(value, { breakLength: Infinity });
 
@@ -12,16 +13,8 @@ export function defined<Fields extends object>(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, item]) => item !== undefined)) as Fields;
 }
 
-/** A misspelt option would otherwise change the verdict in silence. */
-export function requireFields(what: string, value: unknown, known: readonly string[]): void {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw new Error(`${what} must be an object, not ${shown(value)}`);
-  }
-  const unknown = Object.keys(value).find((field) => !known.includes(field));
-  if (unknown !== undefined) throw new Error(`${what} has no field "${unknown}"; it has ${known.join(', ')}`);
-}
+/** The same rule for each of these fields. */
+export const alike = (fields: readonly string[], rule: Rule): Record<string, Rule> =>
+  Object.fromEntries(fields.map((field) => [field, rule]));
 
-export function requireCount(what: string, value: unknown, most = 1000): number {
-  if (Number.isInteger(value) && Number(value) >= 0 && Number(value) <= most) return Number(value);
-  throw new Error(`${what} must be a whole number from 0 to ${most}, not ${shown(value)}`);
-}
+export const COUNT = wholeNumber(0, 1000);

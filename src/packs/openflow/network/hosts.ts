@@ -1,4 +1,5 @@
 import type { Step } from 'everypath';
+import { ANYTHING, BOOLEAN, checkFields, FUNCTION, LIST, OBJECT, type Rule, TEXT } from 'everypath/packs';
 import {
   BROADCAST,
   type Header,
@@ -7,7 +8,7 @@ import {
   type Packet,
 } from '../../../../invariants/openflow/index.js';
 import { HEADER_FIELDS } from '../controller/commands.js';
-import { requireCount, requireFields } from './checks.js';
+import { alike, COUNT } from './checks.js';
 
 export interface HostOptions {
   /** By default, the host's name. */
@@ -39,16 +40,25 @@ export interface Host<Memory = unknown> extends HostOptions {
 
 export const macOf = ({ name, mac }: Host): string => mac ?? name;
 
-const COMMON = ['mac', 'ip', 'movesTo'];
-export const HOST_FIELDS = [...COMMON, 'name', 'memory', 'script', 'receive', 'beforeSend', 'discovers'];
+const COMMON = alike(['mac', 'ip', 'movesTo'], TEXT);
+export const HOST_FIELDS = {
+  ...COMMON,
+  name: TEXT,
+  memory: ANYTHING,
+  script: LIST,
+  receive: FUNCTION,
+  beforeSend: FUNCTION,
+  discovers: OBJECT,
+};
+const VALUES: Rule = ['a list of values', (list) => Array.isArray(list) && list.length > 0];
 
 function base(
   kind: string,
   name: string,
   options: HostOptions,
-  own: readonly string[],
+  own: Record<string, Rule>,
 ): HostOptions & { name: string } {
-  requireFields(`${kind} ${name}`, options, [...own, ...COMMON]);
+  checkFields(`${kind} ${name}`, options, { ...own, ...COMMON });
   return { name, mac: options.mac, ip: options.ip, movesTo: options.movesTo };
 }
 
@@ -70,11 +80,11 @@ export interface PingerOptions extends HostOptions {
 }
 
 export function pinger(name: string, options: PingerOptions): Host {
-  const host = base('pinger', name, options, ['to', 'pings', 'sequential']);
+  const host = base('pinger', name, options, { to: ANYTHING, pings: COUNT, sequential: BOOLEAN });
   const targets = [options.to ?? []].flat();
   if (targets.length === 0) throw new Error(`pinger ${name} needs "to", the host that it pings`);
   const pings = Array.from(
-    { length: requireCount('"pings"', options.pings ?? targets.length) },
+    { length: options.pings ?? targets.length },
     (_, index): Outgoing => ({
       dst: targets[index % targets.length],
       type: 'ip',
@@ -97,7 +107,7 @@ export function pinger(name: string, options: PingerOptions): Host {
 /** Answers pings, and ARP requests for its address. */
 export function replier(name: string, options: HostOptions = {}): Host {
   return {
-    ...base('replier', name, options, []),
+    ...base('replier', name, options, {}),
     receive: (packet, self) => (packet.kind === 'ping' ? [replyTo(packet, 'pong')] : answerArp(packet, self)),
   };
 }
@@ -119,11 +129,16 @@ const FIRST_CLIENT_PORT = 5000;
 
 /** Asks for the server's address by ARP, then opens its connections: SYN, and ACK once that is answered. */
 export function tcpClient(name: string, options: TcpClientOptions): Host {
-  const host = base('TCP client', name, options, ['to', 'port', 'connections', 'data', 'repeatsSyn']);
-  const { ip, to: dstIp, port: dstPort = 80 } = options;
+  const host = base('TCP client', name, options, {
+    to: TEXT,
+    port: ANYTHING,
+    connections: COUNT,
+    data: COUNT,
+    repeatsSyn: BOOLEAN,
+  });
+  const { ip, to: dstIp, port: dstPort = 80, connections = 1 } = options;
   if (!ip || !dstIp) throw new Error(`TCP client ${name} needs "ip" and "to", its own IP address and the server's`);
-  const connections = requireCount('"connections"', options.connections ?? 1);
-  const data = Array<string>(requireCount('"data"', options.data ?? 0)).fill('data');
+  const data = Array<string>(options.data ?? 0).fill('data');
   const syns = (dst: string): Outgoing[] =>
     Array.from({ length: connections }, (_, index) => {
       const syn = { dst, dstIp, type: 'ip', protocol: 'tcp', srcPort: FIRST_CLIENT_PORT + index, dstPort, kind: 'syn' };
@@ -155,7 +170,7 @@ export function tcpClient(name: string, options: TcpClientOptions): Host {
 
 /** Answers ARP requests and SYNs for its IP address. */
 export function tcpServer(name: string, options: HostOptions & { ip: string }): Host {
-  const host = base('TCP server', name, options, []);
+  const host = base('TCP server', name, options, {});
   if (!host.ip) throw new Error(`TCP server ${name} needs an "ip"`);
   return {
     ...host,
@@ -177,12 +192,8 @@ export interface DiscovererOptions extends HostOptions {
 
 /** Has no script: each time, it sends one packet for each way in which the application treats packets. */
 export function discoverer(name: string, options: DiscovererOptions = {}): Host {
-  const host = base('discoverer', name, options, ['packets', 'headers']);
+  const host = base('discoverer', name, options, { packets: COUNT, headers: OBJECT });
   const { packets = 1, headers = {} } = options;
-  requireFields(`"headers" of ${name}`, headers, HEADER_FIELDS);
-  for (const [field, values] of Object.entries(headers)) {
-    if (!Array.isArray(values) || values.length === 0)
-      throw new Error(`"headers.${field}" of ${name} must list values`);
-  }
-  return { ...host, discovers: { packets: requireCount('"packets"', packets), headers } };
+  checkFields(`"headers" of ${name}`, headers, alike(Object.keys(HEADER_FIELDS), VALUES), Object.keys(headers));
+  return { ...host, discovers: { packets, headers } };
 }

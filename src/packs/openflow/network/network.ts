@@ -1,4 +1,5 @@
 import { type Invariant, ValueMap, value } from 'everypath';
+import { ANYTHING, BOOLEAN, checkFields, LIST, OBJECT, type Rule, TEXT, wholeNumber } from 'everypath/packs';
 import {
   BROADCAST,
   type Budget,
@@ -13,7 +14,7 @@ import {
 import type { Application } from '../controller/application.js';
 import { controllerOf } from '../controller/controller.js';
 import { controllerActions } from '../controller/controller-actions.js';
-import { requireCount, requireFields, shown } from './checks.js';
+import { alike, COUNT, shown } from './checks.js';
 import type { Context, NetworkSpec } from './context.js';
 import { FAULT_KINDS, type Faults, faultActions } from './faults.js';
 import { headerFrom, hostActions, newPortOf } from './host-actions.js';
@@ -43,31 +44,34 @@ export interface NetworkOptions extends Pick<NetworkSpec, 'name' | 'invariants' 
   sendLimits?: SendLimits;
 }
 
-const OPTIONS = [
-  'name',
-  'application',
-  'topology',
-  'hosts',
-  'invariants',
-  'without',
-  'mutants',
-  'floors',
-  'faults',
-  'timers',
-  'stats',
-  'lateJoin',
-  'maxHops',
-  'canonicalTables',
-  'sendLimits',
+const OPTIONS: Record<keyof NetworkOptions, Rule> = {
+  name: TEXT,
+  application: ANYTHING,
+  topology: ANYTHING,
+  hosts: ['a list of hosts', (hosts) => Array.isArray(hosts) && hosts.length > 0],
+  invariants: ANYTHING,
+  without: ANYTHING,
+  mutants: OBJECT,
+  floors: LIST,
+  faults: OBJECT,
+  timers: COUNT,
+  stats: OBJECT,
+  lateJoin: BOOLEAN,
+  maxHops: wholeNumber(0, 100_000),
+  canonicalTables: BOOLEAN,
+  sendLimits: OBJECT,
+};
+const NUMBERS: Rule = [
+  'a list of numbers',
+  (list) => Array.isArray(list) && list.length > 0 && list.every(Number.isFinite),
 ];
 
 const COUNTERS = [0, ...Array.from({ length: 13 }, (_, power) => 10 ** power)];
 
 function checkHosts(hosts: readonly Host[]): void {
-  if (!Array.isArray(hosts) || hosts.length === 0) throw new Error(`"hosts" must list hosts, not ${shown(hosts)}`);
   const taken = new Set([BROADCAST]);
   for (const host of hosts) {
-    requireFields('a host', host, HOST_FIELDS);
+    checkFields('a host', host, HOST_FIELDS);
     if (taken.has(macOf(host))) throw new Error(`host ${host.name} has the address ${macOf(host)}, which is taken`);
     taken.add(macOf(host));
   }
@@ -78,34 +82,29 @@ const withoutMemory = (host: Host): Host =>
   Object.assign(Object.create(Object.getPrototypeOf(host)), host, { memory: undefined });
 
 export function contextOf(options: NetworkOptions): Context {
-  requireFields('the network', options, OPTIONS);
+  checkFields('the network', options, OPTIONS, ['hosts']);
   const { hosts, stats = {}, canonicalTables = true } = options;
   checkHosts(hosts);
-  requireFields('"stats"', stats, ['replies', 'counters']);
-  const { counters = COUNTERS } = stats;
-  if (!Array.isArray(counters) || counters.length === 0 || !counters.every(Number.isFinite)) {
-    throw new Error(`"stats.counters" must list numbers, not ${shown(counters)}`);
-  }
+  checkFields('"stats"', stats, { replies: COUNT, counters: NUMBERS });
   const topology = new Topology(options.topology, hosts);
   const linkEnds = topology.switches.flatMap((sw) => topology.linkPorts(sw)).length;
-  const maxHops = requireCount('"maxHops"', options.maxHops ?? 2 * linkEnds + 4, 100_000);
   return {
     topology,
     hosts: hosts.map(withoutMemory),
     controller: controllerOf(options.application, topology),
     canonicalTables,
-    maxHops,
-    counters,
+    maxHops: options.maxHops ?? 2 * linkEnds + 4,
+    counters: stats.counters ?? COUNTERS,
   };
 }
 
 function budgetOf({ application, faults = {}, timers, stats }: NetworkOptions): Budget {
-  requireFields('"faults"', faults, FAULT_KINDS);
+  checkFields('"faults"', faults, alike(FAULT_KINDS, COUNT));
   if (timers && !application.timer) throw new Error('"timers" needs an application with a timer() handler');
   const budget = {
-    ...Object.fromEntries(FAULT_KINDS.map((kind) => [kind, requireCount(`"faults.${kind}"`, faults[kind] ?? 0)])),
-    timers: requireCount('"timers"', timers ?? (application.timer ? 1 : 0)),
-    stats: requireCount('"stats.replies"', stats?.replies ?? 2),
+    ...Object.fromEntries(FAULT_KINDS.map((kind) => [kind, faults[kind] ?? 0])),
+    timers: timers ?? (application.timer ? 1 : 0),
+    stats: stats?.replies ?? 2,
   };
   return budget as Budget;
 }

@@ -1,5 +1,6 @@
+import { checkFields } from 'everypath/packs';
 import type { Header, NetworkState } from '../../../../invariants/openflow/index.js';
-import { requireCount, requireFields } from './checks.js';
+import { COUNT } from './checks.js';
 import { ACTION_NAMES, type Context } from './context.js';
 
 type Strategy = (s: NetworkState, enabled: string[]) => string[];
@@ -16,9 +17,8 @@ const preferring = (enabled: string[], isPreferred: (action: string) => boolean)
   enabled.some(isPreferred) ? enabled.filter(isPreferred) : enabled;
 
 function packetSequence({ hosts }: Context, limits: SendLimits): Strategy {
-  requireFields('"sendLimits"', limits, ['packets', 'burst']);
-  const packets = requireCount('"sendLimits.packets"', limits.packets ?? 8);
-  const burst = requireCount('"sendLimits.burst"', limits.burst ?? 2);
+  checkFields('"sendLimits"', limits, { packets: COUNT, burst: COUNT });
+  const { packets = 8, burst = 2 } = limits;
   const senders = new Map(
     hosts.flatMap(({ name }) => [ACTION_NAMES.send, ACTION_NAMES.discover].map((of) => [of(name), name])),
   );
