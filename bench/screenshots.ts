@@ -1,4 +1,4 @@
-// node dist/bench/screenshots.js         writes the README's picture, docs/guide/explorer.png
+// node dist/bench/screenshots.js         writes the manual's picture, docs/guide/explorer.png
 // node dist/bench/screenshots.js FOLDER  writes every scene there, in light and in dark
 import { join } from 'node:path';
 import { launchChromium, startExplorer } from './browser.js';

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../../dist/src/cli/commands/index.js';
 import { ROOT } from '../cli/support.js';
@@ -21,11 +21,30 @@ test('the tutorial and the README have examples to run', () => {
   expect(['README.md', 'docs/guide/tutorial.md'].map((page) => hasExamples(join(ROOT, page)))).toEqual([true, true]);
 });
 
-test('every link between pages leads somewhere', () => {
-  const targets = PAGES.flatMap((page) =>
-    [...textOf(page).matchAll(/\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)/g)].map(([, link]) => join(dirname(page), link)),
+const linksOf = (page: string) =>
+  [...textOf(page).matchAll(/\]\(([\w./-]+\.\w+|(?=#))(?:#([\w-]+))?\)/g)].map(([, link, anchor]) => ({
+    target: link ? join(dirname(page), link) : page,
+    anchor,
+  }));
+const anchorsOf = (page: string) =>
+  [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
   );
-  expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+
+test.each(PAGES)('every link in %s leads to a file, and to a heading of it', (page) => {
+  const broken = linksOf(page).filter(
+    ({ target, anchor }) => !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor)),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("each page is in its folder's index, and each index in the README", () => {
+  const indexOf = (page: string) => (basename(page) === 'README.md' ? 'README.md' : join(dirname(page), 'README.md'));
+  const isListed = (page: string) => linksOf(indexOf(page)).some(({ target }) => target === page);
+  expect(PAGES.filter((page) => page.startsWith('docs/') && !isListed(page))).toEqual([]);
 });
 
 test.each(COMMANDS)('%s is documented with all its flags', async (usage, _, load) => {
