@@ -1,5 +1,5 @@
-import type { Rng } from './rng.js';
 import { digest, lambda, peek, predicate, type Shape, through } from './generate-scalars.js';
+import type { Rng } from './rng.js';
 
 /** A `table` seldom changes its length, a `queue` changes only at its ends, and a `list` does anything. */
 export type ArrayStyle = 'table' | 'queue' | 'list';

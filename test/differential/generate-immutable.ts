@@ -1,6 +1,7 @@
 // Generated code knows the `immutable` package as `I`.
-import type { Rng } from './rng.js';
+
 import { digest, peek, predicate, type Shape } from './generate-scalars.js';
+import type { Rng } from './rng.js';
 
 /** Plain values inside an immutable collection may not change in place, so those are replaced. */
 function updater(rng: Rng, item: Shape, n: string): string {

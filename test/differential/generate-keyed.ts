@@ -1,5 +1,5 @@
-import type { Rng } from './rng.js';
 import { digest, peek, predicate, type Shape, through, word } from './generate-scalars.js';
+import type { Rng } from './rng.js';
 
 const isPlainObject = (at: string) =>
   `(typeof ${at} === 'object' && ${at} !== null && Object.getPrototypeOf(${at}) === Object.prototype)`;

@@ -1,8 +1,8 @@
 import { array } from './generate-arrays.js';
-import type { Rng } from './rng.js';
 import { immutableMap, immutableRecord, immutableSet, sequence } from './generate-immutable.js';
 import { dictionary, map, record, set } from './generate-keyed.js';
 import { constant, counter, either, flag, type Shape, scalar, word } from './generate-scalars.js';
+import type { Rng } from './rng.js';
 
 export interface ShapeOptions {
   immutable: boolean;

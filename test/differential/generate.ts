@@ -1,8 +1,8 @@
 // Seeded models that read and change their state in every ordinary way.
 import { type Blueprint, bounded, type Program } from './blueprint.js';
-import { Rng } from './rng.js';
 import { counter, type Shape, scalar } from './generate-scalars.js';
 import { anyShape, type ShapeOptions, TOP, wideShape } from './generate-shapes.js';
+import { Rng } from './rng.js';
 
 export interface GenerateOptions {
   /** A model with more states is given a budget of steps that keeps it to this many. */

@@ -27,9 +27,7 @@ function generate(seed) {
   };
   const kind = () => rng.pick(['weak', 'strong', 'strong']);
   const actions = rng.several(1, 5, (index) => {
-    const targets = Array.from({ length: size }, () =>
-      rng.several(rng.percent(90) ? 1 : 0, 2, () => rng.below(size)),
-    );
+    const targets = Array.from({ length: size }, () => rng.several(rng.percent(90) ? 1 : 0, 2, () => rng.below(size)));
     const branches = rng.percent(30) ? 2 : 1;
     return {
       name: `a${index}`,

@@ -6,8 +6,8 @@ import { replay, summarise } from '../oracle/graph.js';
 import { key } from '../oracle/key.js';
 import { explore } from '../oracle/search.js';
 import { watcher } from '../support/engine.js';
-import { Rng } from './rng.js';
 import { ordersOf } from './modes.js';
+import { Rng } from './rng.js';
 
 const MODELS = Number(process.env.EVERYPATH_MODELS ?? 60);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);

@@ -4,9 +4,9 @@ import { describe, expect, it } from 'vitest';
 import { folder } from '../cli/support.js';
 import { render } from '../differential/blueprint.js';
 import { boundsOf, differences, differing, differingSets, unrealTraces, wrongCounts } from '../differential/compare.js';
-import { Rng } from '../differential/rng.js';
 import { liveness, symmetry } from '../differential/modes.js';
 import { generateObjects } from '../differential/objects/generate.js';
+import { Rng } from '../differential/rng.js';
 import { type Exploration, summarise } from '../oracle/graph.js';
 import { checkInTurns, EAGER, essenceOf, everypath, loaded } from './support.js';
 

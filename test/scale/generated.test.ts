@@ -5,8 +5,8 @@ import { folder } from '../cli/support.js';
 import { build, render } from '../differential/blueprint.js';
 import { boundsOf, disagreement } from '../differential/compare.js';
 import { generate } from '../differential/generate.js';
-import { Rng } from '../differential/rng.js';
 import { generateObjects } from '../differential/objects/generate.js';
+import { Rng } from '../differential/rng.js';
 import { checkInTurns, EAGER, everypath, loadedBlueprint } from './support.js';
 
 const { check } = everypath;

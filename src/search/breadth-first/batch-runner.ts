@@ -65,7 +65,7 @@ export class BatchRunner {
     const first = isOwn ? source.cursor : 0;
     const batch = { space, block, first, count, number: queue.next, successors, ends };
     // At the limit on states, those that were counted are still judged, but lead nowhere.
-    const expands = this.lost !== 'max-states' || hooks.some((hook) => hook.needsEveryEdge);
+    const expands = this.lost !== 'max-states' || stages.some((stage) => stage.needsEveryEdge);
     successors.clear();
     try {
       totals.judge.judge(space, block.states, first, first + count, batch.number - first);
