@@ -3,7 +3,7 @@ import { HOST, isInvariant } from '../../model/invariant.js';
 import { isValueCollection, ValueMap } from '../../values/collections.js';
 import { fieldSuffix } from '../../values/field-names.js';
 import { type ImmutableValue, immutableKindOf } from '../../values/types/immutables.js';
-import { sourceOf } from './free-variables.js';
+import { sourceOf } from './code/free-variables.js';
 import { internalsOf } from './inspector.js';
 
 /** Something directly inside an object, and how it extends the object's name. */

@@ -110,7 +110,7 @@ export class Outside {
     throw change.isFresh ? error : new ModelError(`or an earlier step ${error.message}`, { field: error.field });
   }
 
-  /** For the end of a search: compares even the large data that `check` takes a part at a time. */
+  /** For the end of a search: compares even the data that the code seems only to read. */
   checkAll(): void {
     const change = this.#watch.undo();
     const error = change && explain(change, undefined);
@@ -119,11 +119,11 @@ export class Outside {
   }
 
   warnings(): string[] {
-    const { sampled } = this.#watch;
-    if (!sampled) return [];
+    const { costliest } = this.#watch;
+    if (!costliest) return [];
     return [
-      `${sampled.name || 'a variable'} is among more data outside the state than can be compared after every step, so a ` +
-        'change that a later step undoes may be missed. Freeze that data, with Object.freeze at each level or value(…)',
+      `${costliest} lies outside the state and is compared after every step, which slowed the search. ` +
+        'Freeze it, with Object.freeze at each level or value(…)',
     ];
   }
 

@@ -92,16 +92,18 @@ describe('a method that one step replaces and the next puts back', () => {
 describe('large data', () => {
   const zeros = () => new Array(20_000).fill(0);
 
-  it('is compared after every run of a search of moderate size', async () => {
+  it('is compared after every run, however long the search', async () => {
     const cells = zeros();
-    const { error } = await counting(400, (n) => (cells[7] = Number(n === 350)));
+    const { error } = await counting(4000, (n) => (cells[7] = Number(n === 3500)));
     expect(error?.message).toContain('action "act" changed cells[7]');
   });
 
-  it('earns a warning once it is compared only now and then, unless it is frozen or plainly only read', async () => {
+  it('earns a warning once comparing it slows the search, unless it is frozen or plainly only read', async () => {
     const first = (list) => list[0];
     const [cells, frozen, read] = [zeros(), Object.freeze(zeros()), zeros()];
-    expect((await counting(4000, () => first(cells))).warnings).toEqual([expect.stringMatching(/^cells is .* Freeze/)]);
-    expect((await counting(4000, (n) => first(frozen) + read[n] + read.length + read.at(n))).warnings).toEqual([]);
+    expect((await counting(6000, () => first(cells))).warnings).toEqual([
+      expect.stringMatching(/^cells lies .* Freeze/),
+    ]);
+    expect((await counting(6000, (n) => first(frozen) + read[n] + read.length + read.at(n))).warnings).toEqual([]);
   });
 });

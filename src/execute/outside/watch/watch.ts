@@ -1,4 +1,4 @@
-import { INSPECTOR_COST, type Watcher } from './watcher.js';
+import type { Watcher } from './watcher.js';
 
 /** What a watcher watches, for the error. */
 export interface Subject {
@@ -18,61 +18,38 @@ export interface Change {
   suffix: string;
 }
 
-/** After every run, the smallest things are compared up to this many values, and this many through the inspector. */
-const VALUES_EACH_RUN = 4096;
-const INSPECTIONS_EACH_RUN = 16;
-/** The rest is compared in turn: all of it after each run while the allowance lasts, then this much for each run. */
-const FIRST_ALLOWANCE = 50_000_000;
-const ALLOWANCE_EACH_RUN = 256;
+/** Data that the code only reads is compared after every run if it is this small, and otherwise at the end. */
+const SMALL = 64;
+/** Comparing this many values takes a good part of a second. */
+const MANY_COMPARED = 1e8;
 
 /** Decides which watchers compare when. */
 export class Watch {
-  readonly #subjects = new Map<Watcher, Subject>();
-  readonly #eachRun: Watcher[] = [];
-  readonly #inTurn: Watcher[] = [];
-  #turn = 0;
-  #allowance = FIRST_ALLOWANCE;
-  #hasSkipped = false;
+  readonly #subjects: Map<Watcher, Subject>;
+  readonly #eachRun: Watcher[];
+  #runs = 0;
 
   constructor(eachRun: readonly [Watcher, Subject][], atEnd: readonly [Watcher, Subject][]) {
-    let values = 0;
-    let inspections = 0;
-    for (const [watcher, { isOnlyRead }] of eachRun.toSorted(([left], [right]) => left.cost - right.cost)) {
-      const inspects = watcher.cost === INSPECTOR_COST;
-      if (inspects) inspections++;
-      else values += watcher.cost;
-      const fits = inspects ? inspections <= INSPECTIONS_EACH_RUN : values <= VALUES_EACH_RUN;
-      if (fits) this.#eachRun.push(watcher);
-      else if (!isOnlyRead) this.#inTurn.push(watcher);
-    }
-    for (const [watcher, subject] of [...eachRun, ...atEnd]) this.#subjects.set(watcher, subject);
+    this.#eachRun = eachRun.flatMap(([watcher, { isOnlyRead }]) => (isOnlyRead && watcher.cost > SMALL ? [] : watcher));
+    this.#subjects = new Map([...eachRun, ...atEnd]);
   }
 
-  /** The largest thing that was not compared after every run, if any. */
-  get sampled(): Subject | undefined {
-    return this.#hasSkipped ? this.#subjects.get(this.#inTurn.at(-1) as Watcher) : undefined;
+  /** The variable that cost the most to compare, if the comparisons slowed the search. */
+  get costliest(): string | undefined {
+    const costs = new Map<string, number>();
+    for (const watcher of this.#eachRun) {
+      const [name] = (this.#subjects.get(watcher) as Subject).name.split(/[.[]/);
+      costs.set(name, (costs.get(name) ?? 0) + watcher.cost);
+    }
+    const [name, cost = 0] = [...costs].sort(([, left], [, right]) => right - left)[0] ?? [];
+    return cost > SMALL && cost * this.#runs > MANY_COMPARED ? name : undefined;
   }
 
   /** False if something has changed. */
   afterRun(): boolean {
     const watchers = this.#eachRun;
+    this.#runs++;
     for (let index = 0; index < watchers.length; index++) if (!watchers[index].isSame()) return false;
-    return this.#inTurn.length === 0 || this.#takeTurns();
-  }
-
-  #takeTurns(): boolean {
-    const watchers = this.#inTurn;
-    this.#allowance += ALLOWANCE_EACH_RUN;
-    for (let left = watchers.length; left > 0; left--) {
-      if (this.#allowance <= 0) {
-        this.#hasSkipped = true;
-        break;
-      }
-      const watcher = watchers[this.#turn];
-      if (!watcher.isSame()) return false;
-      this.#allowance -= watcher.cost;
-      this.#turn = (this.#turn + 1) % watchers.length;
-    }
     return true;
   }
 
@@ -81,11 +58,7 @@ export class Watch {
     let first: (Change & { isFresh: boolean }) | undefined;
     for (const [watcher, subject] of this.#subjects) {
       if (watcher.isSame()) continue;
-      const change = {
-        subject,
-        suffix: watcher.undo(),
-        isFresh: this.#allowance > 0 || this.#eachRun.includes(watcher),
-      };
+      const change = { subject, suffix: watcher.undo(), isFresh: this.#eachRun.includes(watcher) };
       first ??= change;
     }
     return first;

@@ -1,8 +1,8 @@
 import { types } from 'node:util';
-import { behindStandIn } from '../../model/stand-ins.js';
+import { behindStandIn } from '../../../model/stand-ins.js';
+import { type Internals, internalsOfAll, type Scope, scopeWith } from '../inspector.js';
+import { type Author, authorOf, isOwnScript } from '../scripts.js';
 import { type Analysis, analysisOf, isAssigned } from './free-variables.js';
-import { type Internals, internalsOfAll, type Scope, scopeWith } from './inspector.js';
-import { type Author, authorOf, isOwnScript } from './scripts.js';
 
 export interface Variable {
   name: string;
