@@ -45,7 +45,7 @@ export async function search(model: AnyModel, options: Options): Promise<CheckRe
 function whyOneThread({ order, threads }: SearchPlan, origin: Origin | undefined): string[] {
   if (!threads.atOnce || threads.count === 1 || (origin && order !== 'depth-first')) return [];
   const reason = origin
-    ? 'a depth-first search has no levels to share out'
+    ? 'a reduced or stateless search takes each step in the light of all those before it'
     : 'a thread can only load a model and plugins that came from loadModel and loadPlugins';
   return [`the ${order === 'random' ? 'walks' : 'search'} ran on one thread: ${reason}`];
 }

@@ -45,7 +45,8 @@ function featuresOf(program: Program, request: SearchRequest) {
 
 type Feature = keyof ReturnType<typeof featuresOf>;
 
-const NEEDS_PATH = 'a depth-first search decides from its whole path, and has no levels to save or to share out';
+const NEEDS_PATH = 'a stateless search decides from its whole path, and has no levels to save or to share out';
+const IS_PROVISIONAL = 'what it prunes rests on every conflict seen so far, so no part of it is final before the end';
 
 /** Pairs that could give a wrong verdict, or of which one would mean nothing. The manual shows this table. */
 export const CONFLICTS: readonly [Feature, Feature, reason: string][] = [
@@ -59,9 +60,9 @@ export const CONFLICTS: readonly [Feature, Feature, reason: string][] = [
   ['symmetry', 'stateless', 'it works by remembering orbits, and a stateless search remembers nothing'],
   ['strategy', 'reduction', 'the reduction relies on orders that the strategy may drop'],
   ['strategy', 'stateless', 'a stateless search counts every execution, and a strategy leaves some out'],
-  ['checkpoints', 'reduction', NEEDS_PATH],
+  ['checkpoints', 'reduction', IS_PROVISIONAL],
   ['checkpoints', 'stateless', NEEDS_PATH],
-  ['cluster', 'reduction', NEEDS_PATH],
+  ['cluster', 'reduction', IS_PROVISIONAL],
   ['cluster', 'stateless', NEEDS_PATH],
   ['cluster', 'liveness', 'loops are looked for in the whole graph, and no machine of a cluster holds it'],
   ['cluster', 'checkpoints', 'the search is kept in Redis, and the same command goes on with one that was killed'],

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../../dist/src/cli/commands/index.js';
+import { CONFLICTS } from '../../dist/src/search/conflicts.js';
 import { ROOT } from '../cli/support.js';
 import { hasExamples, runPage } from './transcripts.js';
 
@@ -50,4 +51,11 @@ test("each page is in its folder's index, and each index in the README", () => {
 test.each(COMMANDS)('%s is documented with all its flags', async (usage, _, load) => {
   const words = [`everypath ${usage.split(' ')[0]}`, ...Object.keys((await load()).flags).map((flag) => `\`--${flag}`)];
   expect(words.filter((word) => !textOf('docs/reference/cli.md').includes(word))).toEqual([]);
+});
+
+test('the manual lists the refused pairs of options, each with its reason', () => {
+  const [, table] = textOf('docs/large-models/README.md').split('| because |\n|---|---|---|\n');
+  expect([...table.matchAll(/([^|]+) \|$/gm)].map(([, reason]) => reason.trim())).toEqual(
+    CONFLICTS.map(([, , reason]) => reason),
+  );
 });
