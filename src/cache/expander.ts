@@ -121,7 +121,7 @@ export class Expander {
     }
   }
 
-  #append(note: number, words: Int32Array, start: number, out: Successors): void {
+  #append(effects: number, words: Int32Array, start: number, out: Successors): void {
     const count = words[start];
     out.reserve(count);
     const { records, writes } = out;
@@ -147,7 +147,7 @@ export class Expander {
     }
     out.owners[out.count] = this.#owner;
     const record = out.count++ * RECORD_WORDS;
-    records[record + EFFECTS] = note;
+    records[record + EFFECTS] = effects;
     records[record + HIGH] = high;
     records[record + LOW] = low;
     records[record + WRITES] = end > first + 1 ? first : 0;

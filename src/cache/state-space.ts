@@ -1,6 +1,6 @@
 import type { Interpreter } from '../execute/interpreter.js';
 import { Layout } from '../execute/slots/layout.js';
-import { firstCut, type ShapeChanged } from '../execute/slots/shape.js';
+import { firstSplit, type ShapeChanged } from '../execute/slots/shape.js';
 import { ALL_ACTIONS, Visits } from './audit-schedule.js';
 import type { Block } from './block.js';
 import { Expander } from './expander.js';
@@ -41,7 +41,7 @@ export class StateSpace {
     effectsTable = new EffectsTable(interpreter.runner.routines.count),
   ): StateSpace {
     const states = interpreter.starts.map(({ state }) => state);
-    const layout = new Layout(interpreter.store, firstCut(states, interpreter.paths, interpreter.orders.root));
+    const layout = new Layout(interpreter.store, firstSplit(states, interpreter.paths, interpreter.orders.root));
     return new StateSpace(interpreter, layout, effectsTable, tuning);
   }
 
@@ -73,7 +73,7 @@ export class StateSpace {
     return this.#workspace;
   }
 
-  /** The same space under a coarser cut. Fingerprints and effects stay valid; vectors must be encoded again. */
+  /** The same space under a coarser split. Fingerprints and effects stay valid; vectors must be encoded again. */
   widened(change: ShapeChanged): StateSpace {
     this.transitionCache.refuseIrregularities();
     return new StateSpace(this.interpreter, this.layout.widened(change), this.effectsTable, this.tuning);
@@ -136,9 +136,9 @@ export class StateSpace {
 
   /** Runs a property or `path_end`, and gives its effects, or -1 for a property that is false. */
   evaluate(routine: number, states: Int32Array, base: number): number {
-    const note = this.#effectsOf(routine, states, base, false);
+    const effects = this.#effectsOf(routine, states, base, false);
     this.visit(routine, states, base);
-    return note;
+    return effects;
   }
 
   /** The first of states `first` to `limit` in which a property is not `expected`, or else `limit`. */

@@ -162,8 +162,8 @@ export class TransitionCache {
   #record(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean {
     const { recorder } = this;
     const completed = recorder.run(routine, states, base, picks);
-    const note = completed ? this.effectsTable.of(routine, this.runner) : -1;
-    const earlier = this.trees.insert(routine, recorder.reads, note, recorder.writes, recorder.fingerprintChange());
+    const effects = completed ? this.effectsTable.of(routine, this.runner) : -1;
+    const earlier = this.trees.insert(routine, recorder.reads, effects, recorder.writes, recorder.fingerprintChange());
     if (earlier) throw this.#notDeterministic(routine, earlier, recorder.writes);
     return completed;
   }

@@ -88,7 +88,7 @@ export class Trees {
   insert(
     routine: number,
     reads: readonly number[],
-    note: number,
+    effects: number,
     writes: readonly number[],
     change: readonly number[] | undefined,
   ): number[] | undefined {
@@ -105,9 +105,9 @@ export class Trees {
       via = result;
       link = this.child(node, result);
     }
-    if (link === UNKNOWN && note < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
-    if (link === UNKNOWN) this.#link(parent, via, note < 0 ? DISABLED : this.#addLeaf(note, writes, change));
-    else if (!this.#isLeaf(link, note, writes)) return this.#writesAt(link);
+    if (link === UNKNOWN && effects < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
+    if (link === UNKNOWN) this.#link(parent, via, effects < 0 ? DISABLED : this.#addLeaf(effects, writes, change));
+    else if (!this.#isLeaf(link, effects, writes)) return this.#writesAt(link);
     return undefined;
   }
 
@@ -116,11 +116,11 @@ export class Trees {
     arena.kernel.bindTrees(this.words.byteOffset, width, this.#sparse.byteOffset, this.#sparseMask);
   }
 
-  #isLeaf(link: number, note: number, writes: readonly number[]): boolean {
-    if (link >= DISABLED || note < 0) return link === DISABLED && note < 0;
+  #isLeaf(link: number, effects: number, writes: readonly number[]): boolean {
+    if (link >= DISABLED || effects < 0) return link === DISABLED && effects < 0;
     const known = this.#writesAt(link);
     return (
-      this.words[-link] === note && known.length === writes.length && known.every((word, at) => word === writes[at])
+      this.words[-link] === effects && known.length === writes.length && known.every((word, at) => word === writes[at])
     );
   }
 
@@ -159,10 +159,10 @@ export class Trees {
     return moved;
   }
 
-  #addLeaf(note: number, writes: readonly number[], change: readonly number[] | undefined): number {
+  #addLeaf(effects: number, writes: readonly number[], change: readonly number[] | undefined): number {
     const leaf = this.#allocate(LEAF_WRITES + 1 + writes.length);
     const { words } = this;
-    words[leaf] = note;
+    words[leaf] = effects;
     words[leaf + LEAF_HIGH] = change?.[0] ?? 0;
     words[leaf + LEAF_LOW] = change?.[1] ?? 0;
     words[leaf + LEAF_WHERE] = !change ? UNSETTLED : writes.length > 0 ? -(leaf + LEAF_WRITES) : 0;

@@ -80,7 +80,8 @@ export class Workspace {
   /** Gives the tally what `sift` has counted. */
   handOver(tally: Tally): void {
     const totals = this.#totals;
-    for (let note = 0; note < totals.length; note++) if (totals[note] > 0) tally.add(note, totals[note]);
+    for (let effects = 0; effects < totals.length; effects++)
+      if (totals[effects] > 0) tally.add(effects, totals[effects]);
     totals.fill(0);
   }
 }

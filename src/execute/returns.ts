@@ -1,6 +1,6 @@
 import type { AnyNode, Function as FunctionNode } from 'acorn';
 import type { Program } from '../model/program.js';
-import { parse } from './outside/free-variables.js';
+import { parse } from './outside/code/free-variables.js';
 import { slipIn } from './slips.js';
 
 /** The outermost function in a tree that starts at `start` or later. */

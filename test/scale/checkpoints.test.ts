@@ -99,7 +99,7 @@ describe('a checkpoint is refused with the reason', () => {
     const [model, { path }] = [await loadModel(TWO_PHASE), folder()];
     for (const options of [{ checkpoint: path }, { resume: path }]) {
       expect((await mutate(model, options)).error.message).toContain('cannot be used with mutate');
-      for (const other of [{ verifyReduction: true }, { symmetry: true }, { reduction: 'dpor' }, { cache: false }]) {
+      for (const other of [{ verifyReduction: true }, { reduction: 'dpor' }, { cache: false }]) {
         expect((await check(model, { ...options, ...other })).error.message).toContain('cannot be used with --');
       }
     }

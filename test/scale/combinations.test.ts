@@ -111,20 +111,20 @@ describe.each(FEATURES)('$name gives the results of the plain search', { timeout
   });
 });
 
-describe('a checkpoint', async () => {
-  const model = await loaded(`return defineModel({
+describe('a checkpoint', () => {
+  const LAMPS = `return defineModel({
     state: { lamps: [0, 0, 0] },
     actions: [0, 1, 2].map((i) => ({ name: 'turn' + i, run: (s) => void (s.lamps[i] = (s.lamps[i] + 1) % 3) })),
     symmetry: [['lamps']],
     strategies: { first: (_, [name]) => [name] },
-  });`);
+  });`;
 
   it.each([
     [{ symmetry: true }, {}, 'with --symmetry and without a strategy'],
     [{}, { symmetry: true }, 'without --symmetry and without a strategy'],
     [{ strategy: 'first' }, {}, 'without --symmetry and with the strategy "first"'],
   ])('of a search with %j is refused to one with %j', async (before, after, words) => {
-    const { path } = folder();
+    const [model, { path }] = [await loaded(LAMPS), folder()];
     await everypath.check(model, { ...before, checkpoint: path, maxDepth: 1 });
     expect((await everypath.check(model, { ...after, resume: path })).error.message).toContain(
       `is for a search ${words}`,

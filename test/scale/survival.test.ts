@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
-import { CLI, folder } from '../cli/support.js';
+import { CLI, folder, ROOT } from '../cli/support.js';
 import { essenceOf, everypath, TWO_PHASE } from './support.js';
 
 const { check, loadModel } = everypath;
@@ -20,19 +20,26 @@ async function untilSaved(path: string, child): Promise<void> {
 }
 
 describe('a search ends with the exact count', () => {
-  it('after SIGKILL at random moments', async () => {
+  it.each([
+    ['plain', SEARCH, 4],
+    ['with symmetry', ['check', TWO_PHASE, '--param', 'managers=12', '--symmetry'], 2],
+    ['with liveness', ['check', join(ROOT, 'bench/models/decided.ts'), '--param', 'size=7'], 2],
+  ])('after SIGKILL at random moments, %s', async (_, search, rounds) => {
     const { path, start, json } = folder();
     const signals = [];
-    for (let round = 0; round < 6; round++) {
+    for (let round = 0; round < rounds; round++) {
       const from = round === 0 ? '--checkpoint' : '--resume';
-      const child = start([...SEARCH, from, path, '--checkpoint-every', '0', '--workers', `${1 + (round % 3)}`]);
+      const child = start([...search, from, path, '--checkpoint-every', '0', '--workers', `${1 + (round % 3)}`]);
       await untilSaved(path, child);
       await setTimeout(Math.random() * 150);
       child.kill('SIGKILL');
       signals.push((await child).signal);
     }
     expect(signals).toContain('SIGKILL');
-    expect(essenceOf(await json(...SEARCH, '--resume', path))).toEqual(whole);
+    const unbroken = search === SEARCH ? whole : essenceOf(await json(...search, '--workers', '1'));
+    // Which state stands for an orbit decides which member's action is counted.
+    const coverage = search.includes('--symmetry') ? expect.anything() : unbroken.coverage;
+    expect(essenceOf(await json(...search, '--resume', path))).toEqual({ ...unbroken, coverage, verdict: 'pass' });
     expect(readdirSync(path)).toEqual(['checkpoint.bin']);
   });
 

@@ -60,7 +60,7 @@ describe('check on threads', () => {
     const worker = {
       links: { finder: 0 },
       totals: { level: 0 },
-      options: { tuning: EAGER },
+      plan: { tuning: EAGER },
       attention: Int32Array.of(0),
     };
     const work = vi.fn(() => status);
@@ -96,8 +96,8 @@ describe('check on threads', () => {
     expect((await check(inline, { workers: 2 })).warnings).toEqual([expect.stringContaining('loadModel')]);
     expect((await simulate(inline, { workers: 2, walks: 2 })).warnings).toEqual([expect.stringContaining('loadModel')]);
     const model = await loadModel(TWO_PHASE);
-    expect((await check(model, { workers: 2, symmetry: true })).warnings).toEqual([
-      expect.stringContaining('--symmetry'),
+    expect((await check(model, { workers: 2, reduction: 'dpor' })).warnings).toEqual([
+      expect.stringContaining('a reduced or stateless search'),
     ]);
   });
 });

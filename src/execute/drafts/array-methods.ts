@@ -65,7 +65,7 @@ export const BRANCH_METHODS: ReadonlyMap<string | symbol, Method> = new Map([
   ...methods(['includes', 'indexOf'], search),
 ]);
 
-/** For an array that is not cut into slots. */
+/** For an array that is not split into slots. */
 export const SLOT_METHODS: ReadonlyMap<string | symbol, Method> = new Map([
   ...BRANCH_METHODS,
   ...methods(['slice', 'concat', 'toSorted', 'toSpliced', 'with', 'values', 'entries', Symbol.iterator], readAll),

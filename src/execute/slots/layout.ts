@@ -8,11 +8,11 @@ const SMALL_NUMBERS = 64;
 const hasher = new Hasher();
 
 /**
- * XORs the fingerprint key of `term` at `shape` into two words of `keys`. Keys follow the first cut, whatever the
- * current one, so a state's fingerprint survives cutting again.
+ * XORs the fingerprint key of `term` at `shape` into two words of `keys`. Keys follow the first split, whatever the
+ * current one, so a state's fingerprint survives described again.
  */
 function mixKey(shape: Shape, term: Term, keys: Int32Array, at: number): void {
-  const branch = shape.firstCut;
+  const branch = shape.firstSplit;
   if (branch?.children && branch.admits(term)) {
     for (let index = 0; index < term.items.length; index++) mixKey(branch.children[index], term.items[index], keys, at);
     return;

@@ -3,7 +3,7 @@ import { Hasher } from '../../values/terms/hash.js';
 import type { Place } from '../../values/terms/orders.js';
 import { type ContainerKind, hasInsertionOrder, hasOrder, sameTerms, type Term } from '../../values/terms/term.js';
 
-/** What stays the same of a place in the state, however it is cut. */
+/** What stays the same of a place in the state, however it is split. */
 interface Site {
   readonly path: string;
   readonly place: Place;
@@ -16,7 +16,7 @@ interface Site {
 type Guarantee = ContainerKind | null | 'shares';
 
 /**
- * How one place in the state is cut into slots. A branch is an array or record whose keys never change, and has
+ * How one place in the state is split into slots. A branch is an array or record whose keys never change, and has
  * a shape for each. A leaf is one slot.
  */
 export class Shape implements Site {
@@ -29,8 +29,8 @@ export class Shape implements Site {
   readonly shares: boolean;
   /** A leaf's index in the state vector; for a branch, that of its first leaf. */
   slot = -1;
-  /** The branch that this place was at first. Fingerprints follow that cut for good. */
-  firstCut: Shape | undefined;
+  /** The branch that this place was at first. Fingerprints follow that split for good. */
+  firstSplit: Shape | undefined;
   #indices: Map<unknown, number> | undefined = undefined;
 
   constructor(
@@ -44,7 +44,7 @@ export class Shape implements Site {
     // Probes and edits are for sorted keys.
     this.kind = kind && !children && hasInsertionOrder(kind) && place.keeps(kind) ? undefined : kind;
     this.shares = children?.some(({ shares }) => shares) ?? guarantee === 'shares';
-    this.firstCut = children ? this : undefined;
+    this.firstSplit = children ? this : undefined;
   }
 
   get guarantee(): Guarantee {
@@ -65,7 +65,7 @@ export class Shape implements Site {
   }
 }
 
-/** A run stored a value that the current cut cannot hold. */
+/** A run stored a value that the current split cannot hold. */
 export class ShapeChanged extends Error {
   constructor(
     readonly shape: Shape,
@@ -85,7 +85,7 @@ function leafCount(shape: Shape): number {
 
 const seedOf = ({ high, low }: Readonly<Hasher>, index: number): Hasher => new Hasher().start(high, low).add(index, 0);
 
-function cut(terms: readonly Term[], path: string, place: Place, seed: Hasher): Shape {
+function split(terms: readonly Term[], path: string, place: Place, seed: Hasher): Shape {
   const [first] = terms;
   const site = { path, place, seed, type: first.type };
   const isAlike = first.isContainer && terms.every(({ kind, type }) => kind === first.kind && type === first.type);
@@ -98,18 +98,18 @@ function cut(terms: readonly Term[], path: string, place: Place, seed: Hasher): 
   const children = first.items.map((_, index) => {
     const key = kind === 'array' ? index : first.keys[index].value;
     const items = terms.map((term) => term.items[index]);
-    return cut(items, path + fieldSuffix(key), place.child(kind, key), seedOf(seed, index));
+    return split(items, path + fieldSuffix(key), place.child(kind, key), seedOf(seed, index));
   });
   const branch = new Shape(site, kind, first.keys, children);
   return place.depth > 1 && leafCount(branch) > MAX_BRANCH_LEAVES ? leaf : branch;
 }
 
-/** The finest cut that fits all the initial states. `paths` has one for each part but the last, the shared objects. */
-export function firstCut(states: readonly Term[], paths: readonly string[], root: Place): Shape {
+/** The finest split that fits all the initial states. `paths` has one for each part but the last, the shared objects. */
+export function firstSplit(states: readonly Term[], paths: readonly string[], root: Place): Shape {
   const seed = new Hasher().start(0, 0);
   const parts = paths.map((path, part) => {
     const terms = states.map(({ items }) => items[part]);
-    return cut(terms, path, root.child('array', part), seedOf(seed, part));
+    return split(terms, path, root.child('array', part), seedOf(seed, part));
   });
   const last = paths.length;
   const shared = { path: 'the shared objects', place: root.child('array', last), seed: seedOf(seed, last) };
@@ -122,35 +122,35 @@ function guaranteeAfter({ shape, term }: ShapeChanged): Guarantee {
   return shape.kind === term.kind && shape.type === term.type ? shape.kind : null;
 }
 
-/** A copy of the cut in which the place that changed is a leaf that can hold what came. */
+/** A copy of the split in which the place that changed is a leaf that can hold what came. */
 export function widen(shape: Shape, change: ShapeChanged): Shape {
   const children = shape.children?.map((child) => widen(child, change));
   const copy =
     shape === change.shape
       ? new Shape(shape, guaranteeAfter(change))
       : new Shape(shape, shape.guarantee, shape.keys, children);
-  copy.firstCut = shape.firstCut;
+  copy.firstSplit = shape.firstSplit;
   return copy;
 }
 
-/** A cut as JSON: a branch is the list of its children, and a leaf its guarantee. */
-export type Cutting = Cutting[] | Guarantee;
+/** A split as JSON: a branch is the list of its children, and a leaf its guarantee. */
+export type Split = Split[] | Guarantee;
 
-export function cuttingOf(shape: Shape): Cutting {
-  return shape.children?.map(cuttingOf) ?? shape.guarantee;
+export function splitOf(shape: Shape): Split {
+  return shape.children?.map(splitOf) ?? shape.guarantee;
 }
 
-/** The same place as `shape`, cut as described. */
-export function cutAs(shape: Shape, cutting: Cutting): Shape {
-  const first = shape.firstCut as Shape;
-  const copy = Array.isArray(cutting)
+/** The same place as `shape`, split as described. */
+export function splitAs(shape: Shape, described: Split): Shape {
+  const first = shape.firstSplit as Shape;
+  const copy = Array.isArray(described)
     ? new Shape(
         shape,
         first.guarantee,
         first.keys,
-        first.children?.map((child, index) => cutAs(child, cutting[index])),
+        first.children?.map((child, index) => splitAs(child, described[index])),
       )
-    : new Shape(shape, cutting);
-  copy.firstCut = first;
+    : new Shape(shape, described);
+  copy.firstSplit = first;
   return copy;
 }

@@ -23,7 +23,7 @@ import { makeFolder } from '../../support/folders.js';
 import { differenceFrom, differenceInName, digestOf, type Identity } from '../identity.js';
 import { appendSection, DamagedFile, readSections, type Saved } from './sections.js';
 
-/** Fingerprints are stored, so a change to how values are hashed or first cut needs a new version too. */
+/** Fingerprints are stored, so a change to how values are hashed or first split needs a new version too. */
 const VERSION = 2;
 /** Its states meant something else, so only its first section is read. */
 const OUTDATED_VERSION = 1;

@@ -177,7 +177,7 @@ export class BatchRunner {
         else {
           vector.set(block.states.subarray((first + index) * width, (first + index + 1) * width));
           successors.applyTo(transition, vector, 0);
-          this.totals.judge.cutPath(space, vector, 0);
+          this.totals.judge.endKnownPath(space, vector, 0);
         }
       }
     }

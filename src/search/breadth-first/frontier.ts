@@ -105,7 +105,7 @@ export class Frontier implements Source {
     };
   }
 
-  /** Moves every state to a queue for another cut. Fingerprints do not depend on the cut. */
+  /** Moves every state to a queue for another split. Fingerprints do not depend on the split. */
   moveTo(other: Frontier): Frontier {
     for (; this.readable() > 0; this.drop(1)) {
       const { block, cursor } = this;

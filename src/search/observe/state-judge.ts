@@ -66,13 +66,13 @@ export class StateJudge {
       if (space.evaluate(routine, states, base) < 0) this.onViolation(check, state);
     }
     if (!this.hooksPathEnd) return;
-    const note = space.evaluate(space.interpreter.runner.routines.terminalEnd, states, base);
-    this.tally.add(note);
-    for (const check of space.effectsTable.list[note].violated) this.onViolation(check, state);
+    const effects = space.evaluate(space.interpreter.runner.routines.terminalEnd, states, base);
+    this.tally.add(effects);
+    for (const check of space.effectsTable.list[effects].violated) this.onViolation(check, state);
   }
 
   /** Fires `path_end(model, true)`. That depends on the search's order, so it counts for no coverage. */
-  cutPath(space: StateSpace, states: Int32Array, base: number): void {
+  endKnownPath(space: StateSpace, states: Int32Array, base: number): void {
     space.evaluate(space.interpreter.runner.routines.cachedEnd, states, base);
   }
 

@@ -23,7 +23,7 @@ interface Witness {
 export class Sampler {
   /** The latest transition found, until the space is used again. */
   action = -1;
-  note = -1;
+  effects = -1;
   readonly picks: number[] = [];
   #words: Int32Array = new Int32Array(0);
   #writes = 0;
@@ -151,8 +151,8 @@ export class Sampler {
     );
   }
 
-  #keep(note: number, words: Int32Array, writes: number): true {
-    this.note = note;
+  #keep(effects: number, words: Int32Array, writes: number): true {
+    this.effects = effects;
     this.#words = words;
     this.#writes = writes;
     return true;

@@ -83,7 +83,10 @@ export class Walker {
     try {
       cut = await this.#driver.run({
         isOver: () => this.#isOver(),
-        advance: () => this.#driver.slice(() => this.#advance()),
+        advance: () => {
+          if (this.#isFull()) this.#forget();
+          return this.#driver.slice(() => this.#advance());
+        },
         standing: () => ({ counts: overall(range.counts) }),
         distinctValues: () => this.#space.interpreter.store.size,
       });
@@ -137,7 +140,6 @@ export class Walker {
   }
 
   #advance(): boolean {
-    if (this.#isFull()) this.#forget();
     try {
       if (!this.#trail) this.#begin();
       else if (!this.#step(this.#trail)) this.#trail = undefined;
@@ -148,7 +150,7 @@ export class Walker {
       this.#rng.used = 0;
       this.#vector = this.#space.layout.encode(state);
     }
-    return !this.#isOver();
+    return !this.#isOver() && !this.#isFull();
   }
 
   #begin(): void {
@@ -194,10 +196,10 @@ export class Walker {
     sampler.applyTo(this.#vector);
     trail.add(sampler.action, sampler.picks);
     this.#arrive();
-    tally.add(sampler.note);
+    tally.add(sampler.effects);
     sums.steps++;
     sums.longest = Math.max(sums.longest, trail.length);
-    for (const check of space.effectsTable.list[sampler.note].violated) this.#found(check);
+    for (const check of space.effectsTable.list[sampler.effects].violated) this.#found(check);
     return true;
   }
 

@@ -1,18 +1,18 @@
 import { type Block, newBlock, wordsFor } from '../../cache/block.js';
 import { Layout } from '../../execute/slots/layout.js';
-import { type Cutting, cutAs, cuttingOf } from '../../execute/slots/shape.js';
+import { type Split, splitAs, splitOf } from '../../execute/slots/shape.js';
 import type { Json } from '../../values/json.js';
 import { readTerms, TermWriter } from '../../values/terms/term-codec.js';
 
 /*
- * States in a form that another thread, a later run or another machine can read, though its ids and its cut differ:
+ * States in a form that another thread, a later run or another machine can read, though its ids and its split differ:
  *
  *   the length of the header, as 32 bits; the header, as JSON, padded with spaces to a multiple of four bytes;
  *   two words of fingerprint for each state; then for each slot in turn, one index into its `values` for each state
  */
 interface Header {
   count: number;
-  cutting: Cutting;
+  split: Split;
   terms: Json[];
   /** By slot: positions in `terms`. */
   values: number[][];
@@ -73,7 +73,7 @@ export function pack(layout: Layout, { states, fingerprints }: Block, positions:
   const values = layout.values.map((terms, slot) =>
     readColumn(states, bases, slot, columns.subarray(slot * count)).map((id) => writer.add(terms[id])),
   );
-  const header: Header = { count, cutting: cuttingOf(layout.root), terms: writer.entries, values };
+  const header: Header = { count, split: splitOf(layout.root), terms: writer.entries, values };
   const text = Buffer.from(JSON.stringify(header));
   const headerBytes = Math.ceil(text.length / 4) * 4;
   const Words = wordsFor(widest(values));
@@ -104,10 +104,10 @@ export function unpack(layout: Layout, given: Uint8Array): Block {
   // A copy is sure to be aligned.
   const { buffer } = new Uint8Array(given);
   const headerBytes = new DataView(buffer).getUint32(0, true);
-  const { count, cutting, terms: entries, values }: Header = JSON.parse(Buffer.from(buffer, 4, headerBytes).toString());
+  const { count, split, terms: entries, values }: Header = JSON.parse(Buffer.from(buffer, 4, headerBytes).toString());
   const terms = readTerms(layout.store, entries);
-  const isSameCut = JSON.stringify(cutting) === JSON.stringify(cuttingOf(layout.root));
-  const theirs = isSameCut ? layout : new Layout(layout.store, cutAs(layout.root, cutting));
+  const isSameSplit = JSON.stringify(split) === JSON.stringify(splitOf(layout.root));
+  const theirs = isSameSplit ? layout : new Layout(layout.store, splitAs(layout.root, split));
   const { width } = theirs;
   const columns = new Int32Array(new (wordsFor(widest(values)))(buffer, 4 + headerBytes + count * 8, count * width));
   const block = newBlock(count, width);
@@ -116,8 +116,8 @@ export function unpack(layout: Layout, given: Uint8Array): Block {
     const ids = new Int32Array(positions.map((position) => theirs.idOf(slot, terms[position])));
     writeColumn(states, width, slot, columns.subarray(slot * count, (slot + 1) * count), ids);
   });
-  const ours = isSameCut ? block : newBlock(count, layout.width);
-  if (!isSameCut) {
+  const ours = isSameSplit ? block : newBlock(count, layout.width);
+  if (!isSameSplit) {
     for (let at = 0; at < count; at++) layout.encode(theirs.decode(states, at * width), ours.states, at * layout.width);
   }
   ours.fingerprints.set(new Int32Array(buffer, 4 + headerBytes, count * 2));

@@ -1,5 +1,3 @@
-import type { Successors } from '../../cache/successors.js';
-
 /** The number of a state that the search left out. It is larger than any other. */
 export const OUTSIDE = 2 ** 31 - 1;
 
@@ -12,7 +10,7 @@ const RECENT_ENTRIES = 1 << 15;
 /**
  * Numbers fingerprints in the order in which they are added. The table is open-addressed, with three words an entry:
  * high, low, and the number plus one, so that zero marks an empty entry. As in the visited set, a low word of zero
- * counts as one, a small table of recent entries answers most questions, and the offsets in records are written out.
+ * counts as one, and a small table of recent entries answers most questions.
  */
 export class StateNumbers {
   size = 0;
@@ -21,7 +19,6 @@ export class StateNumbers {
   #table: Int32Array;
   #shift: number;
   readonly #recent = new Int32Array(RECENT_ENTRIES * 3);
-  #missed = new Int32Array(0);
 
   /** A table for this many states. Once one thread has filled it, any can look in it. */
   static sharedTable(states: number): Int32Array {
@@ -89,49 +86,6 @@ export class StateNumbers {
   numberOf(high: number, low: number): number {
     const stored = this.#table[this.#find(high, low || 1) + 2];
     return stored === 0 ? OUTSIDE : stored - 1;
-  }
-
-  /** Adds the successors of the first `count` transitions that `indices` lists. */
-  addAll({ records }: Successors, indices: Int32Array, count: number): void {
-    this.#warm(records, indices, count);
-    for (let at = 0; at < count; at++) this.add(records[(indices[at] << 2) | 1], records[(indices[at] << 2) | 2]);
-  }
-
-  /** Writes the number of each transition's successor, for a batch whose first state is number `first`. */
-  resolve({ records, count }: Successors, ends: Int32Array, first: number, into: Int32Array, offset: number): void {
-    if (this.#missed.length < count) this.#missed = new Int32Array(count * 2);
-    const recent = this.#recent;
-    const missed = this.#missed;
-    let misses = 0;
-    for (let transition = 0, source = 0; transition < count; transition++) {
-      while (transition >= ends[source]) source++;
-      const high = records[(transition << 2) | 1];
-      const low = records[(transition << 2) | 2] || 1;
-      const entry = (high & (RECENT_ENTRIES - 1)) * 3;
-      if (records[(transition << 2) | 3] === 0) into[offset + transition] = first + source;
-      else if (recent[entry] === high && recent[entry + 1] === low) into[offset + transition] = recent[entry + 2] - 1;
-      else missed[misses++] = transition;
-    }
-    this.#warm(records, missed, misses);
-    for (let at = 0; at < misses; at++) {
-      const high = records[(missed[at] << 2) | 1];
-      const low = records[(missed[at] << 2) | 2] || 1;
-      const stored = this.#table[this.#find(high, low) + 2];
-      into[offset + missed[at]] = stored === 0 ? OUTSIDE : stored - 1;
-      if (stored !== 0) this.#remember(high, low, stored);
-    }
-  }
-
-  /** A run of plain loads overlaps its waits for memory, as lookups that branch on the result cannot. */
-  #warm(records: Int32Array, indices: Int32Array, count: number): void {
-    const table = this.#table;
-    const shift = this.#shift;
-    let loaded = 0;
-    for (let at = 0; at < count; at++) {
-      const home = (records[(indices[at] << 2) | 1] >>> shift) * 3;
-      loaded ^= table[home] ^ table[Math.min(home + 8, table.length - 1)];
-    }
-    this.loaded = loaded;
   }
 
   #isFull(more: number): boolean {

@@ -7,7 +7,7 @@ import { hasOrder, indexOfName, type Kind, sameTerms, type Term } from './term.j
  *   kept        code observes the order there
  *   dropped     the records there do not all have the keys that the initial state declares
  *   dictionary  the fields of the records there are so many that they count as one place
- *   whole       code does to the container there what only a draft can follow, so it is not cut into slots
+ *   whole       code does to the container there what only a draft can follow, so it is not split into slots
  */
 type Word = 'kept' | 'dropped' | 'dictionary' | 'whole';
 

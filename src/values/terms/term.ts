@@ -56,7 +56,7 @@ export function hasOrder({ kind, keys }: Parts<Term>): boolean {
 export class Term implements Parts<Term> {
   /** Whether it stands for one thing that all runs share: a primitive, a constant or a value. */
   readonly isAtom: boolean;
-  /** Whether it is a container that can be cut into slots or read in part. */
+  /** Whether it is a container that can be split into slots or read in part. */
   readonly isContainer: boolean;
   // Whether it or anything inside it is a reference, has an order of insertion, or is more than plain data.
   readonly hasReferences: boolean;

@@ -164,7 +164,7 @@ export class ReductionContext {
 
   /** Fires `path_end(model, true)`. */
   endPath(states: Int32Array, base: number): void {
-    if (this.judge.hooksPathEnd) this.judge.cutPath(this.space, states, base);
+    if (this.judge.hooksPathEnd) this.judge.endKnownPath(this.space, states, base);
   }
 
   #found(check: number, route: () => Route): void {

@@ -5,20 +5,20 @@ import { inOrder, type Permutation, type Place, type Symmetry, stepName } from '
 
 const leavesOf = (shape: Shape): Shape[] => shape.children?.flatMap(leavesOf) ?? [shape];
 
-function areCutAlike(one: Shape, other: Shape): boolean {
+function areSplitAlike(one: Shape, other: Shape): boolean {
   const [ours, theirs] = [one.children, other.children];
   if (!ours || !theirs) return ours === theirs;
   const isAlike = one.kind === other.kind && one.type === other.type && sameTerms(one.keys, other.keys);
-  return isAlike && ours.length === theirs.length && ours.every((child, at) => areCutAlike(child, theirs[at]));
+  return isAlike && ours.length === theirs.length && ours.every((child, at) => areSplitAlike(child, theirs[at]));
 }
 
-/** The shapes of the members of each symmetric array that is cut into them. */
-function* cutArrays({ children, kind, keys }: Shape, place: Place): Generator<[group: number, readonly Shape[]]> {
+/** The shapes of the members of each symmetric array that is split into them. */
+function* splitArrays({ children, kind, keys }: Shape, place: Place): Generator<[group: number, readonly Shape[]]> {
   if (!children) return;
   if (place.group !== undefined && kind === 'array') yield [place.group, children];
   for (const [index, child] of children.entries()) {
     const inner = place.children.get(stepName(keys, index));
-    if (inner) yield* cutArrays(child, inner);
+    if (inner) yield* splitArrays(child, inner);
   }
 }
 
@@ -48,13 +48,13 @@ export class Arrangement {
 
   /** Nothing unless each member has slots of its own, like those of the others. */
   static of(layout: Layout, { root, groups }: Symmetry): Arrangement | undefined {
-    const cut = [...cutArrays(layout.root, root)];
-    const byGroup = groups.map((_, group) => cut.flatMap(([owner, members]) => (owner === group ? [members] : [])));
+    const split = [...splitArrays(layout.root, root)];
+    const byGroup = groups.map((_, group) => split.flatMap(([owner, members]) => (owner === group ? [members] : [])));
     const fits = byGroup.every(
       (arrays, group) =>
         arrays.length === groups[group].length &&
         arrays.every(
-          (items) => items.length === arrays[0].length && items.every((item) => areCutAlike(item, items[0])),
+          (items) => items.length === arrays[0].length && items.every((item) => areSplitAlike(item, items[0])),
         ),
     );
     return fits ? new Arrangement(layout, byGroup) : undefined;

@@ -90,15 +90,15 @@ export class SymmetryAudit {
     const { routines } = runner;
     const successors = this.#successors;
     const facts: Behaviour = new Map();
-    const violated = (note: number): number[] => space.effectsTable.list[note].violated.toSorted();
+    const violated = (effects: number): number[] => space.effectsTable.list[effects].violated.toSorted();
     successors.clear();
     space.expand(vector, 0, 0, 0, successors);
     for (let transition = 0; transition < successors.count; transition++) {
-      const note = successors.records[transition * RECORD_WORDS + EFFECTS];
+      const effects = successors.records[transition * RECORD_WORDS + EFFECTS];
       const next = prints.takeSuccessor(vector, 0, successors, transition);
       const isOutlined = inOutline && hasReferences(space.layout, next);
       const orbit = isOutlined ? prints.forms.outlineOf(space.layout.decode(next)) : `${prints.high} ${prints.low}`;
-      facts.set(`to ${orbit} ${violated(note)}`, space.effectsTable.list[note].routine);
+      facts.set(`to ${orbit} ${violated(effects)}`, space.effectsTable.list[effects].routine);
     }
     const isTerminal = successors.count === 0;
     program.properties.forEach(({ kind }, property) => {

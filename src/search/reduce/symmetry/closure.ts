@@ -208,12 +208,12 @@ export class ClosureCheck {
   }
 
   #verdictOf(leaf: number): number {
-    const note = this.space.transitionCache.trees.words[leaf];
-    if (this.#verdicts[note] === undefined) {
-      const violated = String(this.space.effectsTable.list[note].violated.toSorted());
+    const effects = this.space.transitionCache.trees.words[leaf];
+    if (this.#verdicts[effects] === undefined) {
+      const violated = String(this.space.effectsTable.list[effects].violated.toSorted());
       if (!this.#violations.has(violated)) this.#violations.set(violated, this.#violations.size);
-      this.#verdicts[note] = this.#violations.get(violated) as number;
+      this.#verdicts[effects] = this.#violations.get(violated) as number;
     }
-    return this.#verdicts[note];
+    return this.#verdicts[effects];
   }
 }

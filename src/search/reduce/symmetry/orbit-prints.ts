@@ -29,7 +29,7 @@ interface Site {
  *
  * Each member of each group has a bucket, which XORs the keys of that member's values. The fingerprint is the sum of
  * the buckets' hashes, so their order is lost and nothing else is. Values are taken apart to their leaves, wherever
- * the slots end, which keeps fingerprints the same when the state is cut again.
+ * the slots end, which keeps fingerprints the same when the state is split again.
  *
  * References are numbered by where the members are, so a state that has any gets the hash of its canonical form instead.
  */
@@ -147,8 +147,8 @@ export class OrbitPrints {
   /** Adds a value's keys to the shares at `start`, which are the last ones. */
   #share(term: Term, site: Site, start: number): void {
     const { kind, keys, items } = term;
-    const mayBeCut = kind === 'array' || kind === 'record';
-    if (items.length > 0 && (mayBeCut || (site.place && (isSequence(kind) || hasFields(kind))))) {
+    const mayBeSplit = kind === 'array' || kind === 'record';
+    if (items.length > 0 && (mayBeSplit || (site.place && (isSequence(kind) || hasFields(kind))))) {
       for (const [index, item] of items.entries()) {
         this.#share(item, this.#inside(site, kind, keys, index, term.type), start);
       }
