@@ -23,10 +23,11 @@ const MAY_IMPORT = {
   packs: [...CORE, 'execute'],
   lab: ['support', 'load'],
   'router-suite': ['support', 'values', 'trace', 'lab'],
+  ruleset: ['support', 'trace', 'lab'],
   report: [...ENGINE, 'run', 'conform', 'router-suite'],
   explorer: [...ENGINE, 'load', 'run', 'report', 'router-suite'],
   index: [...ENGINE, 'load', 'run', 'conform'],
-  cli: [...ENGINE, 'load', 'scale', 'run', 'conform', 'lab', 'router-suite', 'report', 'explorer'],
+  cli: [...ENGINE, 'load', 'scale', 'run', 'conform', 'lab', 'ruleset', 'router-suite', 'report', 'explorer'],
 };
 /** A pack is written as a user would write one: on the public entry points and the invariants. */
 const PACK = /^src\/packs\/[^/]+\//;

@@ -29,6 +29,11 @@ function valueOfFlag(name: string, { type }: Flag, value: string | undefined, is
 
 function readPositionals(usage: string, words: string[]): Invocation['args'] {
   const places = usage.split(' ').slice(1);
+  const rest = /^<(\w+)\.\.\.>$/.exec(places.at(-1) ?? '')?.[1];
+  if (rest && words.length >= places.length) {
+    const fixed = readPositionals(usage.replace(/ \S+$/, ''), words.slice(0, places.length - 1));
+    return { ...fixed, [rest]: words.slice(places.length - 1) };
+  }
   if (words.length > places.length) throw usageError(`unexpected argument "${words[places.length]}"`);
   if (places[words.length]?.startsWith('<')) throw usageError(`Not enough arguments for everypath ${usage}`);
   return Object.fromEntries(words.map((word, index) => [places[index].slice(1, -1), word]));

@@ -20,11 +20,11 @@ const IPV6 = { family: 10, from: 3, to: 4 };
 const HEADER_BYTES = 16;
 
 // Headers are in the machine's byte order, and values in the network's.
-const native16 = (...values: number[]): Buffer => Buffer.from(Uint16Array.from(values).buffer);
-const native32 = (...values: number[]): Buffer => Buffer.from(Uint32Array.from(values).buffer);
+export const native16 = (...values: number[]): Buffer => Buffer.from(Uint16Array.from(values).buffer);
+export const native32 = (...values: number[]): Buffer => Buffer.from(Uint32Array.from(values).buffer);
 const network16 = (...values: number[]): Buffer => Buffer.from(values.flatMap((value) => [value >> 8, value & 0xff]));
 
-function attribute(type: number, ...parts: Buffer[]): Buffer {
+export function attribute(type: number, ...parts: Buffer[]): Buffer {
   const value = Buffer.concat(parts);
   return Buffer.concat([native16(4 + value.length, type), value, Buffer.alloc(-value.length & 3)]);
 }

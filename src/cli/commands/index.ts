@@ -12,6 +12,7 @@ export const COMMANDS: [usage: string, summary: string, load: () => Promise<Comm
   ['graph <model>', 'Draw the transition graph', () => import('./graph.js')],
   ['endpoint', 'Try the endpoint server on a host of your own', () => import('./endpoint.js')],
   ['worker', 'Do the jobs of a cluster', () => import('./worker.js')],
+  ['ruleset <before> <after...>', 'Say what a change of nftables rules does to traffic', () => import('./ruleset.js')],
   ['suite <run> [suite]', 'Run scenarios as real traffic through a router', () => import('./suite.js')],
   ['doctor', 'Say what this machine can run, and what to install', () => import('./doctor.js')],
 ];

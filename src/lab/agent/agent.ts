@@ -8,7 +8,7 @@ import { askOperation } from './operations.js';
 
 let agentsStarted = 0;
 
-function nextProcessor(): number {
+export function nextProcessor(): number {
   const allowed = /^Cpus_allowed_list:\s*(\S+)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '0';
   const processors = allowed.split(',').flatMap((range) => {
     const [first, last = first] = range.split('-').map(Number);
