@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: ['test/package/projects/**'],
     // The default leaves one core idle, which on two cores doubles the time.
     maxWorkers: availableParallelism(),
     // Node loads the build itself, as it does for users. Vite's transform would slow every import and every call.

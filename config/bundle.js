@@ -11,7 +11,9 @@ const ROOTS = ['index.js', 'cli/commands/check.js', 'cli/parse.js', 'cli/supervi
 /** The threads of the module hooks and of the watchdog load these, and should load no more. */
 const APART = [
   'support/errors.js',
+  'support/optional.js',
   'load/find-file.js',
+  'load/project.js',
   'load/private-members.js',
   'support/decode.js',
   'execute/watchdog/seats.js',

@@ -19,6 +19,7 @@ export {
 export {
   type Action,
   defineModel,
+  defineSpec,
   type Floor,
   type Model,
   type Mutant,

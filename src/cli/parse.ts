@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
 import { UserError } from '../support/errors.js';
+import { withExport } from '../support/model-file.js';
 import { didYouMean } from '../support/spelling.js';
 import type { Command, Flag, Flags } from './command.js';
 import { COMMANDS } from './commands/index.js';
@@ -60,6 +61,10 @@ function readArguments(usage: string, flags: Flags, words: string[]): Invocation
     const isRepeated = flags[name].type === 'string' ? values.length > 1 : new Set(values).size > 1;
     if (isRepeated && !array) throw new UserError(`--${name} was given more than once`);
     args[camelCase(name)] = coerce((array ? values : values[0]) as never);
+  }
+  if (typeof args.export === 'string') {
+    if (typeof args.model !== 'string') throw usageError('--export goes with a model file');
+    args.model = withExport(args.model, args.export);
   }
   return args;
 }

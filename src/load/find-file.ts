@@ -1,7 +1,17 @@
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { decodeText } from '../support/decode.js';
+import { aliasesOf } from './project.js';
 
-export const TYPESCRIPT = /\.m?ts$/;
-const ENDINGS = ['.ts', '.mts', '.js', '.mjs', '/index.ts', '/index.mts', '/index.js', '/index.mjs'];
+export const TYPESCRIPT = /\.([cm]?ts|tsx)$/i;
+export const SCRIPT = /\.([cm]?[jt]s|[jt]sx)$/i;
+export const OURS = /^everypath(\/|$)/;
+const BY_PATH = /^(\.\.?(\/|$)|\/|file:)/;
+const EXTENSIONS = ['.ts', '.mts', '.tsx', '.cts', '.js', '.mjs', '.jsx', '.cjs', '.json'];
+const ENDINGS = [...EXTENSIONS, ...EXTENSIONS.map((extension) => `/index${extension}`)];
+
+export const readSource = (url: string): string => decodeText(readFileSync(new URL(url)));
 
 export const isFile = (url: string): boolean => {
   try {
@@ -12,8 +22,20 @@ export const isFile = (url: string): boolean => {
 };
 
 /** As TypeScript does, a TypeScript file prefers `x.ts` to the `x.js` that may be a stale build of it. */
-export function findFile(url: string, parent: string): string {
-  const source = url.replace(/\.(m?)js$/, '.$1ts');
-  const spellings = TYPESCRIPT.test(parent) ? [source, url] : [url, source];
-  return [...spellings, ...ENDINGS.map((ending) => url.replace(/\/$/, '') + ending)].find(isFile) ?? url;
+function spelt(url: string, parent: string): string | undefined {
+  const sources = [url.replace(/\.([cm]?)js$/, '.$1ts'), url.replace(/\.jsx?$/, '.tsx')].filter((each) => each !== url);
+  const spellings = TYPESCRIPT.test(parent) ? [...sources, url] : [url, ...sources];
+  return [...spellings, ...ENDINGS.map((ending) => url.replace(/\/$/, '') + ending)].find(isFile);
+}
+
+/** The URL of the user's file that an import names, by path or by an alias. Nothing for a package. */
+export function findFile(specifier: string, parent: string): string | undefined {
+  if (BY_PATH.test(specifier)) {
+    const { href } = new URL(specifier, parent);
+    return spelt(href, parent) ?? href;
+  }
+  if (isBuiltin(specifier) || OURS.test(specifier)) return undefined;
+  return aliasesOf(specifier, fileURLToPath(parent))
+    .map((path) => spelt(pathToFileURL(path).href, parent))
+    .find((url) => url !== undefined);
 }

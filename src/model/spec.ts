@@ -93,12 +93,19 @@ export interface Model<State = unknown, Parameters extends object = Params> {
 // biome-ignore lint/suspicious/noExplicitAny: state is both read and written, so no other type admits every model
 export type AnyModel = Model<any, any>;
 
+/** TypeScript types the callbacks that `build` returns before it has seen the state beside them. */
+// biome-ignore lint/suspicious/noExplicitAny: with `unknown`, no such callback would compile
+type KnownOrAny<State> = unknown extends State ? any : State;
+
+/** Returns its argument. Around the spec of a model with parameters, it gives each callback the state's type. */
+export const defineSpec = <State, Points = AnyTestPoints>(spec: Spec<State, Points>): Spec<State, Points> => spec;
+
 export function defineModel<State, Points = AnyTestPoints>(
   spec: Spec<State, Points>,
 ): Model<State, Record<never, never>>;
-export function defineModel<Parameters extends object, State, Points = AnyTestPoints>(
+export function defineModel<Parameters extends object, State, Points = AnyTestPoints, Seen = KnownOrAny<State>>(
   defaults: Parameters,
-  build: (params: Parameters) => Spec<State, Points>,
+  build: (params: Parameters) => Spec<Seen, Points> & Pick<Spec<State>, 'state' | 'states'>,
 ): Model<State, Parameters>;
 export function defineModel(first: object, build?: (params: object) => object): AnyModel {
   const model = build === undefined ? { defaults: {}, build: () => first } : { defaults: first, build };

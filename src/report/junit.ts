@@ -10,7 +10,7 @@ function detail({ outcome, status, message = status, text = message }: Case): Ma
 
 export function junitText({ command, title, seconds, params, figures, warnings, cases }: Summary): string {
   const count = (wanted: Case['outcome']): number => cases.filter(({ outcome }) => outcome === wanted).length;
-  const totals = markup`tests="${cases.length}" failures="${count('failed')}" errors="${count('error')}" skipped="${count('skipped')}" time="${seconds.toFixed(3)}"`;
+  const totals = markup`tests="${cases.length}" failures="${count('failed')}" errors="${count('error')}" time="${seconds.toFixed(3)}"`;
   const properties = [
     ...Object.entries(params).map(([name, value]) => [`param.${name}`, showJson(value)]),
     ...Object.entries(figures),
@@ -21,7 +21,7 @@ export function junitText({ command, title, seconds, params, figures, warnings, 
   });
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="everypath ${command}" ${totals}>
-  <testsuite name="${title}" ${totals}>
+  <testsuite name="${title}" ${totals} skipped="${count('skipped')}">
     <properties>${properties}
     </properties>${tests}
     <system-err>${warnings.map((warning) => markup`${warning}\n`)}</system-err>

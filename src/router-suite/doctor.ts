@@ -3,6 +3,7 @@ import { LabError, missingPrograms, PACKAGES } from '../lab/programs.js';
 import { createLabTarget } from '../lab/router/lab-target.js';
 import { WORLD_PACKAGES } from '../lab/world/world.js';
 import { messageOf } from '../support/errors.js';
+import { installAdvice, isInstalled } from '../support/optional.js';
 
 export interface Diagnosis {
   checks: { name: string; ok: boolean; reason?: string }[];
@@ -28,14 +29,8 @@ async function tryLabTarget(): Promise<string | undefined> {
   }
 }
 
-function tryCluster(): string | undefined {
-  try {
-    import.meta.resolve('bullmq');
-    return missingPrograms(REDIS)?.reason;
-  } catch {
-    return 'the optional dependency bullmq is not installed';
-  }
-}
+const tryPeers = (...packages: string[]): string | undefined =>
+  packages.every(isInstalled) ? undefined : installAdvice('it', packages);
 
 export async function diagnose(): Promise<Diagnosis> {
   const probe = await probeLab();
@@ -45,7 +40,7 @@ export async function diagnose(): Promise<Diagnosis> {
     'the lab, for adapters on the real kernel': noLab,
     'the lab target, for real runs of the suite': await tryLabTarget(),
     "Open vSwitch, for the OpenFlow pack's adapter": missingPrograms(OPEN_VSWITCH)?.reason ?? noLab,
-    "a cluster, with this machine's own Redis": tryCluster(),
+    "a cluster, with this machine's own Redis": tryPeers('bullmq', 'ioredis') ?? missingPrograms(REDIS)?.reason,
   };
   const everything = { ...PACKAGES, ...WORLD_PACKAGES, ...OPEN_VSWITCH, ...REDIS };
   return {

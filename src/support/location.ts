@@ -11,5 +11,5 @@ export function locationOfThrow(thrown: unknown): string | undefined {
     .map(([, file, position]) => (file.startsWith('file:') ? fileURLToPath(file) : file) + position)
     .filter((place) => !place.startsWith(ENGINE_ROOT));
   // A model may itself be installed as a package.
-  return places.find((place) => !place.includes('node_modules')) ?? places.find((place) => /\.m?ts:/.test(place));
+  return places.find((place) => !place.includes('node_modules')) ?? places.find((place) => /\.[cm]?tsx?:/.test(place));
 }

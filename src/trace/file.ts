@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { readText } from '../support/decode.js';
 import { messageOf, UserError } from '../support/errors.js';
+import { mapFile } from '../support/model-file.js';
 import { isObject } from '../support/validate.js';
 import type { Json } from '../values/json.js';
 import type { PathStep } from './retrace.js';
@@ -52,7 +53,7 @@ export function traceFileText(path: string, source: KnownSource, violation: Coun
   const { invariant, message, initial, loop, departure } = violation;
   const head: Omit<TraceFile, 'trace'> = {
     version: TRACE_VERSION,
-    ...(source.model !== undefined && { model: link(source.model) }),
+    ...(source.model !== undefined && { model: mapFile(source.model, link) }),
     params: source.params,
     plugins: source.plugins.map(link),
     origin,
@@ -68,8 +69,10 @@ export function traceFileText(path: string, source: KnownSource, violation: Coun
 /** Finds a file that a trace names: from the trace's folder, else from where it was written, else from here. */
 export function locate(path: string, { origin }: TraceFile, link: string): string {
   const folders = [dirname(realpathSync(path)), ...(origin ? [origin] : []), '.'];
-  const places = folders.map((folder) => resolve(folder, link));
-  return places.find(existsSync) ?? places[0];
+  return mapFile(link, (file) => {
+    const places = folders.map((folder) => resolve(folder, file));
+    return places.find(existsSync) ?? places[0];
+  });
 }
 
 export function readJsonFile(path: string): unknown {

@@ -94,11 +94,13 @@ test('a version 1 trace still replays, and exports as ITF', async () => {
   expect(result).toMatchObject({ exitCode: 1, reproduced: true });
   const big = (value: number) => ({ '#bigint': String(value) });
   const { vars, states } = JSON.parse(read('t.itf.json'));
-  expect(vars).toEqual(['last', 'seen', 'total', 'mbt::actionTaken']);
+  expect(vars).toEqual(['last', 'seen', 'total', 'mbt::actionTaken', 'mbt::nondetPicks']);
+  expect(states[0]['mbt::nondetPicks'].choice1).toEqual({ tag: 'None', value: { '#tup': [] } });
   expect(states[0]).toMatchObject({ last: { '#unserializable': 'null' }, seen: { '#map': [] }, total: big(0) });
   expect(states[2]).toEqual({
     '#meta': { index: 2 },
     'mbt::actionTaken': 'order',
+    'mbt::nondetPicks': { choice1: { tag: 'Some', value: { size: big(3), tags: { '#set': ['rush'] } } } },
     last: { size: big(3), tags: { '#set': ['rush'] } },
     seen: { '#map': [[big(3), true]] },
     total: big(6),

@@ -61,11 +61,6 @@ test.each([
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
 });
 
-test('a model is never loaded as CommonJS', async () => {
-  const { stderr } = await folder({ 'm.js': 'module.exports = {};' }).run('check', 'm.js');
-  expect(stderr).toContain('module is not defined');
-});
-
 test('a plugin file exports a class, an instance or a list, and nothing else', async () => {
   const { json } = folder({
     'm.ts': COUNTER,

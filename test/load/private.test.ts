@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
-import { lowerPrivate } from '../../dist/src/load/lower-private.js';
+import { lowerPrivate } from '../../dist/src/load/compile/lower-private.js';
 import { PrivateScope, SCOPE_KEY } from '../../dist/src/load/private-members.js';
 import { PROGRAMS } from './private-programs.js';
 

@@ -34,6 +34,7 @@ export async function runMainJobs(project: string, bin: string): Promise<void> {
   const fixed = ['denque.ts', '--param', 'faulty=false'];
 
   expect(await bugIn('check', 'denque.ts'), node).toBe('send,send,send');
+  expect(await bugIn('check', 'commonjs.cjs'), node).toBe('take,take');
   expect(await bugIn('check', 'yocto-queue.ts'), node).toBe('send,send,retry,work');
   expect(await bugIn('simulate', 'denque.ts', '--seed', '1', '--workers', '1'), node).toBe('send,send,send');
   expect(await everypath('check', ...fixed, '--workers', '2'), node).toMatchObject({ verdict: 'pass', states: 18 });

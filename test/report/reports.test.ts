@@ -25,6 +25,11 @@ test.each([
   const { json, read } = folder(FILES);
   expect((await json(...command.split(' '), ...OUTPUTS)).verdict).toBe(verdict);
   expect(await xpath(read('out/j.xml'), TALLY)).toBe(tally);
+  // The schema of Jenkins's xUnit plugin allows the root no other attribute.
+  const others = '/testsuites/@*[not(contains(" name tests failures errors time ", concat(" ", name(), " ")))]';
+  expect(await xpath(read('out/j.xml'), `concat(count(${others}), " ", //testsuite/@skipped)`)).toBe(
+    `0 ${tally.at(-1)}`,
+  );
   expect(read('out/r.html')).toContain(`: ${verdict}</title>`);
 });
 

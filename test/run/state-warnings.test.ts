@@ -55,3 +55,19 @@ test.each([
 test('objects that differ earn none', async () => {
   expect((await search(new Set(), (s, name) => s.v.add({ name }))).warnings).toEqual([]);
 });
+
+test('only a property that never looks at the state is said not to read it', async () => {
+  const { warnings } = await check(
+    defineModel({
+      state: { n: 0, jobs: [], pair: [0, 0], owner: { id: 1 } },
+      actions: [{ name: 'add', when: (s) => s.n < 2, run: (s) => void s.n++ }],
+      invariants: [
+        always('empty', (s) => s.jobs.every(Boolean)),
+        always('length', (s) => s.pair.length === 2),
+        always('present', (s) => 'id' in s.owner),
+        always('blind', () => true),
+      ],
+    }),
+  );
+  expect(warnings).toEqual(['property "blind" never reads the state']);
+});

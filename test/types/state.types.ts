@@ -1,4 +1,15 @@
-import { always, type CheckResult, check, defineModel, Invariant, noDeadlock, type Spec, sometimes } from 'everypath';
+import {
+  always,
+  type CheckResult,
+  check,
+  defineModel,
+  defineSpec,
+  Invariant,
+  type Model,
+  noDeadlock,
+  type Spec,
+  sometimes,
+} from 'everypath';
 import { List } from 'immutable';
 import { expectTypeOf } from 'vitest';
 
@@ -47,7 +58,37 @@ defineModel<Workers>({
   invariants: [0, 1].map((i) => always(`idle(${i})`, (s) => expectTypeOf(s).toEqualTypeOf<Workers>())),
 });
 
-// Parameters take their defaults' types. Nor can TypeScript infer both them and the state, so `Spec` names that.
+// With parameters the model's state is inferred too, and `defineSpec` or typed parameters carry it into the callbacks.
+type Counter = Model<{ n: number }, { limit: number }>;
+
+const bare = defineModel({ limit: 2 }, ({ limit }) => ({
+  state: { n: 0 },
+  actions: [{ name: 'add', when: (s) => s.n < limit, run: (s) => void s.n++ }],
+  invariants: [always('small', (s) => s.n < 3)],
+}));
+expectTypeOf(bare).toEqualTypeOf<Counter>();
+
+const wrapped = defineModel({ limit: 2 }, ({ limit }) =>
+  defineSpec({
+    state: { n: limit },
+    actions: [{ name: 'add', run: (s) => void expectTypeOf(s).toEqualTypeOf<{ n: number }>() }],
+    // @ts-expect-error: no such field
+    invariants: [always('small', (s) => s.m < 3)],
+  }),
+);
+expectTypeOf(wrapped).toEqualTypeOf<Counter>();
+
+defineModel({ limit: 2 }, ({ limit }: { limit: number }) => ({
+  state: { n: limit },
+  actions: [{ name: 'add', run: (s) => void expectTypeOf(s).toEqualTypeOf<{ n: number }>() }],
+}));
+
+defineModel<{ limit: number }, Workers>({ limit: 2 }, ({ limit }) => ({
+  state: { busy: Array(limit).fill(false) },
+  actions: [{ name: 'add', run: (s) => void expectTypeOf(s).toEqualTypeOf<Workers>() }],
+}));
+
+// Parameters take their defaults' types, and `Spec` names the state.
 defineModel({ size: 2, strict: false, label: 'x' }, (params): Spec<Workers> => {
   expectTypeOf(params).toEqualTypeOf<{ size: number; strict: boolean; label: string }>();
   return {

@@ -51,6 +51,7 @@ const REPEATABLE = { type: 'string', array: true } as const;
 export const MODEL_FLAGS = {
   param: { ...REPEATABLE, describe: 'Set a parameter, as name=value (repeatable)', coerce: parseParams },
   invariant: { ...REPEATABLE, describe: 'Also check the invariants in this file (repeatable)' },
+  export: textFlag('export', 'Use this export of the model file, not the default one'),
   json: { type: 'boolean', describe: 'Print one JSON object and nothing else' },
 } as const satisfies Flags;
 

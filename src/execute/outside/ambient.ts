@@ -1,6 +1,7 @@
 // Randomness and the clock. Any use of them by a run is an error, whatever becomes of the value.
 import crypto from 'node:crypto';
 import os from 'node:os';
+import { types } from 'node:util';
 import { ModelError } from '../../support/errors.js';
 import { isHarmless, libraryCallers, MAX_FRAMES } from './callers.js';
 import { patchDuringRuns } from './patches.js';
@@ -89,7 +90,7 @@ function forward<Result>(call: () => Result): Result {
 
 /** Libraries of ids draw many bytes at once, and ask for the pool's length whenever they hand some out. */
 function watchPool(pool: unknown, source: Source, trap: Callable): void {
-  if (!(pool instanceof Uint8Array) || pool.length < POOL_BYTES) return;
+  if (!types.isUint8Array(pool) || pool.length < POOL_BYTES) return;
   if (!libraryCallers(trap).some(({ library }) => library)) return;
   const { length } = pool;
   function get(): number {

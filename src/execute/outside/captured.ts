@@ -15,16 +15,17 @@ let isIdle = false;
 
 function connect(): Session {
   const opened = new Session();
-  // Jest runs this file under a global of its own, which the inspector does not see.
-  const global = runInThisContext('globalThis');
-  Object.defineProperty(global, BOX, { value: { watched, noteCapturedUse }, configurable: true });
+  // Under Jest, the inspector and Node's built-ins have one global, and this file and the language's have another.
+  const globals = [runInThisContext('globalThis'), globalThis];
+  for (const global of globals)
+    Object.defineProperty(global, BOX, { value: { watched, noteCapturedUse }, configurable: true });
   opened.connect();
   opened.post('Debugger.enable');
   const timer = setInterval(() => {
     if (isIdle) {
       clearInterval(timer);
       opened.disconnect();
-      delete global[BOX];
+      for (const global of globals) delete global[BOX];
       [session, watched] = [undefined, []];
     }
     isIdle = true;

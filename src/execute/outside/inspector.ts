@@ -157,9 +157,11 @@ export function capturedThis(arrow: object): unknown {
   if (thisOfArrows.has(arrow)) return thisOfArrows.get(arrow);
   const [objectId] = idsOf([arrow]);
   const atEntry = ({ callFrames: [{ callFrameId }] }: Debugger.PausedEventDataType): void => {
-    const params = { callFrameId, expression: 'this', objectGroup: GROUP };
-    const { result } = post<Debugger.EvaluateOnCallFrameReturnType>('Debugger.evaluateOnCallFrame', params);
-    thisOfArrows.set(arrow, valuesOf([result])[0]);
+    // The inspector passes no object from one realm to another, and under Jest the arrow is of this file's.
+    Reflect.set(globalThis, BOX, box);
+    post('Debugger.evaluateOnCallFrame', { callFrameId, expression: `void globalThis['${BOX}'].output.push(this)` });
+    Reflect.deleteProperty(globalThis, BOX);
+    if (box.output.length > 0) thisOfArrows.set(arrow, box.output.pop());
     post('Debugger.resume', { terminateOnResume: true });
   };
   withDebugger('Debugger.paused', atEntry, () => {

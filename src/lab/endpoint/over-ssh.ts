@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { connect, type NetConnectOpts } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import ssh2 from 'ssh2';
+import type ssh2 from 'ssh2';
 import { messageOf } from '../../support/errors.js';
+import { requirePeers } from '../../support/optional.js';
 import { PATIENCE_MS } from '../process.js';
 import { TargetError } from '../target/errors.js';
 import type { Answer, Question } from './server.js';
@@ -20,8 +21,9 @@ export interface SshAccess {
 
 async function connectSsh({ address, user, privateKey, hostKey }: SshAccess): Promise<ssh2.Client> {
   const expected = Buffer.from(hostKey.trim().split(/\s+/)[1] ?? '', 'base64');
+  const { Client } = (await import('ssh2')).default;
   const sock = connect(address as NetConnectOpts).setNoDelay(true);
-  const client = new ssh2.Client();
+  const client = new Client();
   // After the handshake, a failure shows in the requests that it breaks.
   client.on('error', () => {});
   const closed = once(client, 'close').then(() => Promise.reject(new Error('the connection closed')));
@@ -38,7 +40,9 @@ export class EndpointOverSsh implements EndpointLog {
   constructor(
     private readonly access: SshAccess,
     private readonly controlSocket: string,
-  ) {}
+  ) {
+    requirePeers('reaching an endpoint over SSH', 'ssh2');
+  }
 
   async query(sha256s: readonly string[], { waitMs = 0 } = {}): Promise<EndpointRecord[]> {
     const { records, damage } = await this.#ask({ query: sha256s, waitMs }, waitMs);

@@ -1,3 +1,4 @@
+import { requirePeers } from '../../support/optional.js';
 import { jsonByLines } from '../../trace/file.js';
 import { grouped } from '../../trace/text.js';
 import { dotText } from './dot.js';
@@ -23,6 +24,7 @@ export const formatOfFile = (path: string): Format | undefined => FORMATS.find((
 export const defaultMaxNodes = (format: Format): number => (format === 'json' ? 100_000 : 500);
 
 async function svgText(picture: Picture): Promise<string> {
+  requirePeers('drawing an SVG picture', '@viz-js/viz');
   const viz = await (await import('@viz-js/viz')).instance();
   const hurried = { nslimit: 1, nslimit1: 1, mclimit: 0.2, splines: 'line' };
   const graphAttributes = picture.arrows.length > MOST_ARROWS_TO_POLISH ? hurried : {};

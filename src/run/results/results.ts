@@ -101,8 +101,8 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   }
   // A search that stopped at its first violation says nothing about what else could have happened.
   if (complete || (cut && !cut.running)) result.warnings = warningsFor(program, coverage, outcome);
-  for (const index of outcome.blind)
-    result.warnings.push(`property "${program.properties[index].name}" never reads the state`);
+  for (const property of outcome.blind.map((index) => program.properties[index]))
+    if (!touchesState(property)) result.warnings.push(`property "${property.name}" never reads the state`);
   // Finding these takes steps again, and one of them may be the one that ran away.
   if (!cut?.running) result.warnings.push(...stateWarnings(interpreter, counts));
   result.warnings.push(...(outcome.warnings ?? []));
@@ -111,4 +111,19 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   return complete
     ? { ...result, collisionChance: collisionChance(counts.states) }
     : { ...result, verdict: 'incomplete' };
+}
+
+/** A property that depends on no slot may still read what never changes, such as the length of an empty list. */
+function touchesState(property: Program['properties'][number]): boolean {
+  let isTouched = false;
+  const touch = (): never => {
+    isTouched = true;
+    throw new Error('the state was read');
+  };
+  try {
+    property(new Proxy({}, new Proxy({}, { get: touch })));
+  } catch {
+    return true;
+  }
+  return isTouched;
 }

@@ -5,6 +5,7 @@ import type { Program } from '../../model/program.js';
 import type { CheckResult } from '../../search/result.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { makeFolder } from '../../support/folders.js';
+import { splitExport } from '../../support/model-file.js';
 import { isObject } from '../../support/validate.js';
 import { writeWhole } from '../../support/write.js';
 import { type KnownSource, looksLikeTrace, readJsonFile, stepsWithPicks, traceFileText } from '../../trace/file.js';
@@ -22,7 +23,7 @@ const slug = (name: string): string =>
 /** Refuses, before any search, an output path that is a slip for one of the user's programs. */
 export function refuseSourceFiles(outputs: Record<string, string | undefined>): void {
   for (const [flag, path] of Object.entries(outputs)) {
-    if (path !== undefined && /\.[cm]?[jt]s$/i.test(path)) {
+    if (path !== undefined && /\.[cm]?[jt]sx?$/i.test(path)) {
       throw new UserError(`--${flag} takes the JSON file to write, and ${path} is named like source code`);
     }
   }
@@ -89,10 +90,12 @@ export function saveTraces(
   { given, mutant }: { given?: string; mutant?: string } = {},
 ): void {
   const output = new Output(result.warnings, looksLikeTrace);
+  const { file, name } = splitExport(files.model ?? result.model);
   for (const [index, violation] of withPaths(result, given).entries()) {
     const text = (path: string): string => traceFileText(path, { ...files, params: result.params }, violation);
     const names = [
-      parse(files.model ?? result.model).name,
+      parse(file).name,
+      ...(name === undefined ? [] : [name]),
       ...(mutant === undefined ? [] : [mutant]),
       violation.invariant,
     ];

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { Redis, RedisOptions } from 'ioredis';
 import { messageOf, UserError } from '../../support/errors.js';
+import { requirePeers } from '../../support/optional.js';
 
 const CONNECT_SECONDS = 10;
 const ANSWER_SECONDS = 30;
@@ -36,12 +37,8 @@ export function addressOf(text: string): Address {
 }
 
 export async function loadLibraries(): Promise<[typeof import('bullmq'), { Redis: typeof Redis }]> {
-  try {
-    return await Promise.all([import('bullmq'), import('ioredis')]);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new UserError('--cluster needs two optional packages; run: npm install bullmq@6 ioredis@5');
-  }
+  requirePeers('--cluster', 'bullmq', 'ioredis');
+  return Promise.all([import('bullmq'), import('ioredis')]);
 }
 
 /** Bounds a wait for Redis, and words its failure. */

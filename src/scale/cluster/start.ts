@@ -1,6 +1,7 @@
 import type { Interpreter } from '../../execute/interpreter.js';
 import { recordInputsOf } from '../../execute/outside/inputs.js';
 import type { Origin } from '../../load/origin.js';
+import { settingsOf } from '../../load/project.js';
 import { sourcesOf } from '../../load/sources.js';
 import type { Params } from '../../model/spec.js';
 import type { Budget } from '../../search/limits.js';
@@ -34,7 +35,8 @@ export async function searchOnCluster(
     throw new UserError('a cluster can only run a model and plugins that came from loadModel and loadPlugins');
   recordInputsOf(interpreter.program);
   const sources = sourcesOf(origin);
-  const bundle = bundleOf({ ...origin, params }, sources, identityOf(interpreter, [...sources.values()]));
+  const files = new Map([...settingsOf(sources.keys()), ...sources]);
+  const bundle = bundleOf({ ...origin, params }, files, identityOf(interpreter, [...sources.values()]));
   // A run is known by its plan, and must be the same run under another time limit or from another machine.
   const search = { ...asked, limits: { maxDepth: asked.limits.maxDepth }, threads: { count: 1, atOnce: false } };
   const plan: Plan = { version: VERSION, bundle, search, orders: interpreter.program.orders.toSorted() };

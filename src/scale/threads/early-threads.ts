@@ -1,11 +1,14 @@
+import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
+import { pathToFileURL } from 'node:url';
 import { kernelCode } from '../../execute/kernel.js';
 import { Channel } from './channel.js';
 
 const waiting: Channel[] = [];
 
-const launch = (): Channel =>
-  new Channel(new URL('./dist/src/run/thread.js', import.meta.resolve('everypath/package.json')), kernelCode());
+const manifest = (): string => createRequire(import.meta.url).resolve('everypath/package.json');
+
+const launch = (): Channel => new Channel(new URL('./dist/src/run/thread.js', pathToFileURL(manifest())), kernelCode());
 
 /** These threads load the engine while this one loads the model. They touch no file of the user's. */
 export function startThreadsEarly(workers: number): void {

@@ -4,7 +4,7 @@
 import { createRequire } from 'node:module';
 import type * as Ast from 'acorn';
 import type MagicString from 'magic-string';
-import { type Declaration, SCOPE_KEY } from './private-members.js';
+import { type Declaration, SCOPE_KEY } from '../private-members.js';
 
 /** The libraries are loaded by the first file that needs them. */
 const require = createRequire(import.meta.url);
