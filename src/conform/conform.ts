@@ -6,7 +6,7 @@ import { emptyResult } from '../run/results/results.js';
 import type { CheckResult } from '../search/result.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { Interrupted } from '../support/interruption.js';
-import { ANYTHING, COUNT, checkFields, type Rule } from '../support/validate.js';
+import { ANYTHING, BOOLEAN, COUNT, checkFields, type Rule } from '../support/validate.js';
 import { PLAIN } from '../trace/text.js';
 import type { Counterexample } from '../trace/types.js';
 import { Campaign } from './campaign.js';
@@ -26,12 +26,14 @@ export interface ConformOptions<State = never, Parameters = object> extends Cove
   stepTimeout?: number;
   /** How many simpler paths may be tried on the real system. */
   maxShrinks?: number;
+  /** Goes on past a divergence, and reports one path for each symptom. */
+  all?: boolean;
 }
 
 export interface ConformResult
   extends CoverSummary,
     Pick<CheckResult, 'verdict' | 'model' | 'params' | 'coverage' | 'warnings' | 'seconds' | 'error'> {
-  /** The divergence, if there is one. Otherwise, what the model itself violates. */
+  /** The divergences, if there are any. Otherwise, what the model itself violates. */
   violations: (Counterexample & Partial<Divergence>)[];
   /** What was run on the real system, apart from shrinking. */
   paths: number;
@@ -44,6 +46,7 @@ const RULES: Record<keyof ConformOptions, Rule> = {
   workers: POSITIVE,
   stepTimeout: ['a number above zero', (value) => typeof value === 'number' && value > 0],
   maxShrinks: COUNT,
+  all: BOOLEAN,
 };
 
 const DEFAULT_STEP_SECONDS = 30;
@@ -69,21 +72,21 @@ async function adaptersOf({ adapter, workers = 1 }: ConformOptions<unknown>): Pr
 }
 
 function resultOf(campaign: Campaign, error: UserError | undefined): ConformResult {
-  const { plan, paths, steps, coverage, shrinker, brokenRoute } = campaign;
+  const { plan, paths, steps, coverage, shrinkers, all, brokenRoute } = campaign;
   const result: ConformResult = {
     ...emptyResult('pass', plan.graph.interpreter.program),
     ...plan.summary(),
     paths,
     steps,
     coverage,
-    violations: shrinker ? [shrinker.divergence()] : [],
+    violations: shrinkers.map((shrinker) => shrinker.divergence()),
     seconds: plan.budget.seconds,
   };
   if (error) {
     return { ...result, verdict: 'error', error: brokenRoute ? plan.reportOn(error, brokenRoute) : plan.report(error) };
   }
-  if (shrinker) {
-    if (result.incomplete?.reason !== 'interrupted') delete result.incomplete;
+  if (shrinkers.length > 0) {
+    if (!all && result.incomplete?.reason !== 'interrupted') delete result.incomplete;
     return { ...result, verdict: 'violation' };
   }
   if (steps === 0) result.incomplete ??= { reason: 'no-steps', message: 'there was no step to compare' };
@@ -101,7 +104,7 @@ function withOwnViolations(result: ConformResult, plan: Plan): ConformResult {
 
 /**
  * Runs paths that cover a model on the real system, and shrinks the first from which it diverges.
- * A broken model, a bad option or a throw from the adapter gives the verdict `error`, and does not throw.
+ * A broken model, a bad option or an adapter that fails gives the verdict `error`, and does not throw.
  */
 export async function conform<State, Parameters extends object>(
   model: Model<State, Parameters>,
@@ -112,7 +115,7 @@ export async function conform<State, Parameters extends object>(
     checkFields('the options', options, RULES);
     const { signal, stepTimeout = DEFAULT_STEP_SECONDS, maxShrinks = DEFAULT_SHRINKS } = options;
     const program = compile(model, options.params, options.invariants);
-    const running = new Campaign(new Plan(program, options), maxShrinks);
+    const running = new Campaign(new Plan(program, options), maxShrinks, options.all);
     campaign = running;
     const adapters = await adaptersOf(options as ConformOptions<unknown>);
     await running.plan.explore(true);

@@ -15,7 +15,7 @@ export function printObservation(seen: Observation | undefined, paint: Paint): s
 const asArgument = (file: string): string => shellWord(file.replace(/^-/, './-'));
 
 function printDivergence(divergence: Divergence, paint: Paint, adapterFile?: string): string[] {
-  const { trace, shortest, shrunkFrom, observations, flaky, traceFile } = divergence;
+  const { trace, shortest, shrunkFrom, observations, flaky, location, traceFile } = divergence;
   const size = [
     counted(trace.length, 'step'),
     shortest && 'shortest',
@@ -26,6 +26,7 @@ function printDivergence(divergence: Divergence, paint: Paint, adapterFile?: str
     '',
     ...printSteps(divergence, paint, (index) => printObservation(observations[index], paint)),
   ];
+  if (location) lines.push('', `  thrown at ${printable(location)}`);
   if (flaky) lines.push('', "  Look for a race, or for something that the adapter's reset leaves behind.");
   if (traceFile === undefined || adapterFile === undefined) return lines;
   return [...lines, '', `  replay: everypath replay ${asArgument(traceFile)} --adapter ${asArgument(adapterFile)}`];
@@ -34,10 +35,11 @@ function printDivergence(divergence: Divergence, paint: Paint, adapterFile?: str
 function printSummary(result: ConformResult, paint: Paint): string[] {
   const { verdict, cover, covered, total, paths, steps, incomplete } = result;
   if (verdict === 'error') return [];
-  const [first] = result.violations;
+  const [first, second] = result.violations;
+  const diverges = second ? `✗ diverges in ${result.violations.length} ways` : first?.flaky ? '✗ flaky' : '✗ diverges';
   const headline = {
     pass: paint('green', '✓ conforms'),
-    violation: paint('red', !first?.departure ? '✗ the model itself is wrong' : first.flaky ? '✗ flaky' : '✗ diverges'),
+    violation: paint('red', first?.departure ? diverges : '✗ the model itself is wrong'),
     incomplete: paint('yellow', '? incomplete'),
   }[verdict];
   const { noun } = CRITERIA[cover];

@@ -1,10 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
+import { locationOfThrow } from '../support/location.js';
 import { narrate } from '../trace/narrate.js';
 import type { Route } from './cover/graph.js';
 import type { Plan } from './cover/plan.js';
 import { CONFORMANCE, type Divergence, describeDeparture } from './drive/divergence.js';
-import type { Observation } from './drive/drive.js';
+import { type Observation, thrownAt } from './drive/drive.js';
 import { Simplifier } from './simpler.js';
+import { symptomOf } from './symptom.js';
 
 /** A route that ends with the step at which the real system diverged. */
 export interface Failure {
@@ -28,6 +30,7 @@ function isSimpler(route: Route, than: Route): boolean {
 
 /** Holds the simplest failure so far, so that it outlasts an error or an interruption. */
 export class Shrinker {
+  hasRun = false;
   #best: Failure;
   /** Of the runs of the first failure, how many diverged, if not all. */
   #flakyRuns: number | undefined;
@@ -47,7 +50,12 @@ export class Shrinker {
     this.#simplifier = new Simplifier(plan.exact);
   }
 
+  get isFlaky(): boolean {
+    return this.#flakyRuns !== undefined;
+  }
+
   async run(): Promise<void> {
+    this.hasRun = true;
     const route = this.plan.exact.adopt(this.first.route);
     this.#best = { ...this.first, route };
     let diverged = 1;
@@ -59,8 +67,11 @@ export class Shrinker {
   divergence(): Divergence {
     const { route, observations } = this.#best;
     const { exact } = this.plan;
-    const departure = observations[observations.length - 1];
-    const flaky = this.#flakyRuns !== undefined;
+    const last = observations[observations.length - 1];
+    const isBehind = observations.some((seen) => seen !== last && !seen.matches);
+    const departure: Observation = isBehind ? { ...last, behind: true } : last;
+    const location = locationOfThrow(thrownAt(last)?.cause);
+    const flaky = this.isFlaky;
     const doubt = flaky ? `flaky, in ${this.#flakyRuns} of ${REPEATS + 1} runs, ` : '';
     return {
       invariant: CONFORMANCE,
@@ -71,6 +82,8 @@ export class Shrinker {
       departure,
       flaky,
       shrunkFrom: this.first.observations.length,
+      symptom: symptomOf(last).name,
+      ...(location && { location }),
     };
   }
 

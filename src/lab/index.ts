@@ -18,6 +18,7 @@ export type { Flow } from './netlink.js';
 export type { LabNode } from './node.js';
 export { type LabProbe, probeLab } from './probe.js';
 export type { LabProcess } from './process.js';
+export { LabError } from './programs.js';
 export { createLabTarget, type LabTarget } from './router/lab-target.js';
 export { type Capabilities, type Capability, capabilitiesWithout } from './target/capabilities.js';
 export { createTarget } from './target/create.js';

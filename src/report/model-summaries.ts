@@ -78,7 +78,12 @@ export function conformSummary(result: ConformResult): Summary {
     paths: grouped(paths),
     steps: grouped(steps),
   };
-  const cases = [...violations.map(violated), ...passed, ...endingCases('the run', result)];
+  // CI servers tell cases apart by name.
+  const named = violations.map((it) => ({
+    ...violated(it),
+    ...(violations.length > 1 && it.symptom && { name: it.symptom }),
+  }));
+  const cases = [...named, ...passed, ...endingCases('the run', result)];
   return { ...commonParts('conform', result, 'never run'), figures, cases };
 }
 

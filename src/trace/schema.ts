@@ -21,7 +21,15 @@ export const traceSchema: z.ZodType<TraceFile> = z
     initial: index.optional().describe('An index into the initial states of the model.'),
     loop: index.optional().describe('For liveness: the index in trace from which the steps repeat for ever.'),
     departure: z
-      .strictObject({ step: index, action: name, expected: json, observed: json, matches: z.boolean() })
+      .strictObject({
+        step: index,
+        action: name,
+        expected: json,
+        observed: json,
+        matches: z.boolean(),
+        threw: z.string().optional(),
+        behind: z.literal(true).optional(),
+      })
       .optional()
       .describe('From conform: the step at which the real system did something else.'),
     trace: z.array(

@@ -42,7 +42,15 @@ export interface Counterexample extends Trace {
   /** Set when the search as a whole shows the failure and no path does, as for `sometimes` and coverage floors. */
   pathless?: true;
   /** Set by `conform`: the step, counted from 1, at which the real system did something else. */
-  departure?: { step: number; action: string; expected: Json; observed: Json; matches: boolean };
+  departure?: {
+    step: number;
+    action: string;
+    expected: Json;
+    observed: Json;
+    matches: boolean;
+    threw?: string;
+    behind?: true;
+  };
   /** Where the command line saved this trace. */
   traceFile?: string;
 }

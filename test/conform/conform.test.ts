@@ -12,6 +12,7 @@ import {
   sometimes,
   Violation,
 } from 'everypath';
+import { LabError } from 'everypath/lab';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { COUNTER, folder, ROOT, untilPrinted } from '../cli/support.js';
 
@@ -78,7 +79,14 @@ test('a divergence that does not repeat is flaky', async () => {
 
 test.for([
   { apply: () => new Promise(() => {}), says: 'apply timed out after 0.05 s at step 1, "push"' },
-  { observe: () => Promise.reject(new Error('gone')), says: 'observe threw at step 1, "push": gone' },
+  { reset: () => Promise.reject(new Error('gone')), says: 'reset threw: gone' },
+  { expect: () => Promise.reject(new Error('slip')), says: 'expect threw at step 1, "push": slip' },
+  { observe: () => Promise.reject(new LabError('no lab')), says: 'observe threw at step 1, "push": no lab' },
+  {
+    observe: vi.fn(() => 'any').mockRejectedValueOnce(new Error('blip')),
+    matches: () => true,
+    says: 'blip. That did not repeat',
+  },
   { refuse: () => true, says: 'refuse returned true' },
 ])('$says is an error, and is torn down', async ({ says, ...more }) => {
   const adapter = realStack(more);

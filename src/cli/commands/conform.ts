@@ -13,6 +13,7 @@ export const flags = {
   ...MODEL_FLAGS,
   adapter: fileFlag('adapter', 'The adapter to the real system (required)'),
   ...COVER_FLAGS,
+  all: { type: 'boolean', describe: 'Go on after a divergence: one trace per symptom' },
   workers: countFlag('workers', 'Run this many instances of the adapter at once', 1),
   'step-timeout': numberFlag('step-timeout', 'Seconds for each call of the adapter', 'a number above 0', (s) => s > 0),
   'max-shrinks': countFlag('max-shrinks', 'Try at most this many simpler paths', 0),
@@ -44,6 +45,7 @@ async function compare(args: Given, signal: AbortSignal): Promise<Report & { res
     workers,
     stepTimeout,
     maxShrinks,
+    all: args.all,
     signal,
   });
   saveTraces({ ...result, incomplete: undefined }, { model: args.model, plugins }, { given: traceOut });

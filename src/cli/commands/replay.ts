@@ -1,3 +1,4 @@
+import { showComparison } from '../../conform/drive/divergence.js';
 import { type ReplayResult, replay } from '../../conform/drive/replay.js';
 import { printObservation } from '../../conform/print.js';
 import { compile } from '../../model/program.js';
@@ -9,7 +10,7 @@ import { locate } from '../../trace/file.js';
 import { printHeadline, printSteps } from '../../trace/print.js';
 import { readTraceFile } from '../../trace/read.js';
 import { restoreParams } from '../../trace/saved-params.js';
-import { counted, type Paint, printable, showJson } from '../../trace/text.js';
+import { counted, type Paint, printable } from '../../trace/text.js';
 import { loadAdapter } from '../adapter.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { fileFlag, MODEL_FLAGS } from '../flags/flags.js';
@@ -28,10 +29,10 @@ function conclusion(result: ReplayResult, sought: string | undefined, paint: Pai
   const steps = counted(result.trace.length, 'step');
   if (verdict === 'incomplete') return `${paint('yellow', '? incomplete')}: interrupted`;
   if (departure) {
-    const { step, action, expected, observed } = departure;
+    const { step, action } = departure;
     const where = `the real system departs from the trace at step ${step}, ${printable(action)}`;
     const headline = reproduced ? paint('red', '✗ reproduced') : paint('yellow', '≠ departed');
-    return `${headline}: ${where}: expected ${showJson(expected)}, observed ${showJson(observed)}`;
+    return `${headline}: ${where}: ${showComparison(departure)}`;
   }
   const followed = observations ? ', and the real system did the same' : '';
   if (verdict === 'pass') return `${paint('green', '✓ clean')}: ${steps} ran with no violation${followed}`;

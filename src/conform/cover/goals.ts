@@ -62,9 +62,14 @@ export const CRITERIA: Record<Cover, Criterion> = {
 
 /** The goals that some routes have met. */
 export class Goals {
-  readonly #met = new Set<number>();
+  readonly #met: Set<number>;
 
-  constructor(readonly criterion: Criterion) {}
+  constructor(
+    readonly criterion: Criterion,
+    earlier?: Goals,
+  ) {
+    this.#met = new Set(earlier && earlier.#met);
+  }
 
   get size(): number {
     return this.#met.size;

@@ -17,7 +17,7 @@ import { ModelGraph, type Route } from './graph.js';
 import { Refusals } from './refusals.js';
 import { Region } from './region.js';
 import { sample } from './sample.js';
-import { tour } from './tour.js';
+import { type Earlier, tour } from './tour.js';
 
 export interface CoverOptions<State = never, Parameters = object>
   extends Pick<CheckOptions<State, Parameters>, 'params' | 'invariants'>,
@@ -78,6 +78,7 @@ export class Plan {
   #search: CheckedGraph<Region> | undefined;
   #region: Region;
   #total: number | undefined;
+  #dealt = 0;
   /** Why states were left unexplored, and why routes were left undealt. */
   #unexplored: CoverSummary['incomplete'];
   #stop: CoverSummary['incomplete'];
@@ -133,12 +134,12 @@ export class Plan {
   }
 
   /** Several takers may share the generator. */
-  async *routes(adapter: Pick<Adapter, 'refuse'>): AsyncGenerator<Route> {
+  async *routes(adapter: Pick<Adapter, 'refuse'>, earlier: Earlier = {}): AsyncGenerator<Route> {
     if (this.#stop) return;
     const { cover, options, graph } = this;
     const { seed = 0, pathLength, maxDepth = Infinity, maxTime } = options;
     const { maxPaths = cover === 'sample' && maxTime === undefined ? DEFAULT_SAMPLE : Infinity } = options;
-    this.refusals = new Refusals(this.exact, adapter);
+    if (this.#dealt === 0) this.refusals = new Refusals(this.exact, adapter);
     const length = Math.min(
       pathLength ?? (cover === 'sample' ? options.maxDepth : undefined) ?? DEFAULT_LENGTH,
       maxDepth,
@@ -146,11 +147,10 @@ export class Plan {
     const routes =
       cover === 'sample'
         ? sample(graph, String(seed), length, this.refusals)
-        : tour(this.#region, CRITERIA[cover], length, this.refusals);
-    let dealt = 0;
+        : tour(this.#region, CRITERIA[cover], length, this.refusals, earlier);
     let breathed = -Infinity;
     for (const route of routes) {
-      if (dealt++ === maxPaths) {
+      if (this.#dealt++ === maxPaths) {
         this.#stop = { reason: 'max-paths', message: `stopped at the limit of ${counted(maxPaths, 'path')}` };
         return;
       }

@@ -12,7 +12,7 @@ export interface AdapterPath<State = unknown> {
   steps: readonly AdapterStep[];
 }
 
-/** Connects a model to a real system. A throw from any method is an error, never a finding. */
+/** Connects a model to a real system. For `conform`, a throw from `apply` or `observe` that repeats is a finding. */
 export interface Adapter<State = unknown, Result = unknown, Observation = unknown> {
   /** Runs once, before the first path, with the parameters of the model. */
   setup?(context: { params: Record<string, unknown> }): void | Promise<void>;

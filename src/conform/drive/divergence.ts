@@ -1,4 +1,4 @@
-import { showJson } from '../../trace/text.js';
+import { printable, showJson } from '../../trace/text.js';
 import type { Counterexample } from '../../trace/types.js';
 import type { Observation } from './drive.js';
 
@@ -15,10 +15,14 @@ export interface Divergence extends Counterexample {
   flaky: boolean;
   /** The number of steps before shrinking. */
   shrunkFrom: number;
+  /** What tells it from other faults: the action, and what differed. */
+  symptom: string;
+  /** Where the real system threw, as `file:line:column`. */
+  location?: string;
 }
 
-export const showComparison = ({ expected, observed }: Observation): string =>
-  `expected ${showJson(expected)}, observed ${showJson(observed)}`;
+export const showComparison = ({ expected, observed, threw }: Observation): string =>
+  threw === undefined ? `expected ${showJson(expected)}, observed ${showJson(observed)}` : `threw: ${printable(threw)}`;
 
 export const describeDeparture = (departure: Observation): string =>
-  `at step ${departure.step}, ${departure.action}: ${showComparison(departure)}`;
+  `at step ${departure.step}, ${departure.action}: ${showComparison(departure)}${departure.behind ? ', after an earlier divergence' : ''}`;

@@ -17,6 +17,23 @@ export interface Observation {
   expected: Json;
   observed: Json;
   matches: boolean;
+  /** The message, if `apply` or `observe` threw. */
+  threw?: string;
+  /** On a departure: an earlier step of its path diverged too. */
+  behind?: true;
+}
+
+const throws = new WeakMap<Observation, ModelError>();
+
+/** The error behind `threw`, for where a throw is no finding. */
+export const thrownAt = (observation: Observation): ModelError | undefined => throws.get(observation);
+
+/** A call that timed out has no cause. The lab's errors go by name, as it is not loaded for other systems. */
+function isOfTheSystem(error: unknown): error is ModelError {
+  if (!(error instanceof ModelError) || error.cause === undefined) return false;
+  const causes = new Set<unknown>([error.cause]);
+  for (const cause of causes) causes.add((cause as Error | undefined)?.cause);
+  return ![...causes].some((cause) => ['LabError', 'TargetError'].includes((cause as Error | undefined)?.name ?? ''));
 }
 
 const REQUIRED = ['reset', 'apply', 'observe', 'expect'];
@@ -102,7 +119,7 @@ export async function allFinished(running: Promise<unknown>[]): Promise<void> {
   if (failures.length > 0) throw failures.find((failure) => !(failure instanceof Interrupted)) ?? failures[0];
 }
 
-/** Runs paths of a model on a real system. Throws `ModelError` if the adapter does, or `Interrupted`. */
+/** Runs paths of a model on a real system. Throws `ModelError` if the adapter fails, or `Interrupted`. */
 export class Driver {
   /** How many steps were compared, and whether `observe` or `expect` returned anything at one of them. */
   #steps = 0;
@@ -143,8 +160,8 @@ export class Driver {
     return outcome.value;
   }
 
-  /** Resets the real system, then yields each step's observation, up to the first that does not match. */
-  async *drive(interpreter: Interpreter, walk: Walk): AsyncGenerator<Observation> {
+  /** Resets the real system, then yields each step's observation, up to a throw or, unless it `goesOn`, a mismatch. */
+  async *drive(interpreter: Interpreter, walk: Walk, goesOn = false): AsyncGenerator<Observation> {
     const { adapter } = this;
     await this.#call('reset', () => adapter.reset(interpreter.modelOf(stateOf(interpreter, walk, 0))));
     for (const [index, { action: number, picks, state }] of walk.transitions.entries()) {
@@ -156,8 +173,20 @@ export class Driver {
         return { action, choices, events };
       };
       const [forApply, forExpect] = [copyOfStep(), copyOfStep()];
-      const result = await this.#call('apply', () => adapter.apply(forApply), at);
-      const observed = await this.#call('observe', () => adapter.observe(result), at);
+      let observed: unknown;
+      try {
+        const result = await this.#call('apply', () => adapter.apply(forApply), at);
+        observed = await this.#call('observe', () => adapter.observe(result), at);
+      } catch (error) {
+        if (!isOfTheSystem(error)) throw error;
+        // `expect` is not asked, since it may rely on what `apply` did.
+        const threw = messageOf(error.cause);
+        const seen = { ...at, expected: null, observed: { threw }, matches: false, threw };
+        throws.set(seen, error);
+        this.#sawSomething = true;
+        yield seen;
+        return;
+      }
       const expected = await this.#call('expect', () => adapter.expect(interpreter.modelOf(state), forExpect), at);
       this.#steps++;
       this.#sawSomething ||= observed !== undefined || expected !== undefined;
@@ -169,7 +198,7 @@ export class Driver {
         throw new ModelError(`the adapter's matches returned ${showValue(matches)}, not true or false`, { action });
       }
       yield { ...at, expected: valueToJson(expected), observed: valueToJson(observed), matches };
-      if (!matches) return;
+      if (!matches && !goesOn) return;
     }
   }
 

@@ -16,7 +16,7 @@ import type { StepStory, Trace } from '../../trace/types.js';
 import { learningOrders } from '../../values/terms/orders.js';
 import type { Adapter } from './adapter.js';
 import { CONFORMANCE, describeDeparture } from './divergence.js';
-import { checkAdapter, Driver, type Observation, refusalOf } from './drive.js';
+import { checkAdapter, Driver, type Observation, refusalOf, thrownAt } from './drive.js';
 
 /** A violation from `check` is one, and so is a list of steps that you write. */
 export interface Path {
@@ -28,6 +28,8 @@ export interface Path {
   invariant?: string;
   story?: StepStory[];
   pathless?: true;
+  /** From `conform`: how the real system departed from it. */
+  departure?: Pick<Observation, 'threw' | 'behind'>;
 }
 
 export interface ReplayOptions<State = never, Parameters = object>
@@ -122,7 +124,7 @@ function reproducedDeparture(result: ReplayResult, departure: Observation): Repl
 /**
  * Runs one path. The verdict is `violation` if it violates an invariant and, given an adapter, the real system
  * follows it to its end; for a path from `conform`, if the real system departs from it again.
- * A step that is missing or disabled gives `error`, as does a throw from the adapter.
+ * A step that is missing or disabled gives `error`, as does a throw from the adapter, unless the path is of one.
  */
 export async function replay<State, Parameters extends object>(
   model: Model<State, Parameters>,
@@ -160,9 +162,13 @@ export async function replay<State, Parameters extends object>(
       result.observations = observations;
       await Driver.use(adapter, { params: program.params, signal }, async (driver) => {
         refuseIfUnfit(adapter, interpreter, walk);
-        for await (const observation of driver.drive(interpreter, walk)) observations.push(observation);
+        for await (const seen of driver.drive(interpreter, walk, path.departure?.behind)) {
+          const thrown = thrownAt(seen);
+          if (thrown && path.departure?.threw === undefined) throw thrown;
+          observations.push(seen);
+        }
       });
-      const departure = observations.find(({ matches }) => !matches);
+      const departure = observations.findLast(({ matches }) => !matches);
       if (departure && unchecked === CONFORMANCE) return reproducedDeparture(result, departure);
       if (departure) return { ...result, departure };
     }
