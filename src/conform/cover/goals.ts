@@ -68,7 +68,7 @@ export class Goals {
     readonly criterion: Criterion,
     earlier?: Goals,
   ) {
-    this.#met = new Set(earlier && earlier.#met);
+    this.#met = new Set(earlier ? earlier.#met : []);
   }
 
   get size(): number {
