@@ -41,13 +41,15 @@ export function stepsWithPicks({ trace, story }: Pick<Trace, 'story'> & { trace:
 
 /** JSON with one line for each item of the field `list`, which comes last, so that files compare well. */
 export function jsonByLines(head: object, list: string, items: readonly unknown[]): string {
-  const fields = Object.entries(head).map(([name, value]) => `  ${JSON.stringify(name)}: ${JSON.stringify(value)},\n`);
+  const fields = Object.entries(head)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `  ${JSON.stringify(name)}: ${JSON.stringify(value)},\n`);
   const lines = items.map((item) => `\n    ${JSON.stringify(item)}`);
   return `{\n${fields.join('')}  "${list}": [${lines.join(',')}\n  ]\n}\n`;
 }
 
-/** The text of a trace file that will be written at `path`, whose folder exists. */
-export function traceFileText(path: string, source: KnownSource, violation: Counterexample): string {
+/** The text of a trace file that will be written at `path`, whose folder exists. A path need not violate anything. */
+export function traceFileText(path: string, source: KnownSource, violation: Trace & Partial<Counterexample>): string {
   const origin = realpathSync(dirname(path));
   const link = (file: string): string => relative(origin, realpathSync(file)).replaceAll(sep, '/');
   const { invariant, message, initial, loop, departure } = violation;
