@@ -7,7 +7,10 @@ const words = process.argv.slice(2);
 const json = words.includes('--json') || words.includes('--json=true');
 
 void supervise(json, async (signal) => {
-  const parsed = await parse(words);
+  const parsed = await parse(words).catch(async (error) => {
+    await (await import('./report-files.js')).reportUsageError(words, error);
+    throw error;
+  });
   if (typeof parsed !== 'string') return parsed.command.run(parsed.args as never, signal);
   return { result: { verdict: 'pass', text: parsed }, print: () => parsed };
 });

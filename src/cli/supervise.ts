@@ -11,7 +11,7 @@ import { Interrupted } from '../support/interruption.js';
 import { COLOURED, PLAIN } from '../trace/text.js';
 import type { Report } from './command.js';
 
-const EXIT_CODES: Record<Verdict, number> = { pass: 0, violation: 1, error: 2, incomplete: 3 };
+export const EXIT_CODES: Record<Verdict, number> = { pass: 0, violation: 1, error: 2, incomplete: 3 };
 /** npm passes on a Ctrl-C that the terminal has already delivered, and that is not a second one. */
 const ECHO_MS = 100;
 
