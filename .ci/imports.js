@@ -25,7 +25,7 @@ const MAY_IMPORT = {
   'router-suite': ['support', 'values', 'trace', 'lab'],
   ruleset: ['support', 'trace', 'lab'],
   report: [...ENGINE, 'run', 'conform', 'router-suite'],
-  explorer: [...ENGINE, 'load', 'run', 'report', 'router-suite'],
+  explorer: [...ENGINE, 'xstate', 'load', 'run', 'report', 'router-suite'],
   index: [...ENGINE, 'load', 'run', 'conform'],
   cli: [...ENGINE, 'load', 'scale', 'run', 'conform', 'lab', 'ruleset', 'router-suite', 'report', 'explorer'],
 };

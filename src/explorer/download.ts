@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { parse, resolve } from 'node:path';
 import { type Source, traceFileText } from '../trace/file.js';
 import { narrate } from '../trace/narrate.js';
-import type { Counterexample } from '../trace/types.js';
 import { formatPlace, parsePlace } from './browser/place.js';
 import type { Download } from './browser/protocol.js';
+import { judge, type Recorded } from './judge.js';
 import type { Question } from './messages.js';
 import type { Navigator } from './navigator.js';
 
@@ -12,18 +12,17 @@ import type { Navigator } from './navigator.js';
 export async function downloadOf(
   navigator: Navigator,
   source: Source,
-  { place: text, lead, kind }: Extract<Question, { ask: 'save' }>,
+  { place: text, ask }: Question,
+  recorded?: Recorded,
 ): Promise<Download> {
   const place = parsePlace(text);
   const journey = navigator.follow({ ...place, moves: place.moves.slice(0, place.at) });
-  const isWhole = place.at === place.moves.length && lead?.kind !== 'example';
-  const known = isWhole && (lead?.loop ?? lead?.departure) !== undefined ? lead : undefined;
+  const ofWhole = place.at === place.moves.length ? judge(navigator, journey, recorded)?.violation : undefined;
   const seen = navigator.violationsAt(journey, journey.place.at);
-  const violation = known ?? seen.find(({ invariant }) => invariant === lead?.invariant) ?? seen[0];
-  // A path that violates nothing has no invariant and no message, and the file then leaves both out.
-  const path = { ...violation, ...narrate(navigator.interpreter, journey.walk) } as Counterexample;
-  const name = `${parse(source.model).name}.${kind}.json`;
-  if (kind === 'trace') return { name, text: traceFileText(resolve(name), source, path) };
+  const violation = ofWhole ?? seen.find(({ invariant }) => invariant === place.show) ?? seen.at(0);
+  const path = { ...violation, ...narrate(navigator.interpreter, journey.walk) };
+  const name = `${parse(source.model).name}.${ask}.json`;
+  if (ask === 'trace') return { name, text: traceFileText(resolve(name), source, path) };
   const { scenarioOf } = await import('../router-suite/path-scenario.js');
   // Scenarios of one suite need different ids.
   const label = createHash('sha256').update(formatPlace(journey.place)).digest('hex').slice(0, 8);

@@ -1,12 +1,14 @@
-import type { Interpreter, Transition } from '../execute/interpreter.js';
+import { Interpreter, type Transition } from '../execute/interpreter.js';
 import type { Report } from '../execute/runner.js';
 import { errorReport } from '../run/results/error-report.js';
 import type { ErrorReport } from '../search/result.js';
 import { ModelError } from '../support/errors.js';
 import { didYouMean } from '../support/spelling.js';
 import { stateOf, type Walk } from '../trace/narrate.js';
+import { termToJson, valueToJson } from '../values/json.js';
 import type { Term } from '../values/terms/term.js';
 import type { Move, Place } from './browser/place.js';
+import { labelOf, moveOf } from './leads.js';
 
 /** How far back the step that enabled another is looked for. */
 const LONGEST_WAIT = 24;
@@ -23,10 +25,11 @@ export interface Journey {
   walk: Walk;
   /** One more than the transitions. */
   states: Term[];
+  /** How it differs from the place that was asked for. */
   obstacle?: string;
 }
 
-function attempt<Item>(run: () => Item[]): Attempt<Item> {
+export function attempt<Item>(run: () => Item[]): Attempt<Item> {
   try {
     return { items: run() };
   } catch (error) {
@@ -35,10 +38,22 @@ function attempt<Item>(run: () => Item[]): Attempt<Item> {
   }
 }
 
+/** A page shows each state many times over, and a picture takes a copy of the whole state. */
+export class PicturingInterpreter extends Interpreter {
+  readonly #pictures = new Map<Term, Term>();
+
+  override pictureOf(state: Term): Term {
+    const picture = this.#pictures.get(state) ?? super.pictureOf(state);
+    this.#pictures.set(state, picture);
+    return picture;
+  }
+}
+
 /** The interpreter, with a memory of the states that the user has been near. */
 export class Navigator {
   readonly #branches = new Map<Term, Attempt<Transition>[]>();
   readonly #verdicts = new Map<Term, Attempt<Report>>();
+  readonly #moves = new Map<Transition, Move>();
   readonly #names: string[];
 
   constructor(readonly interpreter: Interpreter) {
@@ -85,34 +100,59 @@ export class Navigator {
     return undefined;
   }
 
-  moveOf({ action, picks }: Transition): Move {
-    return { action: this.#names[action], picks: [...picks] };
+  moveOf(transition: Transition): Move {
+    const { action, picks, choices } = transition;
+    const move = this.#moves.get(transition) ?? moveOf(this.#names[action], picks, choices.map(valueToJson));
+    this.#moves.set(transition, move);
+    return move;
   }
 
-  follow(place: Place): Journey {
-    const walk: Walk = { initial: this.interpreter.starts[place.initial] ? place.initial : 0, transitions: [] };
+  /** The place of an initial state. */
+  startOf(initial: number): Place {
+    const { starts } = this.interpreter;
+    const content = () => termToJson(this.interpreter.pictureOf(starts[initial].state).items[0]);
+    return { initial, start: starts.length > 1 ? labelOf([content()]) : undefined, moves: [], at: 0 };
+  }
+
+  follow(asked: Place): Journey {
+    const { starts } = this.interpreter;
+    const isSame = (initial: number): boolean =>
+      initial < starts.length && [undefined, this.startOf(initial).start].includes(asked.start);
+    const known = isSame(asked.initial) ? asked.initial : starts.findIndex((_, initial) => isSame(initial));
+    const isLost = known < 0 || (asked.start === undefined && known !== asked.initial);
+    const walk: Walk = { initial: isLost ? (starts[asked.initial] ? asked.initial : 0) : known, transitions: [] };
     const states = [stateOf(this.interpreter, walk)];
-    let obstacle = walk.initial === place.initial ? undefined : `the model has no initial state ${place.initial}`;
-    for (const [index, move] of obstacle ? [] : place.moves.entries()) {
+    let obstacle = isLost ? `its initial state is gone, so it starts from the one at index ${walk.initial}` : undefined;
+    for (const [index, move] of asked.moves.entries()) {
       const found = this.#take(states[index], move);
       if (typeof found === 'string') {
-        obstacle = `step ${index + 1}, "${move.action}", ${found}`;
+        obstacle = [obstacle, `step ${index + 1}, "${move.action}", ${found}`].filter(Boolean).join('; ');
         break;
       }
       walk.transitions.push(found);
       states.push(found.state);
     }
-    if (!obstacle) return { place, walk, states };
-    const moves = place.moves.slice(0, walk.transitions.length);
-    return { place: { initial: walk.initial, moves, at: Math.min(place.at, moves.length) }, walk, states, obstacle };
+    const moves = walk.transitions.map((transition) => this.moveOf(transition));
+    const place = {
+      ...(!obstacle && asked),
+      ...this.startOf(walk.initial),
+      moves,
+      at: Math.min(asked.at, moves.length),
+    };
+    return { place, walk, states, obstacle };
   }
 
   /** The transition, or why there is none. */
-  #take(state: Term, { action, picks }: Move): Transition | string {
+  #take(state: Term, { action, picks, chose }: Move): Transition | string {
     const number = this.#names.indexOf(action);
     if (number < 0) return `is not an action of this model${didYouMean(action.slice(0, 200), this.#names)}`;
     const { items, error } = this.branches(state, number);
     if (items.length === 0) return error ? `fails: ${error.message}` : 'is disabled there';
-    return items.find((branch) => String(branch.picks) === String(picks)) ?? 'has no such choice there';
+    const isAlike = (branch: Transition): boolean => chose === undefined || this.moveOf(branch).chose === chose;
+    const picked = items.find((branch) => String(branch.picks) === String(picks) && isAlike(branch));
+    if (picked || chose === undefined) return picked ?? 'has no such choice there';
+    const [first, ...others] = items.filter(isAlike);
+    if (!first) return `cannot choose ${chose.startsWith('~') ? 'the same value' : chose} there`;
+    return others.every((other) => other.state === first.state) ? first : 'has several choices there that look alike';
   }
 }

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { z } from 'zod';
 import { messageOf, UserError } from '../support/errors.js';
-import type { ViewRequest } from './browser/protocol.js';
-import { pageText } from './draw/page.js';
+import type { PageRequest } from './browser/protocol.js';
+import { LONGEST_TYPED, pageText } from './draw/page.js';
 import { drawStatus } from './draw/status.js';
 import type { Session } from './session.js';
 
@@ -20,6 +21,18 @@ const HEADERS = {
   'cross-origin-resource-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };
+
+const REQUEST: z.ZodType<PageRequest> = z.object({
+  place: z.string(),
+  opened: z.array(z.string()).default([]),
+  closed: z.array(z.string()).default([]),
+  mode: z.enum(['nearby', 'groups', 'chart']).default('nearby'),
+  height: z.number().default(480),
+  pins: z.string().max(LONGEST_TYPED).default(''),
+  groupBy: z.string().max(LONGEST_TYPED).default(''),
+  compare: z.string().optional(),
+  condition: z.string().max(LONGEST_TYPED).default(''),
+});
 
 type Asset = [type: string, text: string];
 
@@ -37,7 +50,7 @@ function isForeign({ headers: { host = '', origin } }: IncomingMessage): boolean
   return !OWN_HOST.test(host) || (origin !== undefined && origin !== `http://${host}`);
 }
 
-async function readRequest(request: IncomingMessage): Promise<ViewRequest> {
+async function readRequest(request: IncomingMessage): Promise<PageRequest> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of request) {
@@ -45,9 +58,21 @@ async function readRequest(request: IncomingMessage): Promise<ViewRequest> {
     if (bytes <= MAX_BODY_MIB * 2 ** 20) chunks.push(chunk);
   }
   if (bytes > MAX_BODY_MIB * 2 ** 20) throw new UserError(`the request is over the limit of ${MAX_BODY_MIB} MiB`);
-  const { place, opened = [], closed = [] } = JSON.parse(Buffer.concat(chunks).toString()) ?? {};
-  if (typeof place === 'string' && Array.isArray(opened) && Array.isArray(closed)) return { place, opened, closed };
-  throw new UserError('the request needs a "place"');
+  const { data, error } = REQUEST.safeParse(JSON.parse(Buffer.concat(chunks).toString()));
+  if (data) return data;
+  throw new UserError(z.prettifyError(error));
+}
+
+/** What each address answers to a POST. `signal` is aborted once the page no longer waits. */
+function answersOf(session: Session) {
+  return new Map<string, (request: PageRequest, signal: AbortSignal) => unknown>([
+    ['/view', (request) => session.ask({ ...request, ask: 'view' })],
+    ['/save/trace', (request) => session.ask({ ...request, ask: 'trace' })],
+    ['/save/scenario', (request) => session.ask({ ...request, ask: 'scenario' })],
+    ['/find', (request, signal) => session.query({ ...request, ask: 'find' }, signal)],
+    ['/groups', (request, signal) => session.query({ ...request, ask: 'groups' }, signal)],
+    ['/stop', () => session.giveUp()],
+  ]);
 }
 
 function streamStatus(session: Session, response: ServerResponse): void {
@@ -66,6 +91,7 @@ async function listen(server: Server, port: number): Promise<void> {
 /** Serves the page on loopback. With no `port`, it takes the usual one if that is free, so that links keep working. */
 export async function serve(session: Session, port?: number): Promise<{ url: string; close(): void }> {
   const assets = readAssets();
+  const answers = answersOf(session);
   const server = createServer(async (request, response) => {
     const reply = (status: number, [type, text]: Asset): unknown =>
       response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` }).end(text);
@@ -74,14 +100,13 @@ export async function serve(session: Session, port?: number): Promise<{ url: str
     const asset = assets.get(route);
     if (request.method === 'GET' && asset) return reply(200, asset);
     if (request.method === 'GET' && route === '/status') return streamStatus(session, response);
-    const [isKnown, kind] = route.match(/^\/(?:view|save\/(trace|scenario))$/) ?? [];
-    if (request.method !== 'POST' || !isKnown) return reply(404, ['text/plain', 'not found']);
+    const answer = answers.get(route);
+    if (request.method !== 'POST' || !answer) return reply(404, ['text/plain', 'not found']);
+    const waiting = new AbortController();
+    response.on('close', () => waiting.abort());
     try {
-      const asked = await readRequest(request);
-      reply(200, [
-        'application/json',
-        JSON.stringify(await (kind ? session.save(kind, asked.place) : session.view(asked))),
-      ]);
+      const answered = await answer(await readRequest(request), waiting.signal);
+      reply(200, ['application/json', JSON.stringify(answered ?? {})]);
     } catch (error) {
       reply(400, ['text/plain', messageOf(error)]);
     }

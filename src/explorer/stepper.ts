@@ -1,7 +1,7 @@
 import type { ErrorReport } from '../search/result.js';
 import { UserError } from '../support/errors.js';
 import { type Child, startChild } from './child.js';
-import type { Outline, Question, StepperMessage, Subject } from './messages.js';
+import type { Outline, Question, Reply, StepperMessage, Subject } from './messages.js';
 
 const LOADING_SECONDS = 60;
 const ANSWER_SECONDS = 20;
@@ -14,7 +14,7 @@ export class Stepper {
   /** It died or hung after it had loaded, so a new one may do better on another path. */
   isLost = false;
   readonly #child: Child;
-  readonly #waiting = new Map<number, (reply: { answer?: unknown; refusal?: string }) => void>();
+  readonly #waiting = new Map<number, (reply: Reply) => void>();
   #settle: (loaded: Loaded) => void = () => {};
   #asked = 0;
 
@@ -45,6 +45,10 @@ export class Stepper {
       });
       this.#child.process.send({ id, ...question });
     });
+  }
+
+  get isBusy(): boolean {
+    return this.#waiting.size > 0;
   }
 
   stop(reason: string): void {

@@ -15,6 +15,7 @@ import { compileDependency, compileModule } from './compile/compile.js';
 import { commonJsFacade, decoratorHelperOf, typesFacade } from './compile/facades.js';
 import { hasModuleSyntax, isCommonJs } from './compile/syntax.js';
 import { findFile, OURS, readSource, SCRIPT, TYPESCRIPT } from './find-file.js';
+import { aliasesOf } from './project.js';
 
 const TAG = /\?everypath=\d+$/;
 /** A model with no project around it gets these from beside the engine. */
@@ -70,6 +71,8 @@ function required(specifier: string, parent: string, failure: unknown): string {
   try {
     return pathToFileURL(createRequire(parent).resolve(specifier)).href;
   } catch {
+    // It may be an alias for a file that is yet to be written.
+    for (const path of aliasesOf(specifier, fileURLToPath(parent))) listener?.postMessage(path);
     throw failure;
   }
 }

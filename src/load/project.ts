@@ -11,7 +11,7 @@ type CompilerOptions = NonNullable<Tsconfig.TsConfigJsonResolved['compilerOption
 const library = (): typeof Tsconfig => createRequire(import.meta.url)('get-tsconfig');
 const parsed = new Map<string, Tsconfig.TsConfigResult>();
 
-function nearest(file: string, ...names: string[]): string | undefined {
+export function nearest(file: string, ...names: string[]): string | undefined {
   const folder = dirname(file);
   const found = names.map((name) => join(folder, name)).find(existsSync);
   return found ?? (folder === file || folder.endsWith('node_modules') ? undefined : nearest(folder, ...names));

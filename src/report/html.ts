@@ -7,7 +7,7 @@ const TONES = { failed: 'bad', error: 'warn', passed: 'good', skipped: 'quiet' }
 const ORDER = Object.keys(TONES);
 
 const section = (title: string, content: Markup, id = ''): Markup =>
-  markup`<section class="panel" ${id && markup`id="${id}"`}><div class="bar"><h2>${title}</h2></div><div class="scroll">${content}</div></section>`;
+  markup`<section class="panel" ${id && markup`id="${id}"`}><div class="bar"><h2>${title}</h2></div><div class="scroll" tabindex="0">${content}</div></section>`;
 
 function row({ name, group, outcome, status, message, picture }: Case, index: number): Markup {
   return markup`<tr><td>${sign(TONES[outcome])}</td>

@@ -10,7 +10,7 @@ export const COLOURED: Paint = (style, text) => styleText(style, text, { validat
 // Controls, line separators and the marks that reorder text: any of them could forge a line of output.
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
-const LONGEST_VALUE = 200;
+export const LONGEST_VALUE = 200;
 
 /** Users' text, made safe for one line of a terminal. */
 export function printable(text: string): string {
@@ -62,7 +62,8 @@ function showTagged(tag: string, content: Json): string {
   return /set$/i.test(tag) ? `{${content.map(showWhole).join(', ')}}` : showWhole(content);
 }
 
-function showWhole(value: Json): string {
+/** However long. It is not `printable`. */
+export function showWhole(value: Json): string {
   if (typeof value === 'string') return showString(value);
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map(showWhole).join(', ')}]`;

@@ -16,6 +16,7 @@ import {
 } from './records.js';
 import { ActorRef } from './ref.js';
 import { distinctTimers, expire } from './scheduler.js';
+import { blueprints } from './statecharts.js';
 import { System } from './system.js';
 import type { MachineEvent, Outcomes } from './types.js';
 
@@ -88,6 +89,7 @@ export class Steps {
       system.save();
     });
     this.initial = { ...state, actors: { ...state.actors, ...state.spawned }, spawned: {} };
+    blueprints.set(this.initial, blueprint);
   }
 
   #catchLivelock(state: SystemState, body: () => void): void {

@@ -1,42 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { launchChromium } from '../../bench/browser.js';
-import { COUNTER, folder, modelThat } from '../cli/support.js';
-import { requires } from '../support/requires.js';
-import { explore, exploreIn, NASTY_MODEL, NASTY_SHOWN, STUCK_ADAPTER } from './support.js';
+import { expect, test } from 'vitest';
+import { accessibilityProblems, overflows } from '../../bench/browser.js';
+import { COUNTER, folder, modelThat, ROOT } from '../cli/support.js';
+import { enter, open, PATIENCE, saved, shows, useChromium } from './browser.js';
+import { explore, exploreIn, NASTY_MODEL, NASTY_SHOWN, STUCK_ADAPTER, served } from './support.js';
 
-const PATIENCE = { timeout: 60_000 };
-let browser: Browser;
-
-beforeEach(async (context) => {
-  requires(context, { chromium: 'chromium' });
-  browser ??= await launchChromium();
-});
-afterAll(() => browser?.close());
-
-/** The page must throw nothing, and fetch nothing from elsewhere. */
-async function open(url: string): Promise<Page> {
-  const page = await browser.newPage();
-  const problems: string[] = [];
-  page.setDefaultTimeout(PATIENCE.timeout);
-  page.on('pageerror', ({ message }) => problems.push(message));
-  page.on('request', (request) => new URL(request.url()).host === new URL(url).host || problems.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(problems).toEqual([]);
-  });
-  await page.goto(url);
-  return page;
-}
-
-const shows = (page: Page, selector: string, text: string) =>
-  expect.poll(async () => (await page.locator(selector).allTextContents()).join(' '), PATIENCE).toContain(text);
+useChromium();
 
 test('steps, goes back, opens a violation, shares it and saves it', async () => {
-  const { url, write, json } = await explore({ 'm.ts': COUNTER }, '--param', 'limit=4');
+  const { url, write, json } = await served({ 'm.ts': COUNTER }, { params: { limit: 4 } });
   const page = await open(url);
   await page.locator('.move', { hasText: 'add 2' }).click();
   await shows(page, '#state .changed', 'n 0 2');
@@ -52,20 +25,16 @@ test('steps, goes back, opens a violation, shares it and saves it', async () => 
   const shared = await open(page.url());
   await shows(shared, '#state .changed', 'n 2 4');
 
-  const save = async (name: string) => {
-    const [file] = await Promise.all([shared.waitForEvent('download'), shared.getByRole('button', { name }).click()]);
-    return readFileSync(await file.path(), 'utf8');
-  };
-  write('elsewhere/saved.json', await save('Save trace'));
+  write('elsewhere/saved.json', await saved(shared));
   expect(await json('replay', 'elsewhere/saved.json')).toMatchObject({ exitCode: 1, reproduced: true });
-  expect(JSON.parse(await save('Save scenario'))).toMatchObject({
+  expect(JSON.parse(await saved(shared, 'Save scenario'))).toMatchObject({
     schema_version: 1,
     tags: ['model-path', 'violation'],
   });
 });
 
 test('works by keyboard, and in light and dark', async () => {
-  const page = await open((await explore({ 'm.ts': COUNTER })).url);
+  const page = await open((await served({ 'm.ts': COUNTER })).url);
   await shows(page, 'output', 'step 0 of 0');
   const presses = [
     ['1 1', 'step 2 of 2'],
@@ -94,7 +63,7 @@ test('works by keyboard, and in light and dark', async () => {
 
 test('follows edits to the model and its imports, and shows load errors', async () => {
   const model = modelThat('if (s.n < 9) s.n += stride;', "import { stride } from './stride';");
-  const { url, write } = await explore({ 'm.ts': model, 'stride.ts': 'export const stride = 1;' });
+  const { url, write } = await served({ 'm.ts': model, 'stride.ts': 'export const stride = 1;' });
   const page = await open(`${url}#path=go/go`);
   await shows(page, '#state', 'n 1 2');
   write('stride.ts', 'export const stride = 5;');
@@ -126,7 +95,7 @@ test('shows the loop of a liveness violation, and an example of a sometimes', as
   const model = `import { defineModel, eventually, sometimes } from 'everypath';
     export default defineModel({ state: { n: 0 }, actions: [{ name: 'go', run: (s) => { s.n = s.n === 1 ? 2 : 1; } }],
       invariants: [eventually('three', (s) => s.n === 3), sometimes('two', (s) => s.n === 2), sometimes('four', (s) => s.n === 4)] });`;
-  const page = await open((await explore({ 'm.ts': model })).url);
+  const page = await open((await served({ 'm.ts': model })).url);
   await page.getByRole('button', { name: /three violated/ }).click();
   await shows(page, '.loop-note', 'back to step 2');
   await page.keyboard.press('ArrowRight');
@@ -137,25 +106,86 @@ test('shows the loop of a liveness violation, and an example of a sometimes', as
 });
 
 test('shows expected beside observed, in the explorer and in the report', async () => {
-  const { path, run } = folder({ 'm.ts': COUNTER, 'a.ts': STUCK_ADAPTER });
+  const { path, run, write } = folder({ 'm.ts': COUNTER, 'a.ts': STUCK_ADAPTER });
   await run('conform', 'm.ts', '--adapter', 'a.ts', '--trace-out', 't.json', '--html-out', 'r.html');
-  for (const url of [(await exploreIn(path, '--trace', 't.json')).url, pathToFileURL(join(path, 'r.html')).href]) {
-    const page = await open(url);
+  const explorer = await open((await exploreIn(path, '--trace', 't.json')).url);
+  const report = await open(pathToFileURL(join(path, 'r.html')).href, 800);
+  for (const page of [explorer, report]) {
     await shows(page, '.expected mark', '"n": 2');
     await shows(page, '.observed mark', '"n": 1');
   }
+  expect([...(await overflows(report)), ...(await accessibilityProblems(report))]).toEqual([]);
+  write('m.ts', COUNTER.replace('Math.min(limit,', 'Math.min(1,'));
+  await shows(explorer, '#showing', 'the model has changed on this path');
+  expect(await explorer.locator('.violated, .diverged').count()).toBe(0);
+  expect(JSON.parse(await saved(explorer))).not.toHaveProperty('departure');
 });
 
 test('markup in names and values stays text', async () => {
-  const { url, path, run } = await explore({ 'm.ts': NASTY_MODEL });
+  const { url, path, run } = await served({ 'm.ts': NASTY_MODEL });
   const page = await open(url);
   await shows(page, '#moves', NASTY_SHOWN);
   await page.locator('button.check').click();
-  for (const panel of ['h1', '#checks', '#coverage', '#graph', '.box', 'th.lane'])
+  for (const panel of ['h1', '#checks', '#coverage', '#graph', '.box', 'th .lane'])
     await shows(page, panel, NASTY_SHOWN);
   await shows(page, '#state ins', '<img src=x');
+  await enter(page, '#pins', '<img src=x>');
+  await shows(page, '#mistakes', '"<img src=x>"');
   await run('check', 'm.ts', '--html-out', 'r.html');
   const report = await open(pathToFileURL(join(path, 'r.html')).href);
   await shows(report, '.violated', NASTY_SHOWN);
   expect([await page.locator('img').count(), await report.locator('img, script').count()]).toEqual([0, 0]);
+});
+
+const TWO_PHASE = `export { default } from ${JSON.stringify(join(ROOT, 'dist/models/classic/two-phase.js'))};`;
+
+test('finds a state by a condition, pins fields, compares states and groups the graph', async () => {
+  const page = await open((await served({ 'm.ts': TWO_PHASE })).url);
+  await page.locator('.move', { hasText: 'giveUp(0)' }).click();
+  await shows(page, 'output', 'step 1 of 1');
+  await page.keyboard.press('c');
+  await shows(page, '#state', 'This is the marked state');
+  await page.keyboard.press('/');
+  await page.keyboard.type("rm[0] == 'aborted' && heard[1]\n");
+  await shows(page, '#answer', 'It holds after 2 more steps');
+  await shows(page, 'output', 'step 3 of 3');
+  expect(await page.locator('.differences tr').allTextContents()).toEqual([
+    expect.stringContaining('3 differences'),
+    'rm[1]workingprepared',
+    'heard[1]falsetrue',
+    'sentPrepared[1]falsetrue',
+  ]);
+  await page
+    .locator('#trace .step')
+    .nth(2)
+    .click({ modifiers: ['Shift'] });
+  await shows(page, '.differences', '1 difference');
+
+  await page.locator('[data-pin=tm]').click();
+  await shows(page, '.node.current', 'tm = undecided');
+  await enter(page, '#pins', 'tm, rm[*], herd');
+  await shows(page, '#mistakes', 'did you mean "heard"');
+  await shows(page, '.node.current', 'rm[*] = [aborted, prepared');
+  await page.emulateMedia({ colorScheme: 'dark' });
+  expect(await accessibilityProblems(page)).toEqual([]);
+
+  await page.getByRole('button', { name: 'Groups' }).click();
+  await enter(page, '#groupBy', 'tm');
+  await shows(page, '#groups', '3 groups for 288 states');
+  await shows(page, '#groups .current', 'tm = undecided64 states');
+  await page.getByRole('button', { name: /tm = committed/ }).click();
+  await shows(page, 'output', 'step 7 of 7');
+  await shows(page, '#groups .current', 'tm = committed');
+});
+
+test('shows the statechart of a machine, with its active nodes', async () => {
+  const model = `export { default } from ${JSON.stringify(join(ROOT, 'bench/models/checkout.ts'))};`;
+  const page = await open((await served({ 'm.ts': model })).url);
+  await page.getByRole('button', { name: 'Statechart' }).click();
+  const titles = (kind: string) => expect.poll(() => page.locator(`.state${kind} > b`).allTextContents(), PATIENCE);
+  await titles('.active').toEqual(['checkout', 'order', '▸ cart', 'network', '▸ online']);
+  await shows(page, '.label', 'PAY [isSuspect]');
+  await enter(page, '#condition', "matches({ order: 'paying' }) && context.tries == 1");
+  await shows(page, '#answer', 'It holds after 3 more steps');
+  await titles('.current').toEqual(['▸ charging', '▸ online']);
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { extend, formatPlace, parsePlace } from '../../dist/src/explorer/browser/place.js';
 import { COUNTER, folder, modelThat } from '../cli/support.js';
 import { lateOrderFile } from '../support/late-order.js';
-import { explore, NASTY } from './support.js';
+import { explore, NASTY, served } from './support.js';
 
 /** Sends the path and the headers as they are, which `fetch` would not. */
 function statusOf(url: string, path: string, headers = {}, body?: string): Promise<number | undefined> {
@@ -53,7 +53,7 @@ test('the server answers only its own page, and serves no other files', async ()
 });
 
 test('a step that ends its process costs only that step', async () => {
-  const { url } = await explore({ 'm.ts': modelThat('if (s.n++ === 8) process.exit(7);') });
+  const { url } = await served({ 'm.ts': modelThat('if (s.n++ === 8) process.exit(7);') });
   const view = (place: string) => fetch(`${url}view`, { method: 'POST', body: JSON.stringify({ place }) });
   expect(await (await view(`path=${Array(9).fill('go').join('/')}`)).text()).toContain('exit code 7');
   expect(await (await view('path=go')).json()).toMatchObject({ place: 'path=go' });
@@ -66,15 +66,15 @@ test('a wrong command line is an error at once', async () => {
 });
 
 test('a place survives its URL, and keeps the moves ahead only while they are followed', () => {
-  const moves = [NASTY, 'a/b:1&c=%(é)'].map((action) => ({ action, picks: [0, 12] }));
-  const place = { initial: 2, moves, at: 1, show: NASTY };
+  const moves = [NASTY, 'a/b:1&c=%(é)'].map((action) => ({ action, picks: [0, 12], chose: 'a,3' }));
+  const place = { initial: 2, start: '~1f', moves, at: 1, loop: 0, show: NASTY };
   expect(parsePlace(new URL(`http://localhost/#${formatPlace(place)}`).hash.slice(1))).toEqual(place);
   expect(extend(place, 1, [moves[1]])).toEqual({ ...place, at: 2 });
-  expect(extend(place, 0, [moves[1]])).toEqual({ initial: 2, moves: [moves[1]], at: 1 });
+  expect(extend(place, 0, [moves[1]])).toEqual({ initial: 2, start: '~1f', moves: [moves[1]], at: 1 });
 });
 
 test('an address means the same path before and after an order is first observed', async () => {
-  const { url } = await explore({ 'm.ts': lateOrderFile(1) });
+  const { url } = await served({ 'm.ts': lateOrderFile(1) });
   const view = async (...actions: string[]) => {
     const place = formatPlace({
       initial: 0,
@@ -100,14 +100,14 @@ export default defineModel({
   state: { at: [0, 0] },
   actions: [0, 1].map((i) => ({ name: 'step ' + i, when: (s) => s.at[i] < 3, run: (s) => void s.at[i]++ })),
   symmetry: [['at']],
-  strategies: { first: (enabled) => enabled.slice(0, 1) },
+  strategies: { first: (_, enabled) => enabled.slice(0, 1) },
 });`;
 
 test.for([
   [['--symmetry'], { states: 10 }],
   [['--reduction', 'dpor'], { reduction: {} }],
-  [['--no-cache'], { executions: 20 }],
   [['--strategy', 'first'], { states: 7, verdict: 'incomplete' }],
+  [['--workers', '2', '--no-cache'], { executions: 20, warnings: [expect.stringContaining('ran on one thread')] }],
   [['--max-states', '5'], { states: 5, verdict: 'incomplete' }],
   [['--symmetry', '--no-cache'], { verdict: 'error' }],
 ] as const)('with %j, the search is that of check', async ([flags, expected]) => {

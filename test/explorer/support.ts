@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { startExplorer } from '../../bench/browser.js';
+import { serve } from '../../dist/src/explorer/server.js';
+import { Session } from '../../dist/src/explorer/session.js';
 import { CLI, folder } from '../cli/support.js';
 
 /** Breaks out of any format that does not escape it. */
@@ -41,6 +44,26 @@ export async function exploreIn(path: string, ...flags: string[]) {
   const explorer = await startExplorer(CLI, ['m.ts', ...flags], path);
   onTestFinished(async () => void (await explorer.stop()));
   return explorer;
+}
+
+/** The same with the server in this process, which saves starting one. */
+export async function served(files: Record<string, string>, subject: { params?: object; trace?: string } = {}) {
+  const place = folder(files);
+  const trace = subject.trace && join(place.path, subject.trace);
+  const session = new Session({
+    model: join(place.path, 'm.ts'),
+    plugins: [],
+    search: { workers: 1 },
+    ...subject,
+    trace,
+  });
+  await session.load();
+  const { url, close } = await serve(session, 0);
+  onTestFinished(() => {
+    close();
+    session.close();
+  });
+  return { ...place, close, url: `${url}#${session.outline?.opened?.place ?? ''}`.replace(/#$/, '') };
 }
 
 /** Reads XML with libxml2, which refuses what is not well formed. */

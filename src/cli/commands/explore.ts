@@ -1,8 +1,6 @@
 import { serve } from '../../explorer/server.js';
 import { Session } from '../../explorer/session.js';
 import { printError, printResult } from '../../run/results/print-result.js';
-import { emptyResult } from '../../run/results/results.js';
-import type { CheckResult } from '../../search/result.js';
 import { UserError } from '../../support/errors.js';
 import { unlessAborted } from '../../support/interruption.js';
 import { PLAIN, printable } from '../../trace/text.js';
@@ -21,19 +19,6 @@ export const flags = {
   ...SEARCH_FLAGS,
   workers: { ...SEARCH_FLAGS.workers, describe: 'The number of threads; by default one' },
 } as const satisfies Flags;
-
-function resultSoFar({ search, loadError, outline }: Session): CheckResult {
-  if (loadError) return { ...emptyResult('error'), error: loadError };
-  if (search?.result) return search.result;
-  const violations = search?.violations ?? [];
-  return {
-    ...emptyResult(violations.length > 0 ? 'violation' : 'incomplete'),
-    ...(outline && { model: outline.name, params: outline.params }),
-    ...(search && { ...search.progress, coverage: search.coverage }),
-    violations,
-    incomplete: { reason: 'interrupted', message: 'interrupted' },
-  };
-}
 
 export async function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
   const { model, invariant: plugins = [], param: params, trace } = args;
@@ -55,7 +40,7 @@ export async function run(args: Arguments<typeof flags, { model: string }>, sign
     console.log(`Exploring ${printable(session.outline?.name ?? model)} at ${url}\nPress Ctrl-C to stop.`);
     if (!signal.aborted) await new Promise((stop) => signal.addEventListener('abort', stop));
     server.close();
-    const result = { ...resultSoFar(session), url };
+    const result = { ...session.resultSoFar(), url };
     return { result, print: (paint) => printResult(result, paint) };
   } finally {
     session.close();

@@ -1,23 +1,38 @@
-import { showTrouble } from './dom.js';
+import { byId, fill, showTrouble } from './dom.js';
 import type { Download, Status } from './protocol.js';
 
 const GONE = 'The explorer is not running. This page will catch up when it is back.';
+/** An answer that comes sooner needs no sign. */
+const PATIENCE_MS = 600;
 
-/** Shows a failure in the page, and then gives nothing. */
-export async function post<Answer>(route: string, body: object): Promise<Answer | undefined> {
+/** What the page has been waiting for, for a while. */
+const overdue = new Set<{ doing: string }>();
+
+function showWaiting(): void {
+  const [first] = overdue;
+  byId('waiting').hidden = !first;
+  (byId('waiting').firstElementChild as Element).textContent = first?.doing ?? '';
+}
+
+/** Gives the answer, or why there is none. `doing` is shown if it takes long. */
+export async function post<Answer>(route: string, body: object, doing = ''): Promise<Answer | Error> {
+  const wait = { doing };
+  const timer = setTimeout(() => doing && overdue.add(wait) && showWaiting(), PATIENCE_MS);
   try {
     const response = await fetch(route, { method: 'POST', body: JSON.stringify(body) });
-    showTrouble(response.ok ? undefined : await response.text());
-    return response.ok ? await response.json() : undefined;
+    return response.ok ? await response.json() : new Error(await response.text());
   } catch {
-    showTrouble(GONE);
-    return undefined;
+    return new Error(GONE);
+  } finally {
+    clearTimeout(timer);
+    if (overdue.delete(wait)) showWaiting();
   }
 }
 
 export async function download(kind: string, place: string): Promise<void> {
-  const file = await post<Download>(`/save/${kind}`, { place });
-  if (!file) return;
+  const file = await post<Download>(`/save/${kind}`, { place }, 'Running the path…');
+  showTrouble(file instanceof Error ? file.message : undefined);
+  if (file instanceof Error) return;
   const href = URL.createObjectURL(new Blob([file.text], { type: 'application/json' }));
   Object.assign(document.createElement('a'), { href, download: file.name }).click();
   URL.revokeObjectURL(href);
@@ -38,6 +53,7 @@ export function followStatus(listener: (status: Status, isStale: boolean) => voi
     };
     source.onerror = () => {
       revision = undefined;
+      fill({ verdict: '<span class="badge warn">disconnected</span>' });
       showTrouble(GONE);
     };
   };

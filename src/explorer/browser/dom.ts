@@ -1,12 +1,13 @@
+import { settleList } from './lists.js';
 import type { Panels } from './protocol.js';
 
-export const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
+export const byId = <Kind extends HTMLElement = HTMLElement>(id: string): Kind => document.getElementById(id) as Kind;
 
 export const closest = ({ target }: Event, selector: string): HTMLElement | null =>
   target instanceof Element ? target.closest<HTMLElement>(selector) : null;
 
 const shown = new Map<string, string>();
-/** The branches of the state's tree that the user has folded or unfolded. */
+/** What the user has folded or unfolded. */
 const folds = new Map<string | undefined, boolean>();
 
 document.addEventListener('click', (event) => {
@@ -14,7 +15,7 @@ document.addEventListener('click', (event) => {
   if (summary) folds.set(summary.dataset.key, !summary.closest('details')?.open);
 });
 
-/** Replaces what has changed. The keyboard's focus stays on the element with the same key, or in its panel. */
+/** Replaces what has changed. The keyboard's focus stays in its list. */
 export function fill(panels: Panels): void {
   for (const [id, html] of Object.entries(panels)) {
     if (shown.get(id) === html) continue;
@@ -27,13 +28,19 @@ export function fill(panels: Panels): void {
       const open = folds.get(summary.dataset.key);
       if (open !== undefined) summary.parentElement?.toggleAttribute('open', open);
     }
-    if (!hadFocus) continue;
-    const keyed = [...panel.querySelectorAll<HTMLElement>('[data-key]:not(:disabled)')];
-    (keyed.find(({ dataset }) => dataset.key === focused?.dataset.key) ?? keyed[0])?.focus({ preventScroll: true });
+    const list = panel.closest<HTMLElement>('.list');
+    if (list) settleList(list, hadFocus ? focused : null);
   }
 }
 
 export function showTrouble(message?: string): void {
   byId('trouble').textContent = message ?? '';
   byId('trouble').hidden = message === undefined;
+}
+
+/** Scrolls one pane, and never the page, to show from the top of `first` to the bottom of `last`, or else the top. */
+export function reveal(pane: HTMLElement, first: Element, last = first, covered = 0): void {
+  const frame = pane.getBoundingClientRect();
+  const below = last.getBoundingClientRect().bottom - frame.top - pane.clientHeight;
+  pane.scrollTop += Math.min(Math.max(below, 0), first.getBoundingClientRect().top - frame.top - covered);
 }

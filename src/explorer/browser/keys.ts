@@ -1,27 +1,38 @@
 // Every shortcut presses a button that names it in `aria-keyshortcuts`, so keys and clicks cannot differ.
 import { byId, closest } from './dom.js';
-
-function focusMove(offset: number): void {
-  const moves = [...byId('moves').querySelectorAll('button')];
-  const index = moves.indexOf(document.activeElement as HTMLButtonElement);
-  moves.at(index < 0 ? Math.min(offset, 0) : (index + offset) % moves.length)?.focus();
-}
+import { enterList, moveInList } from './lists.js';
 
 /** `settled` waits for the view that is on its way, so that quick typing acts on the right state. */
-export function listenToKeys(settled: () => Promise<void>): void {
-  let typed = Promise.resolve();
+export function listenToKeys(settled: () => Promise<boolean>): void {
+  let typed = Promise.resolve(true);
   document.addEventListener('keydown', (event) => {
-    const { key, altKey, ctrlKey, metaKey, target } = event;
-    // A panel that has the focus itself is being scrolled.
-    if (altKey || ctrlKey || metaKey || (target instanceof Element && target.matches('.scroll'))) return;
-    if (key === 'ArrowDown' || key === 'ArrowUp') {
-      if (closest(event, '.scroll:not(#moves)')) return;
+    const { key, altKey, ctrlKey, metaKey } = event;
+    const input = closest(event, 'input');
+    if (key === 'Escape') input?.blur();
+    if (altKey || ctrlKey || metaKey || input) return;
+    if (key === '/') {
       event.preventDefault();
-      focusMove(key === 'ArrowDown' ? 1 : -1);
-    } else if (/^([1-9+-]|Arrow\w+|Home|End)$/.test(key)) {
+      byId<HTMLInputElement>('condition').select();
+      byId('condition').focus();
+    } else if (key === 'ArrowDown' || key === 'ArrowUp') {
+      if (moveInList(closest(event, '.list') ?? byId('moves'), key === 'ArrowDown' ? 1 : -1)) event.preventDefault();
+    } else if (/^([1-9c+-]|Arrow\w+|Home|End)$/.test(key)) {
       event.preventDefault();
-      const press = () => document.querySelector<HTMLElement>(`[aria-keyshortcuts="${key}"]`)?.click();
-      typed = typed.then(settled).then(press);
+      const press = (): void => document.querySelector<HTMLElement>(`[aria-keyshortcuts="${key}"]`)?.click();
+      // Keys that were typed ahead of a step that failed were meant for another state.
+      const before = typed;
+      const mine: Promise<boolean> = before.then(async (isOnCourse) => {
+        const goesOn = isOnCourse && (await settled());
+        if (goesOn) press();
+        return goesOn || typed === mine;
+      });
+      typed = mine;
     }
+  });
+  // The address holds the place, so these links must not change it.
+  byId('skip').addEventListener('click', (event) => {
+    const link = closest(event, 'a');
+    event.preventDefault();
+    if (link) enterList(byId((link as HTMLAnchorElement).hash.slice(1)));
   });
 }

@@ -6,20 +6,45 @@ import { showJson } from '../../trace/text.js';
 import { valueToJson } from '../../values/json.js';
 import type { Term } from '../../values/terms/term.js';
 
+/** In characters. */
+const SUMMARY_LENGTH = 48;
+
 export const showChoices = ({ choices }: Transition): string => choices.map(valueToJson).map(showJson).join(', ');
 
 export const showMove = ({ program }: Interpreter, transition: Transition): string =>
   `${program.actions[transition.action].name} ${showChoices(transition)}`.trimEnd();
 
-/** What a step leaves behind, in one line. */
-export function showEffect(interpreter: Interpreter, from: Term, { state, events }: Transition): string {
-  const { told } = tell(interpreter.program.spec, events);
-  if (told?.length) return told.join('; ');
-  const changes = changesBetween(interpreter, from, state).slice(0, 8);
-  const shown = changes.map((change) => {
+/** Each field that differs, with what it is in the second state. */
+export function showDifferences(interpreter: Interpreter, from: Term, to: Term): string[] {
+  return changesBetween(interpreter, from, to).map((change) => {
     const whole = showChange(change);
     const old = change.before === undefined ? '' : `${showJson(change.before)} `;
     return `${change.field} ${whole.startsWith(old) ? whole.slice(old.length) : whole}`;
   });
-  return shown.join(', ') || 'no change';
+}
+
+const effects = new WeakMap<Transition, string[]>();
+
+/** What a step leaves behind: the model's sentences for it, or else its changes. */
+export function effectsOf(interpreter: Interpreter, from: Term, transition: Transition): string[] {
+  const found =
+    effects.get(transition) ??
+    tell(interpreter.program.spec, transition.events).told ??
+    showDifferences(interpreter, from, transition.state);
+  effects.set(transition, found);
+  return found;
+}
+
+/** The first item, and as many more as fit a line or two. */
+export function summarize(items: readonly string[], room = SUMMARY_LENGTH): string {
+  let count = 1;
+  while (count < items.length && items.slice(0, count + 1).join('; ').length <= room) count++;
+  const rest = items.length > count ? `; ${items.length - count} more` : '';
+  return (items.slice(0, count).join('; ') || 'no change') + rest;
+}
+
+/** The model's own sentences are never cut. */
+export function showEffects(interpreter: Interpreter, from: Term, transition: Transition): string {
+  const { told } = tell(interpreter.program.spec, transition.events);
+  return told?.join('; ') ?? summarize(effectsOf(interpreter, from, transition));
 }

@@ -3,26 +3,23 @@ import type { Transition } from '../../execute/interpreter.js';
 import { violatedBy } from '../../report/marks.js';
 import { classes, type Markup, markup } from '../../report/markup.js';
 import { problem } from '../../report/parts/basics.js';
-import { counted, showJson } from '../../trace/text.js';
-import { termToJson } from '../../values/json.js';
+import { counted } from '../../trace/text.js';
 import { formatMoves, formatPlace } from '../browser/place.js';
 import type { Journey, Navigator } from '../navigator.js';
-import { showChoices, showEffect } from './describe.js';
+import { showChoices, showDifferences, showEffects, summarize } from './describe.js';
 
 const MOST_BUTTONS = 500;
 const DIGITS = 9;
 
-function drawStarts({ interpreter }: Navigator, { place }: Journey): Markup | false {
-  const { starts } = interpreter;
-  if (place.at > 0 || starts.length < 2) return false;
-  const buttons = starts.slice(0, MOST_BUTTONS).map(
-    (
-      { state },
-      initial,
-    ) => markup`<button class="move ${initial === place.initial && 'planned'}" data-key="start ${initial}"
-      data-place="${formatPlace({ initial, moves: [], at: 0 })}"><b>${initial}</b>
-      <small>${showJson(termToJson(interpreter.pictureOf(state).items[0]))}</small></button>`,
-  );
+function drawStarts(navigator: Navigator, { place, states }: Journey): Markup | false {
+  const { interpreter } = navigator;
+  if (place.at > 0 || interpreter.starts.length < 2) return false;
+  const buttons = interpreter.starts.slice(0, MOST_BUTTONS).map(({ state }, initial) => {
+    const isCurrent = initial === place.initial;
+    return markup`<button class="move ${isCurrent && 'planned'}" data-key="start ${initial}"
+      data-place="${formatPlace(navigator.startOf(initial))}"><b>${initial}</b>
+      <small>${isCurrent ? 'this one' : summarize(showDifferences(interpreter, states[0], state))}</small></button>`;
+  });
   return markup`<h3>Start from another initial state</h3>${buttons}`;
 }
 
@@ -45,10 +42,10 @@ export function drawMoves(navigator: Navigator, journey: Journey): Markup {
       ...transition.reports,
       ...navigator.violationsIn(transition.state).items,
     ]);
-    const effect = violated.length > 0 ? `✗ ${violated.join(', ')}` : showEffect(interpreter, state, transition);
+    const effect = violated.length > 0 ? `✗ ${violated.join(', ')}` : showEffects(interpreter, state, transition);
     const kinds = classes({ planned: transition === journey.walk.transitions[at], bad: violated.length > 0 });
     const key = ++number <= DIGITS && number;
-    return markup`<button class="move ${kinds}" data-at="${at}" data-moves="${moves}" data-key="${moves}" title="${effect}"
+    return markup`<button class="move ${kinds}" data-at="${at}" data-moves="${moves}" data-key="${moves}"
       ${key && markup`aria-keyshortcuts="${key}"`}><kbd aria-hidden="true">${key}</kbd><b>${actions[transition.action].name}
       <span>${showChoices(transition)}</span></b><small>${effect}</small></button>`;
   };

@@ -3,13 +3,13 @@
 import type { Transition } from '../../execute/interpreter.js';
 import { stateId } from '../../report/marks.js';
 import type { Term } from '../../values/terms/term.js';
-import type { ViewRequest } from '../browser/protocol.js';
+import type { PageRequest } from '../browser/protocol.js';
 import type { Journey, Navigator } from '../navigator.js';
 
 const PATH_STEPS_EACH_WAY = 20;
 const MOST_NODES = 400;
-/** Unasked, a column is filled only this far, and only this many columns ahead. */
-const ROOM = { rows: 8, columns: 2 };
+/** Unasked, only this many columns ahead are filled. */
+const COLUMNS_AHEAD = 2;
 
 export interface Node {
   id: string;
@@ -38,7 +38,9 @@ export class Neighbourhood {
   constructor(
     readonly navigator: Navigator,
     { place: { at }, states, walk }: Journey,
-    { opened, closed }: ViewRequest,
+    { opened, closed }: PageRequest,
+    /** Unasked, a column is filled only this far. */
+    readonly rows: number,
   ) {
     const first = Math.max(0, at - PATH_STEPS_EACH_WAY);
     const root = { id: stateId(states[first]), state: states[first], column: 0, route: { at: first, more: [] } };
@@ -57,8 +59,8 @@ export class Neighbourhood {
     const [isOpened, isClosed] = [new Set(opened), new Set(closed)];
     const ahead = new Set([this.current]);
     for (const node of ahead) {
-      if (isClosed.has(node.id) || node.column >= this.current.column + ROOM.columns) continue;
-      const room = ROOM.rows - [...this.nodes.values()].filter(({ column }) => column === node.column + 1).length;
+      if (isClosed.has(node.id) || node.column >= this.current.column + COLUMNS_AHEAD) continue;
+      const room = rows - [...this.nodes.values()].filter(({ column }) => column === node.column + 1).length;
       if (node !== this.current && (room <= 0 || this.#unseen(node) > room)) continue;
       for (const next of this.#expand(node, room)) if (next.column > node.column) ahead.add(next);
     }

@@ -1,6 +1,6 @@
 // Everything on the page that depends on the search, and not on the place.
 import { basename } from 'node:path';
-import { type Markup, markup } from '../../report/markup.js';
+import { type Content, type Markup, markup } from '../../report/markup.js';
 import {
   badge,
   countFigures,
@@ -14,12 +14,18 @@ import {
 } from '../../report/parts/basics.js';
 import { coverageTables } from '../../report/parts/coverage.js';
 import { counted, grouped } from '../../trace/text.js';
-import type { Status } from '../browser/protocol.js';
-import type { Lead, SearchState } from '../messages.js';
+import type { Mode, Status } from '../browser/protocol.js';
+import type { Lead, SearchState, Subject } from '../messages.js';
 import type { Session } from '../session.js';
 
 const isExhaustive = (search?: SearchState): boolean =>
   search?.result !== undefined && !search.result.incomplete && !search.result.error;
+
+/** A reduction may leave out an action that was enabled. */
+function zeroWord(search: SearchState): string {
+  if (!search.result) return 'not yet';
+  return isExhaustive(search) && !search.result.reduction ? 'never enabled' : 'not reached';
+}
 
 function drawCheck(name: string, tone: Tone, note: string, lead?: Lead): Markup {
   const content = markup`${sign(tone)}<b>${name}</b><small>${note}</small>`;
@@ -45,7 +51,9 @@ function drawChecks({ outline, search, loadError }: Session): Markup {
       : drawCheck(name, 'quiet', 'not decided yet');
   });
   const opened = outline?.opened;
-  return markup`<ul>${items}${opened && drawCheck(opened.invariant, 'quiet', 'from the trace file', opened)}</ul>
+  const note = ['from the trace file', opened?.message].filter(Boolean).join(': ');
+  const file = opened && !loadError && drawCheck(opened.invariant, opened.isViolated ? 'bad' : 'quiet', note, opened);
+  return markup`<ul>${items}${file}</ul>
     ${items.length === 0 && markup`<p class="remark">This model has no invariants.</p>`}`;
 }
 
@@ -64,21 +72,49 @@ function drawProgress(search: SearchState | undefined): Markup {
     ${result?.incomplete && warningList([result.incomplete.message])}${warnings.length > 0 && folded}`;
 }
 
-function drawVerdict({ search, loadError }: Session): Markup {
+function drawVerdict({ search, isLoading, loadError, isStalled }: Session): Markup {
+  if (isLoading) return badge('quiet', 'loading');
   if (loadError) return badge('bad', 'does not load');
   const verdict = search?.result?.verdict;
-  return verdict ? badge(VERDICT_TONES[verdict], verdict) : markup`<span class="badge quiet running">searching</span>`;
+  const place = search?.leads.find((lead) => lead.kind === 'violation' && lead.place !== undefined)?.place;
+  const found =
+    place && markup`<button class="badge bad" data-place="${place}" title="Go to the first one">violation</button>`;
+  if (verdict) return (verdict === 'violation' && found) || badge(VERDICT_TONES[verdict], verdict);
+  return markup`${isStalled ? badge('warn', 'stalled') : markup`<span class="badge quiet running">searching</span>`}${found}`;
+}
+
+/** The options that change what the figures mean. */
+function drawMethod({
+  symmetry,
+  reduction,
+  strategy,
+  cache,
+  verifyReduction,
+  workers = 1,
+}: Subject['search']): Content {
+  const parts = [
+    symmetry && 'symmetry',
+    reduction === 'dpor' && 'DPOR',
+    strategy !== undefined && `the strategy ${strategy}`,
+    cache === false && 'no cache',
+    verifyReduction && 'a second, plain search',
+    workers > 1 && counted(workers, 'thread'),
+  ].filter(Boolean);
+  return parts.length > 0 && markup`<p class="remark">with ${parts.join(', ')}</p>`;
 }
 
 export function drawStatus(session: Session): Status {
-  const { outline, search, subject, revision } = session;
+  const { outline, search, subject, revision, isStalled } = session;
   const name = outline?.name ?? basename(subject.model);
+  const stall = warningList(isStalled ? ['The search has stopped reporting. An action may never return.'] : []);
   const panels = {
-    subject: markup`<h1>${name}</h1>${paramList(outline?.params ?? {})}`.text,
+    subject: markup`${name}`.text,
     verdict: drawVerdict(session).text,
-    progress: drawProgress(search).text,
+    progress: markup`${stall}${drawProgress(search)}${drawMethod(subject.search)}${paramList(outline?.params ?? {})}`
+      .text,
     checks: drawChecks(session).text,
-    coverage: search ? coverageTables(search.coverage, isExhaustive(search) ? 'never enabled' : 'not yet').text : '',
+    coverage: search ? coverageTables(search.coverage, zeroWord(search)).text : '',
   };
-  return { title: `${name} · everypath`, revision, panels };
+  const modes: Mode[] = outline?.hasCharts ? ['nearby', 'groups', 'chart'] : ['nearby', 'groups'];
+  return { title: `${name} · everypath`, revision, modes, panels };
 }

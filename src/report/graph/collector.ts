@@ -50,7 +50,7 @@ export class Collector implements GraphListener {
   }
 
   expanded(state: Term, transitions: readonly Transition[]): void {
-    const node = this.#nodeOf.get(state) as GraphNode;
+    const node = this.nodeOf(state);
     addNames(node.violates, violatedBy(this.interpreter, this.interpreter.violationsIn(state)));
     node.terminal ||= transitions.length === 0;
     for (const transition of transitions) {
@@ -61,9 +61,14 @@ export class Collector implements GraphListener {
     this.#unexpanded.delete(state);
   }
 
+  /** For a state that has been reached. */
+  nodeOf(state: Term): GraphNode {
+    return this.#nodeOf.get(state) as GraphNode;
+  }
+
   finish(): Pick<Graph, 'nodes' | 'edges'> {
     for (const field of this.fields) field.refuseIfUnseen();
-    for (const state of this.#unexpanded) (this.#nodeOf.get(state) as GraphNode).cut = true;
+    for (const state of this.#unexpanded) this.nodeOf(state).cut = true;
     return { nodes: [...this.#nodes.values()], edges: [...this.#edges.values()] };
   }
 

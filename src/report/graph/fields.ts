@@ -17,7 +17,7 @@ export const splitFields = (list: string): string[] =>
 function parse(name: string): Segment[] {
   const found = [...name.matchAll(SEGMENT)];
   if (found.map(([text]) => text).join('') !== name) {
-    throw new UserError(`--group-by takes fields such as tm, rm[0] or flows[*].route, not "${name}"`);
+    throw new UserError(`a field is written like tm, rm[0] or flows[*].route, not "${name}"`);
   }
   return found.map(([, single, double, bracketed, dotted]) => {
     const bare = bracketed ?? dotted;

@@ -50,7 +50,7 @@ function actionLines(edges: GraphEdge[]): string[] {
   return [...families].map(([family, actions]) => (actions.length > 1 ? family : actions[0]));
 }
 
-function arrowsOf({ edges, groupBy }: Graph): Arrow[] {
+export function arrowsOf({ edges, groupBy }: Pick<Graph, 'edges' | 'groupBy'>): Arrow[] {
   const isGrouped = groupBy.length > 0;
   const bundles = new Map<string, GraphEdge[]>();
   for (const edge of edges) {

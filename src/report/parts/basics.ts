@@ -1,6 +1,6 @@
 // Small pieces that the explorer and the reports share.
 import type { Counts, ErrorReport } from '../../search/result.js';
-import { grouped, showJson } from '../../trace/text.js';
+import { grouped, showWhole } from '../../trace/text.js';
 import type { Json } from '../../values/json.js';
 import { lines, type Markup, markup } from '../markup.js';
 
@@ -30,7 +30,7 @@ export function figureList(figures: Record<string, string>): Markup {
 }
 
 export function paramList(params: Record<string, Json>): Markup {
-  const items = Object.entries(params).map(([name, value]) => markup`<li>${name}=<b>${showJson(value)}</b></li>`);
+  const items = Object.entries(params).map(([name, value]) => markup`<li>${name}=<b>${showWhole(value)}</b></li>`);
   return markup`<ul class="params" aria-label="Parameters">${items}</ul>`;
 }
 

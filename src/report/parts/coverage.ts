@@ -7,7 +7,7 @@ function table(title: string, counts: Record<string, number>, zero: string): Mar
   const most = entries.reduce((largest, [, count]) => Math.max(largest, count), 1);
   const rows = entries.map(
     ([name, count]) => markup`<tr class="${count === 0 && 'never'}" style="--share:${Math.ceil((100 * count) / most)}%">
-      <th scope="row" title="${name}">${name}</th><td>${count === 0 ? zero : grouped(count)}</td></tr>`,
+      <th scope="row">${name}</th><td>${count === 0 ? zero : grouped(count)}</td></tr>`,
   );
   return rows.length > 0 && markup`<table class="coverage"><caption>${title}</caption>${rows}</table>`;
 }
