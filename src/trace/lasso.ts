@@ -1,6 +1,6 @@
 // Liveness on one path, judged on the user's own code. It shares nothing with the search that it confirms.
 
-import type { Interpreter } from '../execute/interpreter.js';
+import type { Interpreter, Transition } from '../execute/interpreter.js';
 import type { Report } from '../execute/runner.js';
 import { fairGroupsOf, type Liveness, livenessOf } from '../model/liveness.js';
 import type { Term } from '../values/terms/term.js';
@@ -16,10 +16,14 @@ export function loopProblem(interpreter: Interpreter, walk: Walk, loop: number):
     return 'the last state is not terminal';
   }
   const states = [...new Set([last, ...steps.map(({ state }) => state)])];
-  const taken = new Set(steps.map(({ action }) => action));
+  // Under `stutter`, a step that changes nothing neither enables a group nor serves it.
+  const counts = (from: Term, { state }: Transition): boolean => !program.spec.stutter || state !== from;
+  const served = steps.filter((step, index) => counts(stateOf(interpreter, walk, loop + index), step));
+  const taken = new Set(served.map(({ action }) => action));
   const neglected = fairGroupsOf(program).find(({ kind, actions }) => {
     if (actions.some((action) => taken.has(action))) return false;
-    const enables = (state: Term): boolean => actions.some((action) => interpreter.branches(state, action).length > 0);
+    const enables = (state: Term): boolean =>
+      actions.some((action) => interpreter.branches(state, action).some((step) => counts(state, step)));
     return kind === 'strong' ? states.some(enables) : states.every(enables);
   });
   return neglected && `it is unfair to ${neglected.name}`;

@@ -26,13 +26,16 @@ function hasFairLoop(spec, nodes: Node[], start: number, allowed: Set<number>): 
   const groups = groupsOf(spec);
   const mask = (test) => groups.reduce((bits, group, index) => bits | (test(group) ? 1 << index : 0), 0);
   const strong = mask(({ kind }) => kind === 'strong');
-  const enabled = nodes.map(({ edges }) => mask(({ names }) => edges.some(({ action }) => names.includes(action))));
+  // TLA+ defines fairness on <<A>>_vars: the steps of A that change the state.
+  const groupsOfStep = (from, { action, to }) =>
+    spec.stutter && to === from ? 0 : mask(({ names }) => names.includes(action));
+  const enabled = nodes.map(({ edges }, from) => edges.reduce((bits, edge) => bits | groupsOfStep(from, edge), 0));
   if (nodes[start].edges.length === 0 || (spec.stutter && enabled[start] === 0)) return true;
   const queue = [[start, enabled[start], enabled[start], 0]];
   const seen = new Set<string>();
   for (const [at, sometimes, always, taken] of queue) {
     for (const { action, to } of nodes[at].edges.filter((edge) => allowed.has(edge.to))) {
-      const took = taken | mask(({ names }) => names.includes(action));
+      const took = taken | groupsOfStep(at, { action, to });
       const next = [to, (sometimes | enabled[to]) & strong & ~took, always & enabled[to] & ~took, took];
       if (to === start && (next[1] | next[2]) === 0) return true;
       if (!seen.has(String(next))) queue.push(next);
@@ -75,9 +78,10 @@ export function isCounterexample(spec, { nodes, starts }: Exploration, { invaria
   if (!isSame(cycle[0], cycle.at(-1)) || (steps.length === 0 && !spec.stutter && cycle[0].edges.length > 0))
     return false;
   const isFair = groupsOf(spec).every(({ names, kind }) => {
-    const disables = ({ edges }) => !edges.some(({ action }) => names.includes(action));
+    const belongs = (from, action, to) => names.includes(action) && !(spec.stutter && isSame(from, to));
+    const disables = (node) => !node.edges.some(({ action, to }) => belongs(node, action, nodes[to]));
     const excused = kind === 'weak' ? cycle.some(disables) : cycle.every(disables);
-    return excused || steps.some(({ action }) => names.includes(action));
+    return excused || steps.some(({ action }, at) => belongs(cycle[at], action, cycle[at + 1]));
   });
   const property = spec.invariants.flat(Infinity).find(({ name }) => name === invariant);
   const neverFrom = (from) => path.slice(Math.min(from, loop)).every(({ holds }) => !holds[invariant]);

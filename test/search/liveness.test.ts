@@ -47,6 +47,17 @@ onEveryPath('liveness', (search) => {
     expect(await lasso([spin, moves('go', 'az', { fair: 'weak', process: 'p' })], reachZ)).toEqual(['spin', 0]);
   });
 
+  it.each(['weak', 'strong'])('under stutter, a self-loop neither serves nor enables a %s group', async (fair) => {
+    const stutter = { stutter: true };
+    expect(await lasso([moves('go', 'aa az', { fair })], reachZ, stutter)).toBe('pass');
+    expect(await lasso([moves('spin', 'aa', { fair }), moves('go', 'az')], reachZ, stutter)).toEqual(['', 0]);
+    expect(await lasso([moves('turn', 'aa ab bb ba', { fair })], reachZ, stutter)).toEqual(['turn turn', 0]);
+
+    const model = defineModel(graph([moves('go', 'aa az', { fair })], reachZ, stutter));
+    const spinning = await replay(model, { trace: [{ action: 'go', choices: ['a'] }], loop: 0 });
+    expect(spinning).toMatchObject({ verdict: 'pass', warnings: [expect.stringContaining('unfair to go')] });
+  });
+
   it('tells weak fairness from strong', async () => {
     const actions = (fair) => [moves('flip', 'ab ba'), moves('go', 'bz', { fair })];
     expect(await lasso(actions('weak'), reachZ)).toEqual(['flip flip', 0]);

@@ -127,7 +127,7 @@ export class FairComponents {
       if (!fairness.visit(open[at])) continue;
       for (let edge = firstEdges[open[at]]; edge < firstEdges[open[at] + 1]; edge++) {
         // Whatever a component leads to is closed before it, so an open target is within it.
-        if (targets[edge] < expanded && this.#places[targets[edge]] !== DONE) fairness.take(edge);
+        if (targets[edge] < expanded && this.#places[targets[edge]] !== DONE) fairness.take(open[at], edge);
       }
     }
     const neglect = fairness.review();

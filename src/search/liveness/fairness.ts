@@ -60,8 +60,8 @@ export class Fairness {
     return untaken !== 0;
   }
 
-  take(edge: number): void {
-    for (let word = 0; word < this.words; word++) this.#taken[word] |= this.#groupsOfEdge(edge, word);
+  take(from: number, edge: number): void {
+    for (let word = 0; word < this.words; word++) this.#taken[word] |= this.#groupsOfEdge(from, edge, word);
   }
 
   /** Works out the groups to which it is unfair to repeat, for ever, just what was visited and taken. */
@@ -86,8 +86,8 @@ export class Fairness {
     return this.#neglected.some((groups, word) => groups & ~this.#strong[word] & ~this.#enabledIn(state, word));
   }
 
-  takesNeglected(edge: number): boolean {
-    return this.#neglected.some((groups, word) => groups & this.#groupsOfEdge(edge, word));
+  takesNeglected(from: number, edge: number): boolean {
+    return this.#neglected.some((groups, word) => groups & this.#groupsOfEdge(from, edge, word));
   }
 
   /** Whether a fair path may stay in a state for ever, taking no step. */
@@ -97,7 +97,9 @@ export class Fairness {
     return this.stutter && this.#taken.every((_, word) => this.#enabledIn(state, word) === 0);
   }
 
-  #groupsOfEdge(edge: number, word: number): number {
+  /** Under `stutter`, a step that changes nothing is a pause, and so belongs to no group. */
+  #groupsOfEdge(from: number, edge: number, word: number): number {
+    if (this.stutter && this.graph.targets[edge] === from) return 0;
     return this.#groupsOf[this.graph.actions[edge] * this.words + word];
   }
 
@@ -105,7 +107,7 @@ export class Fairness {
     const { firstEdges } = this.graph;
     let enabled = 0;
     for (let edge = firstEdges[state], end = firstEdges[state + 1]; edge < end; edge++) {
-      enabled |= this.#groupsOfEdge(edge, word);
+      enabled |= this.#groupsOfEdge(state, edge, word);
     }
     return enabled;
   }

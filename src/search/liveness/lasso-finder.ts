@@ -63,8 +63,8 @@ export class LassoFinder {
     const { fairness, components } = this;
     const stayInside = (_: number, state: number): number =>
       components[state] === components[entry] ? state * 2 + 1 : NOWHERE;
-    const settles = (node: number, edge: number): boolean =>
-      fairness.takesNeglected(edge) ||
+    const settles = (node: number, from: number, edge: number): boolean =>
+      fairness.takesNeglected(from >> 1, edge) ||
       (this.#reachedIn[node] !== this.#searches && fairness.disablesNeglectedWeak(node >> 1));
     const edges: number[] = [];
     fairness.clear();
@@ -75,7 +75,7 @@ export class LassoFinder {
       const isEnd = isFair ? (node: number) => node >> 1 === entry : settles;
       for (const edge of (yield* this.#nearest([state * 2 + 1], stayInside, isEnd)).edges) {
         edges.push(edge);
-        fairness.take(edge);
+        fairness.take(state, edge);
         state = this.graph.targets[edge];
         fairness.visit(state);
       }
@@ -87,7 +87,7 @@ export class LassoFinder {
   *#nearest(
     starts: readonly number[],
     enter: (from: number, state: number) => number,
-    isEnd: (node: number, edge: number) => boolean,
+    isEnd: (node: number, from: number, edge: number) => boolean,
   ): Pausing<{ start: number; edges: number[] }> {
     const { firstEdges, targets, expanded } = this.graph;
     this.#searches++;
@@ -104,7 +104,7 @@ export class LassoFinder {
       for (let edge = firstEdges[from >> 1]; edge < firstEdges[(from >> 1) + 1]; edge++) {
         const node = targets[edge] < expanded ? enter(from, targets[edge]) : NOWHERE;
         if (node === NOWHERE) continue;
-        if (isEnd(node, edge)) return this.#pathThrough(from, edge);
+        if (isEnd(node, from, edge)) return this.#pathThrough(from, edge);
         if (this.#reachedIn[node] !== this.#searches) reach(node, from, edge);
       }
       if (head % NODES_PER_TURN === 0) yield;
