@@ -33,7 +33,7 @@ export { type MutantResult, type MutateResult, mutate } from './run/mutate.js';
 export type { CheckOptions } from './run/options.js';
 export { type SimulateOptions, type SimulateResult, simulate } from './run/simulate.js';
 export type { CheckResult, Coverage, Progress, Verdict } from './search/result.js';
-export type { Counterexample, TraceStep } from './trace/types.js';
+export type { Counterexample, TraceStep, Witness } from './trace/types.js';
 export { Bag, ValueMap, ValueSet } from './values/collections.js';
 export { equals } from './values/content.js';
 export { type Value, value } from './values/value.js';

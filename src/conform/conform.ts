@@ -7,6 +7,7 @@ import type { CheckResult } from '../search/result.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { Interrupted } from '../support/interruption.js';
 import { ANYTHING, BOOLEAN, COUNT, checkFields, type Rule } from '../support/validate.js';
+import { addExplanations } from '../trace/explain/on-demand.js';
 import { PLAIN } from '../trace/text.js';
 import type { Counterexample } from '../trace/types.js';
 import { Campaign } from './campaign.js';
@@ -93,11 +94,12 @@ function resultOf(campaign: Campaign, error: UserError | undefined): ConformResu
   return result.incomplete ? { ...result, verdict: 'incomplete' } : result;
 }
 
-function withOwnViolations(result: ConformResult, plan: Plan): ConformResult {
+async function withOwnViolations(result: ConformResult, plan: Plan): Promise<ConformResult> {
   if (result.violations.length > 0 || result.incomplete?.reason === 'interrupted') return result;
   const checked = plan.isWhole || plan.checked?.incomplete?.running ? plan.checked : undefined;
   const { violations = violationsMet(plan), warnings = [], error, incomplete } = checked ?? {};
   if (error) return { ...result, verdict: 'error', error };
+  if (!checked) await addExplanations(plan.exact.interpreter.program, { violations });
   if (violations.length > 0) return { ...result, verdict: 'violation', violations, warnings };
   return { ...result, warnings, ...(incomplete && { verdict: 'incomplete', incomplete }) };
 }
@@ -121,7 +123,7 @@ export async function conform<State, Parameters extends object>(
     await running.plan.explore(true);
     if (signal?.aborted) throw new Interrupted();
     await Driver.useAll(adapters, { params: program.params, signal, stepTimeout }, (drivers) => running.run(drivers));
-    return withOwnViolations(resultOf(running, undefined), running.plan);
+    return await withOwnViolations(resultOf(running, undefined), running.plan);
   } catch (error) {
     if (campaign && error instanceof Interrupted) {
       campaign.plan.stop('interrupted');

@@ -127,7 +127,7 @@ export class Interpreter implements Environment {
           ? { check, message: runner.assertion ?? message }
           : [];
       });
-    const reports = failed('always', 'it does not hold in the last state', wanted);
+    const reports = failed('always', 'it is false', wanted);
     if ((wanted !== undefined && reports.length > 0) || !this.isTerminal(state)) return reports;
     reports.push(...failed('noDeadlock', 'deadlock: no action is enabled'));
     this.#view(state).run(runner, runner.routines.terminalEnd, []);

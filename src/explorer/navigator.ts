@@ -4,6 +4,7 @@ import { errorReport } from '../run/results/error-report.js';
 import type { ErrorReport } from '../search/result.js';
 import { ModelError } from '../support/errors.js';
 import { didYouMean } from '../support/spelling.js';
+import { explain } from '../trace/explain/explain.js';
 import { stateOf, type Walk } from '../trace/narrate.js';
 import { termToJson, valueToJson } from '../values/json.js';
 import type { Term } from '../values/terms/term.js';
@@ -89,7 +90,11 @@ export class Navigator {
     const { program, starts } = this.interpreter;
     const { reports } = walk.transitions[steps - 1] ?? starts[walk.initial];
     const all = [...reports, ...this.violationsIn(states[steps]).items];
-    return all.map(({ check, message }) => ({ invariant: program.checks[check].name, message }));
+    const prefix = { initial: walk.initial, transitions: walk.transitions.slice(0, steps) };
+    return all.map(({ check, message }) => ({
+      invariant: program.checks[check].name,
+      message: explain(this.interpreter, prefix, check).message ?? message,
+    }));
   }
 
   /** The step since which this step's action has been enabled, unless it was so from the start. */

@@ -25,6 +25,8 @@ export interface CheckOptions<State = never, Parameters = Params> extends Limits
   invariants?: Nested<Plugin<State>>;
   /** Go on after a violation, and report one trace for each invariant that has one. */
   all?: boolean;
+  /** Report a trace to a state that satisfies each `sometimes`. */
+  witnesses?: boolean;
   /** By default, what the model says, or else `none`. */
   reduction?: 'none' | 'dpor';
   /** False for a stateless search, which remembers only its current path. */
@@ -52,6 +54,7 @@ export const OPTION_RULES: Record<keyof CheckOptions, Rule> = {
   params: OBJECT,
   invariants: LIST,
   all: BOOLEAN,
+  witnesses: BOOLEAN,
   reduction: oneOf('none', 'dpor'),
   cache: BOOLEAN,
   verifyReduction: BOOLEAN,

@@ -4,7 +4,7 @@ import { UserError } from '../support/errors.js';
 import type { SearchPlan } from './plan.js';
 
 type Given = SearchPlan['limits'] &
-  Partial<Pick<SearchPlan, 'cache' | 'symmetry' | 'strategy' | 'all' | 'sample' | 'tuning'>>;
+  Partial<Pick<SearchPlan, 'cache' | 'symmetry' | 'strategy' | 'all' | 'witnesses' | 'sample' | 'tuning'>>;
 
 /** The options that decide what kind of search runs. */
 export interface SearchRequest extends Given {

@@ -1,9 +1,7 @@
 import { freemem } from 'node:os';
 import { getHeapStatistics } from 'node:v8';
-import type { Layout } from '../execute/slots/layout.js';
 import { stoppable } from '../execute/watchdog/stoppable.js';
 import { locationOfThrow } from '../support/location.js';
-import { fieldName } from '../values/field-names.js';
 import type { Incomplete, Progress, StopReason } from './result.js';
 import { type Runaway, ruleFor } from './runaways.js';
 
@@ -145,34 +143,5 @@ export class Budget {
     const cause = causes[reason] ?? reason;
     if (!growing) return { reason, message: cause };
     return { reason, message: `${cause}; ${growing.field} keeps growing (${growing.values} values so far)`, growing };
-  }
-}
-
-const FEWEST_GROWING_VALUES = 3;
-
-/** Finds the field that still takes new values late in a search. */
-export class GrowthWatch {
-  /** How many values each slot had, at two earlier moments. */
-  #older: number[] = [];
-  #newer: number[] = [];
-  #sampleAt = 2;
-
-  constructor(readonly layout: Layout) {}
-
-  sample(states: number): void {
-    if (states < this.#sampleAt) return;
-    this.#older = this.#newer;
-    this.#newer = this.layout.values.map((values) => values.length);
-    this.#sampleAt = states * 2;
-  }
-
-  growing(): Incomplete['growing'] {
-    let found: Incomplete['growing'];
-    this.layout.values.forEach(({ length }, slot) => {
-      if (length <= (this.#older[slot] ?? 0) || length < FEWEST_GROWING_VALUES || length <= (found?.values ?? 0))
-        return;
-      found = { field: fieldName(this.layout.leaves[slot].path), values: length };
-    });
-    return found;
   }
 }

@@ -21,6 +21,8 @@ export interface SearchOutcome {
   tally: Tally;
   /** The `sometimes` properties that some state satisfied, as indices into the program's properties. */
   witnessed: ReadonlySet<number>;
+  /** A route to such a state for each, if the plan asks for that. */
+  witnesses?: Finding[];
   /** The `always` properties that never looked at the state. */
   blind: readonly number[];
   /** Whether every reachable state was expanded. */

@@ -26,6 +26,8 @@ export interface SearchPlan {
   liveness: boolean;
   /** Go on after a violation, to find one trace for each invariant that has one. */
   all: boolean;
+  /** Whether to trace a route to a state that satisfies each `sometimes`. */
+  witnesses?: boolean;
   limits: Omit<Limits, 'signal' | 'onProgress'>;
   /** For the random order. */
   sample?: { seed: string; walks: number };
@@ -58,6 +60,7 @@ export function planFor(program: Program, request: SearchRequest = {}): SearchPl
     symmetry,
     liveness: !sample && livenessOf(program).length > 0,
     all,
+    witnesses: request.witnesses,
     limits: { maxStates, maxDepth, maxTime, maxMemory },
     sample,
     threads: { count: Math.min(workers ?? defaultThreads(), sample?.walks ?? Infinity), atOnce: workers !== undefined },

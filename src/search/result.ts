@@ -1,5 +1,5 @@
 import type { Interpreter } from '../execute/interpreter.js';
-import type { Counterexample, Trace } from '../trace/types.js';
+import type { Counterexample, Trace, Witness } from '../trace/types.js';
 import type { Json } from '../values/json.js';
 import type { Finding } from './outcome.js';
 
@@ -88,6 +88,8 @@ export interface CheckResult extends Counts {
   model: string;
   params: Record<string, Json>;
   violations: Counterexample[];
+  /** If they were asked for: one for each `sometimes` that some state satisfied. */
+  witnesses?: Witness[];
   coverage: Coverage;
   warnings: string[];
   seconds: number;

@@ -1,8 +1,9 @@
 import type { Interpreter, Transition } from '../execute/interpreter.js';
 import type { Report } from '../execute/runner.js';
-import { valueToJson } from '../values/json.js';
+import { arrangedToJson, type Json } from '../values/json.js';
 import type { Term } from '../values/terms/term.js';
 import { changesBetween } from './changes.js';
+import { arrangerFor } from './explain/exact-walk.js';
 import { tell } from './tell.js';
 import type { Trace } from './types.js';
 
@@ -31,18 +32,20 @@ export function violationsAtEnd(interpreter: Interpreter, walk: Walk, wanted?: n
 export function narrate(interpreter: Interpreter, walk: Walk): Trace {
   const { actions } = interpreter.program;
   const { initial, transitions, loop } = walk;
+  const arrange = arrangerFor(interpreter, walk);
+  const toJson = (value: unknown): Json => arrangedToJson(value, arrange);
   return {
     initial,
     ...(loop !== undefined && { loop }),
     trace: transitions.map(({ action, choices }) => ({
       action: actions[action].name,
-      choices: choices.map(valueToJson),
+      choices: choices.map(toJson),
     })),
     story: transitions.map(({ action, picks, events, state }, index) => ({
       process: actions[action].process ?? actions[action].name,
       picks: [...picks],
-      events: events.map(({ name, args }) => ({ name, args: args.map(valueToJson) })),
-      changes: changesBetween(interpreter, stateOf(interpreter, walk, index), state),
+      events: events.map(({ name, args }) => ({ name, args: args.map(toJson) })),
+      changes: changesBetween(interpreter, stateOf(interpreter, walk, index), state, arrange),
       ...tell(interpreter.program.spec, events),
     })),
   };

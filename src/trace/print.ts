@@ -1,10 +1,12 @@
 import type { Json } from '../values/json.js';
 import { counted, grouped, type Paint, printable, shellWord, showJson, tagOf } from './text.js';
-import type { Change, Counterexample, Trace, TraceStep } from './types.js';
+import type { Change, Counterexample, Ending, Trace, TraceStep, Witness } from './types.js';
 
 const STEPS_AT_EACH_END = 40;
 const MOST_LINES_PER_STEP = 24;
 const WIDEST_COLUMN = 36;
+/** A longer list or set in the last state gets a line for each item. */
+const LONGEST_LIST = 100;
 
 /** The items of a list or a set, and whether their order matters. */
 function itemsOf(value: Json): { kind: string; items: Json[]; ordered: boolean } | undefined {
@@ -112,13 +114,48 @@ export function showShrinking(length: number, shrunkFrom: number): string {
   return shrunkFrom > length ? `shrunk from ${grouped(shrunkFrom)}` : 'could not be shrunk';
 }
 
+function showItems(value: Json): string[] {
+  const [whole, list] = [showJson(value), itemsOf(value)];
+  if (whole.length <= LONGEST_LIST || !list?.items.some((item) => typeof item === 'object')) return [whole];
+  const [open, close] = list.ordered ? '[]' : '{}';
+  const last = list.items.length - 1;
+  const lines = list.items.map((item, at) => (at === 0 ? open : ' ') + showJson(item) + (at === last ? close : ','));
+  return capped(lines, 'item');
+}
+
+/** The last state, and why. It leaves out a reason that the message has given whole. */
+export function printEnding(
+  { lastState = [], why = [], message }: Ending & { message?: string },
+  paint: Paint,
+): string[] {
+  const shown = lastState.slice(0, MOST_LINES_PER_STEP);
+  const width = columnWidth(shown.map(({ field }) => printable(field)));
+  const fields = shown.flatMap(({ field, value }) => {
+    const name = printable(field).padEnd(width);
+    return showItems(value).map((line, at) => `${at === 0 ? name : ' '.repeat(name.length)}  ${line}`);
+  });
+  if (lastState.length > shown.length) fields.push(`… and ${counted(lastState.length - shown.length, 'more field')}`);
+  const reasons = why.length === 1 && why[0] === message ? [] : why.map(printable);
+  return Object.entries({ 'last state': fields, why: reasons }).flatMap(([title, lines]) =>
+    lines.length > 0 ? ['', `  ${paint('dim', `${title}:`)}`, ...lines.map((line) => `    ${line}`)] : [],
+  );
+}
+
+function printTrace(headline: string, found: Counterexample | Witness, paint: Paint): string[] {
+  const { trace, shortest, shrunkFrom } = found;
+  const shrinking = shrunkFrom === undefined ? '' : `, ${showShrinking(trace.length, shrunkFrom)}`;
+  const size = `(${counted(trace.length, 'step')}${shortest ? ', shortest' : shrinking})`;
+  return [`${headline}   ${paint('dim', size)}`, '', ...printSteps(found, paint), ...printEnding(found, paint)];
+}
+
+export function printWitness(witness: Witness, paint: Paint): string[] {
+  return printTrace(`${paint('green', `✓ ${printable(witness.property)}`)}: reached`, witness, paint);
+}
+
 export function printCounterexample(violation: Counterexample, paint: Paint): string[] {
   const headline = printHeadline(violation, paint);
   if (violation.pathless) return [headline];
-  const { trace, shortest, shrunkFrom } = violation;
-  const shrinking = shrunkFrom === undefined ? '' : `, ${showShrinking(trace.length, shrunkFrom)}`;
-  const size = `(${counted(trace.length, 'step')}${shortest ? ', shortest' : shrinking})`;
-  const lines = [`${headline}   ${paint('dim', size)}`, '', ...printSteps(violation, paint)];
+  const lines = printTrace(headline, violation, paint);
   const { traceFile } = violation;
   if (traceFile === undefined) return lines;
   return [...lines, '', `  replay: everypath replay ${shellWord(traceFile.replace(/^-/, './-'))}`];

@@ -71,7 +71,8 @@ export function showWhole(value: Json): string {
   return tagged ? showTagged(...tagged) : showFields(value);
 }
 
-export function showJson(value: Json): string {
-  const text = printable(showWhole(value));
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE).replace(/[\ud800-\udbff]$/, '')}…` : text;
+export function shortened(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
+
+export const showJson = (value: Json): string => shortened(printable(showWhole(value)), LONGEST_VALUE);

@@ -34,7 +34,26 @@ export interface Trace {
   shrunkFrom?: number;
 }
 
-export interface Counterexample extends Trace {
+export interface Field {
+  field: string;
+  value: Json;
+}
+
+/** What a trace ends with. */
+export interface Ending {
+  /** The fields of the last state that the property read. All of them for a deadlock, or for a hook's violation. */
+  lastState?: Field[];
+  /** Why the predicate gives what it gives there, in its own words. Each line is indented under what it explains. */
+  why?: string[];
+}
+
+/** A path to a state in which a `sometimes` holds. */
+export interface Witness extends Trace, Ending {
+  property: string;
+  shortest: boolean;
+}
+
+export interface Counterexample extends Trace, Ending {
   invariant: string;
   message: string;
   /** Whether no shorter trace violates this invariant. */

@@ -1,6 +1,7 @@
 import { Bag, isValueCollection, tableOf, ValueMap, ValueSet } from './collections.js';
 import { draftOf } from './draft-of.js';
 import { fieldSuffix } from './field-names.js';
+import { areSorted, ORDERS_OF_VALUES } from './field-order.js';
 import { MAX_NESTING } from './terms/store.js';
 import { compareNames } from './terms/term.js';
 
@@ -64,7 +65,12 @@ function ofRecord(record: Record<string, unknown>, depth: number): object {
   if (keys.some((key) => typeof key === 'symbol')) throw new NotPlainData('an object with a symbol key');
   const names = (keys as string[]).sort(compareNames);
   const items = names.map((name) => inside(record[name], name, depth));
-  return unique('{', [...names, ...items], () => Object.fromEntries(names.map((name, at) => [name, items[at]])));
+  return unique('{', [...names, ...items], () => {
+    // Sorted names say nothing, since the engine and copies of values have them so.
+    const written = draftOf(record) ? names : Object.keys(record);
+    if (!areSorted(written)) ORDERS_OF_VALUES.note(written);
+    return Object.fromEntries(names.map((name, at) => [name, items[at]]));
+  });
 }
 
 function ofCollection(

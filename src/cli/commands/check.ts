@@ -24,6 +24,7 @@ export const REPORT_FLAGS = {
 
 export const flags = {
   ...REPORT_FLAGS,
+  witnesses: { type: 'boolean', describe: 'Print a trace to each sometimes that holds' },
   ...REPORT_FILE_FLAGS,
   ...SEARCH_FLAGS,
   ...CHECKPOINT_FLAGS,
@@ -31,11 +32,20 @@ export const flags = {
 } as const satisfies Flags;
 
 export function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
-  const { checkpoint, checkpointEvery, resume, cluster, partitions } = args;
+  const { checkpoint, checkpointEvery, resume, cluster, partitions, witnesses } = args;
   if (args.workers && cluster === undefined) startThreadsEarly(args.workers);
   const search = () =>
     reportSearch(args, signal, (model, options) =>
-      check(model, { ...searchOptions(args), checkpoint, checkpointEvery, resume, cluster, partitions, ...options }),
+      check(model, {
+        ...searchOptions(args),
+        checkpoint,
+        checkpointEvery,
+        resume,
+        cluster,
+        partitions,
+        witnesses,
+        ...options,
+      }),
     );
   return withReportFiles('check', args, search, ({ checkSummary }, { result, checks }) =>
     checkSummary(result, checks(), args.all),

@@ -7,7 +7,7 @@ import { refuseSourceFiles, saveItf } from '../../run/results/save.js';
 import { UserError } from '../../support/errors.js';
 import { didYouMean } from '../../support/spelling.js';
 import { locate } from '../../trace/file.js';
-import { printHeadline, printSteps } from '../../trace/print.js';
+import { printEnding, printHeadline, printSteps } from '../../trace/print.js';
 import { readTraceFile } from '../../trace/read.js';
 import { restoreParams } from '../../trace/saved-params.js';
 import { counted, type Paint, printable } from '../../trace/text.js';
@@ -46,10 +46,11 @@ function print(result: ReplayResult, sought: string | undefined, paint: Paint): 
   const scope = result.observations && !(result.departure && result.reproduced) ? ' of the model' : '';
   return paragraphs(
     result.trace.length > 0 ? printSteps(result, paint, compared) : [],
-    result.violations.map((violation) => {
+    ...result.violations.map((violation) => {
       const { length } = violation.trace;
       const place = length > 0 ? `at step ${length}` : 'in the initial state';
-      return `${printHeadline(violation, paint)}   (${violation.loop === undefined ? place : 'in the loop'}${scope})`;
+      const where = `(${violation.loop === undefined ? place : 'in the loop'}${scope})`;
+      return [`${printHeadline(violation, paint)}   ${where}`, ...printEnding(violation, paint)];
     }),
     printWarnings(result.warnings, paint),
     result.error ? printError(result.error, paint) : [conclusion(result, sought, paint)],

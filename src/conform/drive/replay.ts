@@ -8,6 +8,7 @@ import type { CheckResult } from '../../search/result.js';
 import { UserError } from '../../support/errors.js';
 import { Interrupted } from '../../support/interruption.js';
 import { ANYTHING, COUNT, checkFields, isObject, LIST, OBJECT } from '../../support/validate.js';
+import { addExplanations } from '../../trace/explain/on-demand.js';
 import { stepsWithPicks } from '../../trace/file.js';
 import { loopProblem, violationsOfLoop } from '../../trace/lasso.js';
 import { narrate, stateOf, type Walk } from '../../trace/narrate.js';
@@ -149,6 +150,7 @@ export async function replay<State, Parameters extends object>(
     ({ model: result.model, params: result.params } = emptyResult('pass', program));
     if (adapter !== undefined) checkAdapter('the adapter', adapter);
     await learningOrders(program.orders, () => replayOnModel(program, path, result));
+    await addExplanations(program, result);
     const unchecked = program.checks.some(({ name }) => name === path.invariant) ? undefined : path.invariant;
     if (unchecked !== undefined && unchecked !== CONFORMANCE) {
       result.warnings.push(`the trace violated "${unchecked}", which this model does not check`);

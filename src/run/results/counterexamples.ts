@@ -5,9 +5,9 @@ import type { Route } from '../../search/store/parent-links.js';
 import { ModelError } from '../../support/errors.js';
 import { narrate, stateOf, type Walk } from '../../trace/narrate.js';
 import { shrink } from '../../trace/shrink.js';
-import type { Counterexample } from '../../trace/types.js';
+import type { Counterexample, Witness } from '../../trace/types.js';
 import type { Term } from '../../values/terms/term.js';
-import { reportOf, violating } from './symptoms.js';
+import { reportOf, satisfying, violating } from './symptoms.js';
 
 function transitionAt(interpreter: Interpreter, state: Term, ordinal: number): Transition | undefined {
   let remaining = ordinal;
@@ -32,7 +32,7 @@ export function follow(interpreter: Interpreter, { initial, ordinals }: Route): 
 
 /** Nothing is reported on the word of the cache alone. A trace that may not be a shortest one is shrunk. */
 export function confirm(interpreter: Interpreter, { check, route, shortest, loop }: Finding): Counterexample {
-  const { checks, actions } = interpreter.program;
+  const { checks } = interpreter.program;
   const invariant = checks[check].name;
   const found: Walk = { ...follow(interpreter, route), loop };
   const isWhole = found.transitions.length === route.ordinals.length;
@@ -44,9 +44,23 @@ export function confirm(interpreter: Interpreter, { check, route, shortest, loop
     const shrunkFrom = route.ordinals.length;
     if (again) return { invariant, message: again.message, ...narrate(interpreter, walk), shortest, shrunkFrom };
   }
-  const names = found.transitions.map(({ action }) => actions[action].name);
-  throw new ModelError(
-    `the model is not deterministic: ${invariant} was violated, but not when the path (${names.slice(-20).join(', ')}) ` +
+  throw notRepeated(interpreter, found, `${invariant} was violated`);
+}
+
+export function confirmWitness(interpreter: Interpreter, { check, route, shortest }: Finding): Witness {
+  const property = interpreter.program.checks[check].name;
+  const found = follow(interpreter, route);
+  const symptom = satisfying(interpreter, check);
+  if (!symptom.ends(found)) throw notRepeated(interpreter, found, `${property} held`);
+  if (shortest) return { property, ...narrate(interpreter, found), shortest };
+  const shrunk = narrate(interpreter, shrink(interpreter, found, symptom));
+  return { property, ...shrunk, shortest, shrunkFrom: found.transitions.length };
+}
+
+function notRepeated({ program }: Interpreter, { transitions }: Walk, what: string): ModelError {
+  const names = transitions.map(({ action }) => program.actions[action].name);
+  return new ModelError(
+    `the model is not deterministic: ${what}, but not when the path (${names.slice(-20).join(', ')}) ` +
       'was run again. It may use Math.random, the clock or a variable outside the state',
     { action: names.at(-1) },
   );

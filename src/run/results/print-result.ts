@@ -1,5 +1,5 @@
 import type { CheckResult, Counts, Coverage, ErrorReport } from '../../search/result.js';
-import { printCounterexample, printSteps, showShrinking } from '../../trace/print.js';
+import { printCounterexample, printSteps, printWitness, showShrinking } from '../../trace/print.js';
 import { counted, grouped, type Paint, printable } from '../../trace/text.js';
 import { printReduction } from './print-reduction.js';
 
@@ -60,6 +60,7 @@ function printSummary(result: CheckResult, paint: Paint): string[] {
 export function printResult(result: CheckResult, paint: Paint, showCoverage = false): string {
   return paragraphs(
     result.error ? printError(result.error, paint) : [],
+    ...(result.witnesses ?? []).map((witness) => printWitness(witness, paint)),
     ...result.violations.map((violation) => printCounterexample(violation, paint)),
     showCoverage ? printCoverage(result.coverage) : [],
     printWarnings(result.warnings, paint),

@@ -5,11 +5,12 @@ import type { SearchOutcome } from '../../search/outcome.js';
 import type { CheckResult, ErrorReport, StopReason, Verdict } from '../../search/result.js';
 import { collisionChance } from '../../search/store/visited.js';
 import { ModelError } from '../../support/errors.js';
+import { addExplanations } from '../../trace/explain/on-demand.js';
 import { narrate } from '../../trace/narrate.js';
 import { shrink } from '../../trace/shrink.js';
 import type { Counterexample } from '../../trace/types.js';
 import { valueToJson } from '../../values/json.js';
-import { confirm, follow } from './counterexamples.js';
+import { confirm, confirmWitness, follow } from './counterexamples.js';
 import { errorReport } from './error-report.js';
 import { missedFloors } from './floors.js';
 import { stateWarnings } from './state-warnings.js';
@@ -69,6 +70,7 @@ export async function resultOf(used: Interpreter, outcome: SearchOutcome, budget
   const result = await budget.runToEnd(() =>
     conclude(budget.runaway ? new Interpreter(program) : used, outcome, seconds),
   );
+  if (result) await addExplanations(program, result);
   return result ?? { ...runawayResult(program, budget), ...outcome.counts };
 }
 
@@ -87,6 +89,8 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   interpreter.runner.outside.checkAll();
   const findings = outcome.findings.toSorted((left, right) => left.check - right.check);
   const violations = findings.map((finding) => confirm(interpreter, finding));
+  const witnesses = outcome.witnesses?.toSorted((left, right) => left.check - right.check);
+  if (witnesses) result.witnesses = witnesses.map((witness) => confirmWitness(interpreter, witness));
   if (complete) {
     program.properties.forEach(({ kind, name }, index) => {
       if (kind !== 'sometimes' || outcome.witnessed.has(index)) return;

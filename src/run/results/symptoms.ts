@@ -22,6 +22,16 @@ export function violating(interpreter: Interpreter, check: number): Symptom {
   };
 }
 
+/** The last state satisfies a `sometimes`. */
+export function satisfying(interpreter: Interpreter, check: number): Symptom {
+  const { properties, checks } = interpreter.program;
+  const property = (properties as readonly unknown[]).indexOf(checks[check]);
+  return {
+    follows: ({ state }) => interpreter.holds(state, property),
+    ends: (walk) => interpreter.holds(stateOf(interpreter, walk), property),
+  };
+}
+
 /** The model's code fails in the last state, with the same message. */
 export function breaking(interpreter: Interpreter, { message }: ModelError): Symptom {
   return {

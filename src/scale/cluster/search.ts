@@ -4,7 +4,7 @@ import { mergeSection } from '../../search/breadth-first/sections.js';
 import { BfsWorker } from '../../search/breadth-first/worker.js';
 import { Driver } from '../../search/driver.js';
 import type { Budget } from '../../search/limits.js';
-import { findingOf } from '../../search/observe/findings.js';
+import { findingOf, type PendingViolation } from '../../search/observe/findings.js';
 import { Totals } from '../../search/observe/totals.js';
 import type { Finding, SearchOutcome } from '../../search/outcome.js';
 import type { Stage } from '../../search/pipeline.js';
@@ -35,7 +35,7 @@ export class ClusterSearch {
     readonly run: Run,
     interpreter: Interpreter,
     readonly budget: Budget,
-    plan: SearchPlan,
+    readonly plan: SearchPlan,
     stages: readonly Stage[],
     readonly partitions: number,
   ) {
@@ -133,22 +133,27 @@ export class ClusterSearch {
     }
   }
 
+  async #findings(pending: Iterable<PendingViolation>): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    for (const each of pending) {
+      const depth = each.length - (each.ordinal === undefined ? 0 : 1);
+      findings.push(findingOf(each, await this.#routeTo(depth, each.state)));
+    }
+    return findings;
+  }
+
   async #conclude(): Promise<SearchOutcome> {
     const totals = this.#totals;
     const cut = this.#cut;
     const hasStoppedEarly = !totals.all && totals.shortest < Infinity;
     // The level was being finished only in the hope of a shorter trace.
     const failure = hasStoppedEarly ? undefined : this.#failure;
-    const findings: Finding[] = [];
-    for (const violation of totals.reportable) {
-      const depth = violation.length - (violation.ordinal === undefined ? 0 : 1);
-      findings.push(findingOf(violation, await this.#routeTo(depth, violation.state)));
-    }
     return {
       counts: totals.counts,
-      findings,
+      findings: await this.#findings(totals.reportable),
       tally: totals.tally,
       witnessed: totals.judge.witnessed,
+      witnesses: this.plan.witnesses ? await this.#findings(totals.witnesses.values()) : undefined,
       blind: [...this.#blind].sort((left, right) => left - right),
       complete: !cut && !failure && !hasStoppedEarly,
       cut: cut && this.budget.describe(cut, totals.growing),

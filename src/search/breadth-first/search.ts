@@ -1,7 +1,7 @@
 import type { Interpreter } from '../../execute/interpreter.js';
 import { Driver, type Standing } from '../driver.js';
 import type { Budget } from '../limits.js';
-import { findingOf, noCounts } from '../observe/findings.js';
+import { findingOf, noCounts, type PendingViolation } from '../observe/findings.js';
 import type { Finding, SearchOutcome } from '../outcome.js';
 import type { Stage } from '../pipeline.js';
 import type { SearchPlan } from '../plan.js';
@@ -181,11 +181,12 @@ export class BreadthFirstSearch {
     if (this.plan.tuning?.smallestShare) await Promise.all(arriving);
   }
 
-  async #findings(): Promise<Finding[]> {
+  async #findings(
+    pending: Iterable<PendingViolation> = this.#coordinator.worker.totals.reportable,
+  ): Promise<Finding[]> {
     const coordinator = this.#coordinator;
     const findings: Finding[] = [];
-    for (const each of coordinator.worker.totals.reportable)
-      findings.push(findingOf(each, await coordinator.routeTo(each.state)));
+    for (const each of pending) findings.push(findingOf(each, await coordinator.routeTo(each.state)));
     return findings;
   }
 
@@ -219,6 +220,7 @@ export class BreadthFirstSearch {
       findings,
       tally: totals.tally,
       witnessed: totals.judge.witnessed,
+      witnesses: this.plan.witnesses ? await this.#findings(totals.witnesses.values()) : undefined,
       blind: [...totals.blind].sort((left, right) => left - right),
       complete: queued === 0 && !cut && !coordinator.reported('failure') && !failure,
       cut: cut && this.#describe(cut),

@@ -20,6 +20,8 @@ export interface Findings {
   violations: PendingViolation[];
   effects: [effects: RunEffects, count: number][];
   witnessed: number[];
+  /** The nearest state that satisfies each of those. */
+  witnesses?: PendingViolation[];
   /** The `always` properties that ran and never looked at the state. */
   blind?: number[];
   growing?: Incomplete['growing'];

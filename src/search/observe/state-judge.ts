@@ -24,6 +24,7 @@ export class StateJudge {
     { program, runner }: Interpreter,
     readonly tally: Tally,
     readonly onViolation: (check: number, state: number) => void,
+    readonly onWitness?: (check: number, state: number) => void,
   ) {
     const ofKind = (kind: string): Watched[] =>
       program.properties.flatMap((each, property) =>
@@ -56,6 +57,7 @@ export class StateJudge {
     if (!watched) return;
     if (holds) {
       this.witnessed.add(watched.property);
+      this.onWitness?.(watched.check, state);
       this.#unwitnessed = this.#unwitnessed.filter((other) => other !== watched);
       this.routines = this.routines.filter((other) => other !== routine);
     } else this.onViolation(watched.check, state);

@@ -16,6 +16,8 @@ export class Totals {
   shortest = Infinity;
   growing: Findings['growing'];
   readonly blind = new Set<number>();
+  /** By check, the nearest state that satisfies each `sometimes`. */
+  readonly witnesses = new Map<number, PendingViolation>();
   readonly #violations = new Map<number, PendingViolation>();
 
   constructor(
@@ -25,8 +27,11 @@ export class Totals {
     readonly all = false,
   ) {
     this.tally = new Tally(effectsTable);
-    this.judge = new StateJudge(interpreter, this.tally, (check, state) =>
-      this.report({ check, length: this.level, state }),
+    this.judge = new StateJudge(
+      interpreter,
+      this.tally,
+      (check, state) => this.report({ check, length: this.level, state }),
+      (check, state) => this.#witness({ check, length: this.level, state }),
     );
   }
 
@@ -50,21 +55,28 @@ export class Totals {
     this.shortest = Math.min(this.shortest, violation.length);
   }
 
+  #witness(witness: PendingViolation): void {
+    if (witness.length < (this.witnesses.get(witness.check)?.length ?? Infinity))
+      this.witnesses.set(witness.check, witness);
+  }
+
   export(): Findings {
     return {
       counts: { ...this.counts },
       violations: this.violations,
       effects: this.tally.export(),
       witnessed: [...this.judge.witnessed],
+      witnesses: [...this.witnesses.values()],
       growing: this.growing,
     };
   }
 
-  absorb({ counts, violations, effects, witnessed, blind = [], growing }: Findings): void {
+  absorb({ counts, violations, effects, witnessed, witnesses = [], blind = [], growing }: Findings): void {
     addCounts(this.counts, counts);
     for (const violation of violations) this.report(violation);
     this.tally.absorb(effects);
     for (const property of witnessed) this.judge.witnessed.add(property);
+    for (const witness of witnesses) this.#witness(witness);
     for (const property of blind) this.blind.add(property);
     if (growing && growing.values > (this.growing?.values ?? 0)) this.growing = growing;
   }

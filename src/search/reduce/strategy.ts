@@ -131,6 +131,7 @@ export class StrategyStage implements Stage {
       untaken: outcome.untaken ?? this.filter.dropped,
       counts: { ...outcome.counts, transitions: outcome.counts.transitions - dropped },
       findings: outcome.findings.map((finding) => ({ ...finding, shortest: false })),
+      witnesses: outcome.witnesses?.map((witness) => ({ ...witness, shortest: false })),
       complete: false,
       cut: complete ? { reason: 'strategy', message } : cut && { ...cut, message: `${cut.message}; ${message}` },
     };

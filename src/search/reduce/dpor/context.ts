@@ -3,8 +3,9 @@ import { StateSpace } from '../../../cache/state-space.js';
 import type { Tuning } from '../../../cache/tuning.js';
 import type { Interpreter } from '../../../execute/interpreter.js';
 import type { ShapeChanged } from '../../../execute/slots/shape.js';
-import { type Budget, GrowthWatch } from '../../limits.js';
+import type { Budget } from '../../limits.js';
 import { noCounts } from '../../observe/findings.js';
+import { GrowthWatch } from '../../observe/growth-watch.js';
 import { StateJudge } from '../../observe/state-judge.js';
 import { Tally } from '../../observe/tally.js';
 import type { Finding } from '../../outcome.js';
@@ -59,18 +60,24 @@ export class ReductionContext {
   readonly judge: StateJudge;
   readonly expansion: Expansion;
   readonly findings = new Map<number, Finding>();
+  readonly witnesses: Finding[] = [];
 
   constructor(
     readonly interpreter: Interpreter,
     readonly budget: Budget,
-    readonly options: { all?: boolean; tuning?: Tuning },
+    readonly options: { all?: boolean; witnesses?: boolean; tuning?: Tuning },
   ) {
     this.space = StateSpace.of(interpreter, { ...options.tuning, exactFootprints: true, fallback: 'never' });
     this.runs = new RunIndex(this.space);
     this.growth = new GrowthWatch(this.space.layout);
     this.conflicts = new ConflictCounts(this.space.layout);
     this.tally = new Tally(this.space.effectsTable);
-    this.judge = new StateJudge(interpreter, this.tally, (check) => this.#found(check, () => this.round.route()));
+    this.judge = new StateJudge(
+      interpreter,
+      this.tally,
+      (check) => this.#found(check, () => this.round.route()),
+      (check) => options.witnesses && this.witnesses.push({ check, route: this.round.route(), shortest: false }),
+    );
     this.expansion = new Expansion(interpreter.runner.routines.count);
     interpreter.starts.forEach(({ reports }, initial) => {
       for (const { check } of reports) this.#found(check, () => ({ initial, ordinals: [] }));

@@ -86,6 +86,7 @@ export class Rounds {
       findings: [...findings.values()],
       tally,
       witnessed: judge.witnessed,
+      witnesses: this.context.options.witnesses ? this.context.witnesses : undefined,
       blind: judge.blindProperties(space),
       complete: this.#isFinished && !halted && !cut && !failure,
       cut: cut && budget.describe(cut, growth.growing()),
