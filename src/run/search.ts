@@ -1,4 +1,5 @@
 import { Interpreter } from '../execute/interpreter.js';
+import { restoreImports } from '../execute/outside/patches.js';
 import { type Origin, originOf } from '../load/origin.js';
 import { compile, type Program } from '../model/program.js';
 import type { AnyModel } from '../model/spec.js';
@@ -39,6 +40,8 @@ export async function search(model: AnyModel, options: Options): Promise<CheckRe
   } catch (error) {
     if (error instanceof UserError) return errorResult(error, compiled);
     throw error;
+  } finally {
+    restoreImports();
   }
 }
 

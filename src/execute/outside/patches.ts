@@ -1,6 +1,7 @@
 // Properties of built-ins that are replaced while user code runs, and only then.
 import { syncBuiltinESMExports } from 'node:module';
-import { setImmediate } from 'node:timers';
+import os, { uptime } from 'node:os';
+import { clearTimeout, setTimeout } from 'node:timers';
 
 export interface PatchOptions {
   /** Also while users' files load, so that what they capture is the replacement. */
@@ -51,19 +52,25 @@ class Patch {
   }
 }
 
+const IMPORTS_PATCHED_MS = 500;
+
 const patches: Patch[] = [];
 let isRunning = false;
-let areImportsPatched = false;
+let unpatching: NodeJS.Timeout | undefined;
 
-/** Named imports of Node's modules follow only when told to, which is too slow to do around each of many runs. */
-function patchImportsForThisTick(): void {
-  if (areImportsPatched) return;
-  areImportsPatched = true;
+/** Named imports of Node's modules follow only when told to, which is too slow to do around each slice of a search. */
+function patchImportsForAWhile(): void {
+  // Other code may have told them meanwhile.
+  if (unpatching && uptime === os.uptime) return;
   syncBuiltinESMExports();
-  setImmediate(() => {
-    areImportsPatched = false;
-    syncBuiltinESMExports();
-  });
+  unpatching ??= setTimeout(restoreImports, IMPORTS_PATCHED_MS).unref();
+}
+
+/** For the end of a search, after which other code should find nothing patched. */
+export function restoreImports(): void {
+  clearTimeout(unpatching);
+  unpatching = undefined;
+  syncBuiltinESMExports();
 }
 
 /** Replaces a property whenever user code is being run, which may be now. A replacement is made once for each original. */
@@ -76,6 +83,7 @@ export function patchDuringRuns<Holder extends object, Key extends keyof Holder>
   const patch = new Patch(object as Patch['object'], key, makeReplacement, options);
   patches.push(patch);
   if (isRunning) patch.apply();
+  else if (unpatching) restoreImports();
 }
 
 /** Runs `body` with the patches in place. Nested calls cost nothing, so a search wraps many runs in one. */
@@ -83,7 +91,7 @@ export function withPatches<Result>(body: () => Result): Result {
   if (isRunning) return body();
   isRunning = true;
   for (const patch of patches) patch.apply();
-  patchImportsForThisTick();
+  patchImportsForAWhile();
   try {
     return body();
   } finally {
@@ -99,8 +107,7 @@ export async function withLoadingPatches<Result>(load: () => Promise<Result>): P
     return await load();
   } finally {
     for (const patch of early.reverse()) patch.restore();
-    syncBuiltinESMExports();
-    areImportsPatched = false;
+    restoreImports();
   }
 }
 

@@ -9,7 +9,7 @@ const hasher = new Hasher();
 
 /**
  * XORs the fingerprint key of `term` at `shape` into two words of `keys`. Keys follow the first split, whatever the
- * current one, so a state's fingerprint survives described again.
+ * current one, so a state's fingerprint survives a new split.
  */
 function mixKey(shape: Shape, term: Term, keys: Int32Array, at: number): void {
   const branch = shape.firstSplit;
