@@ -10,10 +10,12 @@ export { memoize } from './model/memoize.js';
 export {
   always,
   alwaysEventually,
+  alwaysStep,
   eventually,
   leadsTo,
   noDeadlock,
   type Property,
+  refines,
   sometimes,
 } from './model/properties.js';
 export {

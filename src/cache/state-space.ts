@@ -79,6 +79,34 @@ export class StateSpace {
     return new StateSpace(this.interpreter, this.layout.widened(change), this.effectsTable, this.tuning);
   }
 
+  /** By position in the batch: 1 for a state that `markCut` found outside the constraint. */
+  get cut(): Uint8Array {
+    return this.#walker.cut;
+  }
+
+  /** Finds the states that `expandAll` is to leave alone, and gives their number. */
+  markCut(states: Int32Array, first: number, limit: number): number {
+    const { constraint } = this.interpreter.runner.routines;
+    if (constraint === undefined) return 0;
+    const { cut, doubtful } = this.#walker;
+    const count = this.#findDoubtful(constraint, true, states, first, limit);
+    let marked = 0;
+    cut.fill(0);
+    for (let index = 0; index < count; index++) {
+      if (this.#holdsAt(constraint, states, first, doubtful[index])) continue;
+      cut[doubtful[index]] = 1;
+      marked++;
+    }
+    this.#visit(constraint, states, first, limit);
+    return marked;
+  }
+
+  /** Whether one state is outside the constraint. */
+  isCut(states: Int32Array, base: number): boolean {
+    const { constraint } = this.interpreter.runner.routines;
+    return constraint !== undefined && this.evaluate(constraint, states, base) < 0;
+  }
+
   /** Expands states `first` to `limit` of one of the workspace's blocks, into its `successors` and `ends`. */
   expandAll(block: Block, first: number, limit: number): void {
     const { successors: out, ends } = this.workspace;
@@ -144,18 +172,25 @@ export class StateSpace {
   /** The first of states `first` to `limit` in which a property is not `expected`, or else `limit`. */
   findUnexpected(routine: number, expected: boolean, states: Int32Array, first: number, limit: number): number {
     const { doubtful } = this.#walker;
-    const count = this.#walker.findDoubtful(routine, expected, states, first, limit - first);
-    this.#hits[routine] += limit - first - count;
+    const count = this.#findDoubtful(routine, expected, states, first, limit);
     let found = limit;
     // An `always` runs on every state, so that none can hide a throw; a `sometimes` is done with at its first witness.
     for (let index = 0; index < count && (expected || found === limit); index++) {
-      this.position = first + doubtful[index];
-      const holds =
-        this.#effectsOf(routine, states, this.position * this.width, this.#walker.leftTree(doubtful[index])) >= 0;
-      if (holds !== expected) found = Math.min(found, this.position);
+      if (this.#holdsAt(routine, states, first, doubtful[index]) !== expected) found = Math.min(found, this.position);
     }
     this.#visit(routine, states, first, expected ? limit : Math.min(limit, found + 1));
     return found;
+  }
+
+  #findDoubtful(routine: number, expected: boolean, states: Int32Array, first: number, limit: number): number {
+    const count = this.#walker.findDoubtful(routine, expected, states, first, limit - first);
+    this.#hits[routine] += limit - first - count;
+    return count;
+  }
+
+  #holdsAt(routine: number, states: Int32Array, first: number, index: number): boolean {
+    this.position = first + index;
+    return this.#effectsOf(routine, states, this.position * this.width, this.#walker.leftTree(index)) >= 0;
   }
 
   #effectsOf(routine: number, states: Int32Array, base: number, leftTree: boolean): number {
@@ -187,7 +222,7 @@ export class StateSpace {
       at = visits.countToAudit(routine, at + 1, limit)
     ) {
       this.position = at;
-      this.#audit(routine, states, at * this.width);
+      if (routine !== ALL_ACTIONS || this.cut[at - first] === 0) this.#audit(routine, states, at * this.width);
     }
   }
 

@@ -78,12 +78,20 @@ export class TransitionCache {
       if (completed) {
         this.leaf = this.#plainState.leaf;
         this.leaf[0] = this.effectsTable.of(routine, this.runner);
-        const isBare = this.leaf[0] === routine && this.runner.picks.length === 0 && !this.runner.hooksTransitions;
+        const { picks: taken, hooksTransitions, program } = this.runner;
+        const isWatched = hooksTransitions || program.stepProperties.length > 0;
+        const isBare = this.leaf[0] === routine && taken.length === 0 && !isWatched;
         if (isBare && this.#isBare[routine] === 0) this.#isBare[routine] = 1;
         return true;
       }
     }
     return this.recorder.run(routine, states, base, picks, false) && this.#leafFromRecorder(routine);
+  }
+
+  /** For a routine whose result no tree can hold. */
+  runUnrecorded(routine: number, vector: Int32Array): void {
+    this.leaveState();
+    this.run(routine, vector, 0, [], -1, 0);
   }
 
   wouldRecord(routine: number, visits: number, hits: number): boolean {

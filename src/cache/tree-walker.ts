@@ -20,6 +20,8 @@ export class TreeWalker {
   count = 0;
   /** Positions among the states that `findDoubtful` was given. */
   readonly doubtful: Int32Array;
+  /** By position in the batch: 1 for a state that is not to be expanded. */
+  readonly cut: Uint8Array;
   readonly #kernel: Kernel;
   readonly #walks: Int32Array;
   readonly #counts: Int32Array;
@@ -43,12 +45,14 @@ export class TreeWalker {
     this.#kernel = arena.kernel;
     this.#walks = arena.words(capacity * WALK_WORDS);
     this.doubtful = arena.words(MAX_BATCH);
+    const { buffer, byteOffset } = arena.words(MAX_BATCH / 4);
+    this.cut = new Uint8Array(buffer, byteOffset, MAX_BATCH);
     this.#counts = arena.words(2);
     this.#hits = arena.words(actionCount * 2);
     this.#guardIndex = arena.words(0);
     this.#noRoots = arena.words(actionCount);
     const [active, aside] = [arena.words(capacity), arena.words(capacity)];
-    this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce);
+    this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce, byteOffset);
     const pending = arena.words(MAX_PENDING_BRANCHES);
     this.#kernel.bindEmitter(this.#hits.byteOffset, pending.byteOffset, this.#counts.byteOffset);
   }

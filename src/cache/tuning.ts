@@ -22,6 +22,8 @@ export interface Tuning {
   wakeupNodes?: number;
   /** The walks of a tree that checking a symmetry in full may take, before it is only sampled. */
   symmetryWalks?: number;
+  /** The steps that checking a view in full may take. */
+  viewSteps?: number;
 }
 
 export const DEFAULT_TREE_WORDS = 1 << 24;

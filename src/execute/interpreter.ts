@@ -76,8 +76,15 @@ export class Interpreter implements Environment {
     }
   }
 
-  /** Every transition from a state: by action, then by choice. All searches list them in this order. */
+  /** Whether a state is outside the model's constraint. */
+  isCut(state: Term): boolean {
+    const { constraint } = this.runner.routines;
+    return constraint !== undefined && !this.#view(state).run(this.runner, constraint, []);
+  }
+
+  /** Every transition that a search takes from a state: by action, then by choice. All list them in this order. */
   successors(state: Term): Transition[] {
+    if (this.isCut(state)) return [];
     return watchingAmbient(() => this.program.actions.flatMap((_, action) => this.branches(state, action)));
   }
 
@@ -111,6 +118,7 @@ export class Interpreter implements Environment {
   }
 
   isTerminal(state: Term): boolean {
+    if (this.isCut(state)) return false;
     return watchingAmbient(() => this.program.actions.every((_, action) => this.branches(state, action).length === 0));
   }
 
@@ -152,7 +160,7 @@ export class Interpreter implements Environment {
     const memories = invariants.map((invariant) => Reflect.get(invariant, 'state'));
     if (states.some(isPrimitive)) throw new ModelError('the state must be an object, which actions change in place');
     this.orders = new Orders(EVERY_ORDER);
-    const exact = states.map((state) => this.#encodeInitial([state, ...memories]));
+    const exact = states.map((state) => this.stateOf([state, ...memories]));
     this.orders = new Orders(rules, this.store.constants.callsBuiltInsDirectly);
     for (const { items } of exact) {
       for (const part of this.paths.keys()) this.orders.root.child('array', part).declare(items[part]);
@@ -160,13 +168,14 @@ export class Interpreter implements Environment {
     const { pathStart } = this.runner.routines;
     return states.map((state) => {
       this.#latest = undefined;
-      const view = this.#view(this.#encodeInitial([state, ...memories]));
+      const view = this.#view(this.stateOf([state, ...memories]));
       view.run(this.runner, pathStart, []);
       return { state: this.#freeze(view, pathStart), ...this.#effects() };
     });
   }
 
-  #encodeInitial(parts: readonly unknown[]): Term {
+  /** The state with these parts: the model's, then each invariant's. */
+  stateOf(parts: readonly unknown[]): Term {
     const empty = this.store.sequence('array', []);
     const view = new View(this, this.store.sequence('array', [...parts.map(() => empty), empty]));
     for (const [owner, part] of parts.entries()) view.replace(owner, part);

@@ -10,7 +10,7 @@ export interface Kernel {
   bindTrees(words: At, width: number, sparse: At, sparseMask: number): void;
   bindDerivations(slots: At, cache: At, cacheMask: number): void;
   bindKeys(keys: At): void;
-  bindWalks(walks: At, active: At, aside: At, atOnce: number): void;
+  bindWalks(walks: At, active: At, aside: At, atOnce: number, cut: At): void;
   bindEmitter(hits: At, pending: At, counts: At): void;
   bindSuccessors(records: At, owners: At, recordRoom: number, writes: At, writeRoom: number): void;
   walkActions(states: At, first: number, limit: number, roots: At, actions: number, guardIndex: At): number;

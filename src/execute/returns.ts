@@ -30,10 +30,10 @@ function lacksReturn(text: string): boolean {
 }
 
 /** Refuses each predicate that can only give `undefined`. One that gives it from a `return` is merely false. */
-export function requireReturns({ actions, properties }: Program): void {
+export function requireReturns({ actions, properties, stepProperties }: Program): void {
   const predicates = [
     ...actions.map(({ name, when }) => ({ who: `the guard of action "${name}"`, code: when, action: name })),
-    ...properties.map(({ name, predicate }) => ({ who: `property "${name}"`, code: predicate, action: undefined })),
+    ...[...properties, ...stepProperties].map(({ name, predicate }) => ({ who: `property "${name}"`, code: predicate, action: undefined })),
   ];
   const seen = new Set<string>();
   for (const { who, code, action } of predicates) {

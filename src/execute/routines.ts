@@ -8,6 +8,9 @@ export class Routines {
   /** `path_end(model, true)` */
   readonly cachedEnd: number;
   readonly pathStart: number;
+  readonly view: number;
+  /** One of the properties, if the model has a constraint. */
+  readonly constraint: number | undefined;
   readonly count: number;
 
   constructor(readonly program: Program) {
@@ -15,7 +18,9 @@ export class Routines {
     this.terminalEnd = this.actionCount + program.properties.length;
     this.cachedEnd = this.terminalEnd + 1;
     this.pathStart = this.terminalEnd + 2;
-    this.count = this.terminalEnd + 3;
+    this.view = this.terminalEnd + 3;
+    this.constraint = program.spec.constraint && this.terminalEnd - 1;
+    this.count = this.terminalEnd + 4;
   }
 
   ofProperty(index: number): number {
@@ -28,6 +33,8 @@ export class Routines {
 
   describe(routine: number): string {
     if (routine < this.actionCount) return `action "${this.actionName(routine)}"`;
+    if (routine === this.constraint) return 'the constraint';
+    if (routine === this.view) return 'the view';
     if (routine < this.terminalEnd) return `property "${this.program.properties[routine - this.actionCount].name}"`;
     return routine === this.pathStart ? 'test point path_start' : 'test point path_end';
   }

@@ -11,6 +11,7 @@ import { running as drafts, MODEL_OWNER, NOBODY } from './drafts/context.js';
 import { isWatchingAmbient, refuseAmbientIn, watchingAmbient } from './outside/ambient.js';
 import { watchCaptured } from './outside/captured.js';
 import { Outside } from './outside/outside.js';
+import { Refinement } from './refinement.js';
 import { requireReturns } from './returns.js';
 import { Routines } from './routines.js';
 import {
@@ -48,6 +49,7 @@ export class Runner {
   readonly routines: Routines;
   readonly callbacks: Callbacks;
   readonly outside: Outside;
+  readonly refinements = new Map<Property<unknown>, Refinement>();
   points: string[] = [];
   labels: string[] = [];
   reports: Report[] = [];
@@ -58,6 +60,8 @@ export class Runner {
   passedGuard = false;
   /** The message of the assertion that made the property false, if one did. */
   assertion: string | undefined = undefined;
+  /** Gets what the model's view gave, while it can still be read. */
+  onView: (viewed: unknown) => void = () => {};
   /** Makes the choices that a run was not given, in place of taking the first value. */
   chooser: ((depth: number, options: number) => number) | undefined = undefined;
   #scene = undefined as unknown as Scene;
@@ -68,6 +72,7 @@ export class Runner {
   #discarded = false;
   #isBare = false;
   #listener: Listener | undefined = undefined;
+  #stepProperty: Property<unknown> | undefined = undefined;
   readonly hooksTransitions: boolean;
 
   readonly #step: Step = {
@@ -91,6 +96,8 @@ export class Runner {
     this.callbacks = new Callbacks(program);
     this.outside = Outside.of(program);
     this.hooksTransitions = ['transition_start', 'transition_end'].some((point) => this.callbacks.listenersOf(point));
+    for (const property of program.stepProperties)
+      if (property.abstraction) this.refinements.set(property, new Refinement(property));
   }
 
   /**
@@ -177,6 +184,7 @@ export class Runner {
     unreported.start();
     this.#discarded = false;
     this.#listener = undefined;
+    this.#stepProperty = undefined;
     if (this.points.length > 0) this.points = [];
     if (this.labels.length > 0) this.labels = [];
     if (this.reports.length > 0) this.reports = [];
@@ -189,9 +197,61 @@ export class Runner {
     if (routine < routines.actionCount) return this.#act(program.actions[routine], model);
     const shown = this.#present(model);
     if (routine < routines.terminalEnd) return this.#holds(program.properties[routine - routines.actionCount], shown);
-    if (routine === routines.pathStart) this.#fire('path_start', [shown]);
+    if (routine === routines.view) this.#view(program.spec.view as (state: unknown) => unknown, shown);
+    else if (routine === routines.pathStart) this.#start(shown);
     else this.#fire('path_end', [shown, routine === routines.cachedEnd]);
     return true;
+  }
+
+  #view(view: (state: unknown) => unknown, shown: unknown): void {
+    const viewed = view(shown);
+    if (viewed === undefined) throw slipIn(view, 'returned nothing, so all states would count as one');
+    checkGuardResult(viewed, view);
+    this.onView(viewed);
+    this.#scene.afterPredicate();
+  }
+
+  #start(shown: unknown): void {
+    this.#fire('path_start', [shown]);
+    for (const [property, refinement] of this.refinements) {
+      this.#judge(property, () => refinement.problemWithStart(property(shown)));
+    }
+  }
+
+  #judgeStep(action: string): void {
+    this.#scene.context.writer = NOBODY;
+    this.#scene.withStep((...states) => {
+      const [before, after] = states.map((state) => this.#present(state));
+      for (const property of this.program.stepProperties) {
+        const refinement = this.refinements.get(property);
+        this.#judge(property, () => {
+          if (refinement) return refinement.problemWithStep(property(before), property(after), this.#scene.context.store);
+          const code = property.predicate as (before: unknown, after: unknown, action: string) => unknown;
+          const result = code(before, after, action);
+          checkPropertyResult(result, code);
+          return result ? undefined : 'it does not hold for the last step';
+        });
+      }
+    });
+  }
+
+  #judge(property: Property<unknown>, problem: () => string | undefined): void {
+    this.#stepProperty = property;
+    let message: string | undefined;
+    try {
+      message = problem();
+    } catch (thrown) {
+      message = assertionMessage(thrown);
+      if (message === undefined) throw thrown;
+    }
+    if (message !== undefined) this.reports.push({ check: this.program.checks.indexOf(property), message });
+    this.#stepProperty = undefined;
+    if (!property.abstraction) return;
+    // The abstract model's runs have ended what this one began.
+    drafts.context = this.#scene.context;
+    refuseAmbientIn(drafts.context);
+    running.begin(this);
+    unreported.start();
   }
 
   #present(model: unknown): unknown {
@@ -213,6 +273,7 @@ export class Runner {
     const result: unknown = action.run(model, this.#step);
     if (typeof result === 'object' && result !== null) this.#checkReturned(result, model, action.run);
     if (this.hooksTransitions && !this.#discarded) this.#fire('transition_end', [this.#present(model), action.name]);
+    if (this.program.stepProperties.length > 0 && !this.#discarded) this.#judgeStep(action.name);
     return true;
   }
 
@@ -331,6 +392,7 @@ export class Runner {
     if (this.#isBare) return who;
     if (this.#routine < this.routines.actionCount && !this.passedGuard) who = `the guard of ${who}`;
     if (choices.length > 0) who += ` (choosing ${choices.map(showValue).join(', ')})`;
+    if (this.#stepProperty) return `property "${this.#stepProperty.name}", after ${who},`;
     return this.#listener ? `${this.#listener.invariant.name}.${this.#listener.method}, in ${who},` : who;
   }
 

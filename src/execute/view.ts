@@ -4,7 +4,7 @@ import { renumber } from '../values/terms/sharing.js';
 import { Term } from '../values/terms/term.js';
 import { isPrimitive } from '../values/types/atoms.js';
 import { Census } from './census.js';
-import { Context, type Environment, NO_SLOTS, running, type SlotReader } from './drafts/context.js';
+import { Context, type Environment, MODEL_OWNER, NO_SLOTS, NOBODY, running, type SlotReader } from './drafts/context.js';
 import { type Draft, isUnopened, type Root, type Unopened } from './drafts/draft.js';
 import type { ProxyDraft } from './drafts/proxy.js';
 import { Encoder } from './encoder.js';
@@ -26,6 +26,8 @@ export interface Scene {
   /** Called when a guard or property has returned. */
   afterPredicate(): void;
   beforeCallback(): void;
+  /** Lends the model's state as it was before the action that has just run, and as it is. Neither may be changed. */
+  withStep(use: (before: unknown, after: unknown) => void): void;
 }
 
 /** Takes what a run has written. */
@@ -107,6 +109,14 @@ export class View implements Scene {
   afterPredicate(): void {}
 
   beforeCallback(): void {}
+
+  withStep(use: (before: unknown, after: unknown) => void): void {
+    const before = new View(this.environment, this.source, this.context.slots);
+    const { isEager, recordsReads } = this.context;
+    Object.assign(before.context, { run: this.context, isEager, recordsReads });
+    use(before.read(MODEL_OWNER), this.read(MODEL_OWNER));
+    before.context.writer = NOBODY;
+  }
 
   /** The state as it is now. Only for a view on a term. Throws `UnsupportedValue` and `OrderChanged`. */
   freeze(): Term {

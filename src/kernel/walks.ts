@@ -23,8 +23,11 @@ let lastStart: usize = 0;
 let active: usize = 0;
 let aside: usize = 0;
 let asideEnd: usize = 0;
+/** A byte for each state of the batch: whether it is not to be expanded. */
+let cut: usize = 0;
 
-export function bindWalks(walksAt: usize, activeAt: usize, asideAt: usize, atOnce: usize): void {
+export function bindWalks(walksAt: usize, activeAt: usize, asideAt: usize, atOnce: usize, cutAt: usize): void {
+  cut = cutAt;
   walks = walksAt;
   active = activeAt;
   aside = asideAt;
@@ -106,7 +109,7 @@ function advance(activeEnd: usize): void {
 }
 
 /**
- * Walks each action that `guardIndex` (see search/guardIndex.ts) lets through, for states `first` to `limit` of a batch or as
+ * Walks each action that `guardIndex` (see cache/guard-index.ts) lets through, for states `first` to `limit` of a batch or as
  * many as there is room for. Gives the state that it stopped at.
  */
 export function walkActions(states: usize, first: i32, limit: i32, roots: usize, actions: i32, guardIndex: usize): i32 {
@@ -114,6 +117,7 @@ export function walkActions(states: usize, first: i32, limit: i32, roots: usize,
   let activeEnd = active;
   let owner = first;
   for (; owner < limit && end <= lastStart; owner++) {
+    if (load<u8>(cut + owner) !== 0) continue;
     const state = states + ((owner * width) << 2);
     let gate = guardIndex;
     for (let group = 0; group < actions; group += 64) {

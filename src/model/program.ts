@@ -17,7 +17,7 @@ import {
 import { type Invariant, isInvariant } from './invariant.js';
 import { checkFairness, FAIRNESS } from './liveness.js';
 import { resolveParams } from './params.js';
-import { isProperty, type Property } from './properties.js';
+import { isOfSteps, isProperty, type Property, property } from './properties.js';
 import { type Action, type AnyModel, isModel, type Params, type Spec } from './spec.js';
 
 export type Check = Invariant | Property<unknown>;
@@ -32,13 +32,17 @@ export interface Program {
   /** Properties and invariant classes together, in list order, with the plugins last. */
   readonly checks: readonly Check[];
   readonly invariants: readonly Invariant[];
-  /** Those among the checks, then the premise of each `leadsTo`. */
+  /** The checks that are predicates on a state, then the premise of each `leadsTo`, then any constraint. */
   readonly properties: readonly Property<unknown>[];
+  /** The checks that judge a transition. */
+  readonly stepProperties: readonly Property<unknown>[];
   /** The rules on orders of insertion that its searches have found so far. They only grow. */
   readonly orders: string[];
 }
 
 const isNames = (list: unknown): boolean => Array.isArray(list) && list.length > 0 && list.every(TEXT[1]);
+
+const isIds = (entry: unknown): boolean => isObject(entry) && Object.keys(entry).length === 1 && isNames(entry.ids);
 
 const FUNCTIONS: Rule = [
   'an object of functions',
@@ -58,7 +62,12 @@ const SPEC_FIELDS: Record<string, Rule> = {
   mutants: OBJECT,
   fairness: LIST,
   stutter: BOOLEAN,
-  symmetry: ["lists of names, such as [['pc', 'flag']]", (value) => Array.isArray(value) && value.every(isNames)],
+  constraint: FUNCTION,
+  view: FUNCTION,
+  symmetry: [
+    "lists of names or of ids, such as [['pc', 'flag'], { ids: ['a', 'b'] }]",
+    (value) => Array.isArray(value) && value.every((entry) => isNames(entry) || isIds(entry)),
+  ],
   strategies: FUNCTIONS,
 };
 const ACTION_FIELDS: Record<string, Rule> = {
@@ -166,7 +175,8 @@ export function compile(model: unknown, givenParams?: Params, plugins: readonly 
   const names = new Set(actions.map(({ name }) => name));
   checkFloors(spec, names);
   checkFairness(spec, names);
-  const properties = checks.filter(isProperty);
+  const properties = checks.filter(isProperty).filter((each) => !isOfSteps(each));
+  const constraint = spec.constraint ? [property('constraint', 'constraint', spec.constraint)] : [];
   for (const [name, mutant] of Object.entries(spec.mutants ?? {})) {
     checkFields(`mutant "${name}"`, mutant, MUTANT_FIELDS, ['params', 'fires']);
   }
@@ -178,7 +188,8 @@ export function compile(model: unknown, givenParams?: Params, plugins: readonly 
     actions,
     checks,
     invariants: checks.filter(isInvariant),
-    properties: [...properties, ...properties.flatMap(({ premise }) => premise ?? [])],
+    properties: [...properties, ...properties.flatMap(({ premise }) => premise ?? []), ...constraint],
+    stepProperties: checks.filter(isProperty).filter(isOfSteps),
     orders: [],
   };
 }

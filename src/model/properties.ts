@@ -1,7 +1,8 @@
 import { ModelError } from '../support/errors.js';
+import { isModel, type Model } from './spec.js';
 
 export type PropertyKind =
-  'always' | 'sometimes' | 'noDeadlock' | 'eventually' | 'alwaysEventually' | 'leadsTo' | 'premise';
+  | 'always' | 'sometimes' | 'noDeadlock' | 'eventually' | 'alwaysEventually' | 'leadsTo' | 'premise' | 'constraint' | 'alwaysStep' | 'refines';
 
 /** A named predicate on states. Being callable also lets TypeScript infer `State` from the spec around it. */
 export interface Property<State> {
@@ -12,9 +13,11 @@ export interface Property<State> {
   readonly predicate?: object;
   /** The first predicate of a `leadsTo`, which is itself the second. */
   readonly premise?: Property<State>;
+  /** @internal What a `refines` maps states to. */
+  readonly abstraction?: { model: unknown; params?: object };
 }
 
-function property<State>(kind: PropertyKind, name: string, predicate: (state: State) => unknown): Property<State> {
+export function property<State>(kind: PropertyKind, name: string, predicate: (state: State) => unknown): Property<State> {
   if (typeof name !== 'string' || typeof predicate !== 'function') {
     throw new ModelError(`${kind} takes ${kind === 'noDeadlock' ? '' : 'a name and '}a function of the state`);
   }
@@ -58,6 +61,30 @@ export function leadsTo<State>(
   }
   return Object.assign(property('leadsTo', name, goal), { premise: property('premise', name, premise) });
 }
+
+/** Fails at the first transition for which `holds` is false. `action` is the name of the action. */
+export function alwaysStep<State>(
+  name: string,
+  holds: (before: State, after: State, action: string) => unknown,
+): Property<State> {
+  return property('alwaysStep', name, holds as (state: State) => unknown);
+}
+
+/**
+ * Fails unless `map` turns each initial state into one of the abstract model, and each step into a step of it or into no
+ * change. `params` are the abstract model's.
+ */
+export function refines<State, Abstract, Parameters extends object>(
+  name: string,
+  model: Model<Abstract, Parameters>,
+  map: (state: State) => NoInfer<Abstract>,
+  params?: Partial<NoInfer<Parameters>>,
+): Property<State> {
+  if (!isModel(model)) throw new ModelError('refines takes a name, a model and a function of the state');
+  return Object.assign(property('refines', name, map), { abstraction: { model, params } });
+}
+
+export const isOfSteps = ({ kind }: Property<unknown>): boolean => kind === 'alwaysStep' || kind === 'refines';
 
 export function isProperty(value: unknown): value is Property<unknown> {
   return typeof value === 'function' && 'kind' in value;

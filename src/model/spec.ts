@@ -74,8 +74,15 @@ export interface Spec<State, Points = AnyTestPoints> {
   fairness?: readonly { actions: readonly string[]; kind: Fairness }[];
   /** Lets a path pause for ever wherever fairness allows, as in TLA+. */
   stutter?: boolean;
-  /** Lists of arrays in the state, by name, whose indices may be permuted together. Nothing else may hold one. */
-  symmetry?: readonly (readonly string[])[];
+  /** Bounds the search. A state outside it is checked, but neither counted nor expanded. */
+  constraint?: (state: NoInfer<State>) => unknown;
+  /** States with equal views count as one. This promises that they behave alike. */
+  view?: (state: NoInfer<State>) => unknown;
+  /**
+   * Each entry is a list of arrays in the state, by name, whose indices may be permuted together, or else `ids`: strings
+   * that may be permuted wherever they occur.
+   */
+  symmetry?: readonly (readonly string[] | { readonly ids: readonly string[] })[];
   strategies?: Readonly<Record<string, Strategy<NoInfer<State>>>>;
 }
 

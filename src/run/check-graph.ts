@@ -23,7 +23,7 @@ export function checkGraph<Listener extends GraphListener>(
   budget: Budget,
   listen: (interpreter: Interpreter) => Listener,
 ): Promise<CheckedGraph<Listener>> {
-  const plan = planFor(program, { all: true, reduction: 'none', workers: 1 });
+  const plan = planFor(program, { all: true, reduction: 'none', view: false, workers: 1 });
   return learningOrders(program.orders, async () => {
     const interpreter = new Interpreter(program);
     const listener = listen(interpreter);

@@ -33,7 +33,9 @@ export async function search(model: AnyModel, options: Options): Promise<CheckRe
     return await learningOrders(program.orders, async () => {
       const interpreter = await budget.runToEnd(() => new Interpreter(program));
       if (!interpreter) return runawayResult(program, budget);
-      const outcome = await carryOut(plan, interpreter, budget, origin, options);
+      let outcome = await carryOut(plan, interpreter, budget, origin, options);
+      if (plan.unreducedBecause)
+        outcome = (await import('../search/reduce/dpor/index.js')).unreduced(outcome, plan.unreducedBecause);
       const warnings = [...whyOneThread(plan, origin), ...(outcome.warnings ?? [])];
       return resultOf(interpreter, { ...outcome, warnings }, budget);
     });
@@ -76,11 +78,9 @@ async function carryOut(
     const { SharedWalks } = await import('../scale/threads/shared-walks.js');
     return new SharedWalks(interpreter, budget, plan, pool).run();
   }
-  const outcome = await new BreadthFirstSearch(interpreter, budget, plan, {
+  return new BreadthFirstSearch(interpreter, budget, plan, {
     stages: await stagesFor(interpreter, budget, plan),
     workerPool: pool && workerPoolOn(pool),
     checkpoints: await checkpointsFor(interpreter, plan, origin, options),
   }).run();
-  if (!plan.unreducedBecause) return outcome;
-  return (await import('../search/reduce/dpor/index.js')).unreduced(outcome, plan.unreducedBecause);
 }

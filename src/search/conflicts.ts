@@ -4,7 +4,7 @@ import { UserError } from '../support/errors.js';
 import type { SearchPlan } from './plan.js';
 
 type Given = SearchPlan['limits'] &
-  Partial<Pick<SearchPlan, 'cache' | 'symmetry' | 'strategy' | 'all' | 'witnesses' | 'sample' | 'tuning'>>;
+  Partial<Pick<SearchPlan, 'cache' | 'symmetry' | 'view' | 'strategy' | 'all' | 'witnesses' | 'sample' | 'tuning'>>;
 
 /** The options that decide what kind of search runs. */
 export interface SearchRequest extends Given {
@@ -16,6 +16,9 @@ export interface SearchRequest extends Given {
   cluster?: string;
   partitions?: number;
 }
+
+export const usesView = ({ spec }: Program, { view = true, sample }: SearchRequest): boolean =>
+  view && !sample && spec.view !== undefined;
 
 /** What to call each feature, if this run uses it. */
 function featuresOf(program: Program, request: SearchRequest) {
@@ -34,6 +37,7 @@ function featuresOf(program: Program, request: SearchRequest) {
     ...(sample ? {} : ofWholeSearch),
     stateless: cache === false && '--no-cache',
     symmetry: symmetry && '--symmetry',
+    view: usesView(program, request) && "the model's view",
     strategy: strategy !== undefined && '--strategy',
     checkpoints: resume === undefined ? checkpoint !== undefined && '--checkpoint' : '--resume',
     cluster: request.cluster !== undefined && '--cluster',
@@ -58,6 +62,10 @@ export const CONFLICTS: readonly [Feature, Feature, reason: string][] = [
   ['stateless', 'floors', 'a transition is counted once for each path to it, so the counts are not those of the model'],
   ['symmetry', 'reduction', 'a race that is found in one state of an orbit names the wrong processes for the others'],
   ['symmetry', 'stateless', 'it works by remembering orbits, and a stateless search remembers nothing'],
+  ['view', 'liveness', 'a loop among views need not be a loop of the model'],
+  ['view', 'floors', 'one state stands for each view, so the counts are not those of the model'],
+  ['view', 'reduction', 'the steps that the reduction puts off may be lost with a state that is not kept'],
+  ['view', 'stateless', 'it works by remembering views, and a stateless search remembers nothing'],
   ['strategy', 'reduction', 'the reduction relies on orders that the strategy may drop'],
   ['strategy', 'stateless', 'a stateless search counts every execution, and a strategy leaves some out'],
   ['checkpoints', 'reduction', IS_PROVISIONAL],

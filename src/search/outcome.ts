@@ -1,6 +1,6 @@
 import type { ModelError } from '../support/errors.js';
 import type { Tally } from './observe/tally.js';
-import type { Counts, Incomplete, Reduction, SymmetryCheck } from './result.js';
+import type { Counts, Incomplete, PromiseCheck, Reduction } from './result.js';
 import type { Route } from './store/parent-links.js';
 
 /** A violation, as a search finds it. */
@@ -31,7 +31,8 @@ export interface SearchOutcome {
   executions?: number;
   walks?: number;
   reduction?: Reduction;
-  symmetry?: SymmetryCheck;
+  symmetry?: PromiseCheck;
+  view?: PromiseCheck;
   warnings?: string[];
   /** How many threads took part. */
   threads?: number;

@@ -1,7 +1,6 @@
 import type { Block } from '../cache/block.js';
 import type { StateSpace } from '../cache/state-space.js';
 import type { Successors } from '../cache/successors.js';
-import type { Layout } from '../execute/slots/layout.js';
 import type { SearchOutcome } from './outcome.js';
 
 /** Some states of one level, which the breadth-first search handles together. */
@@ -36,7 +35,7 @@ export interface Stage {
   /** At the limit on states, those that were counted are still expanded, for the edges among them. */
   readonly needsEveryEdge?: boolean;
   /** Replaces the fingerprint of an initial state. */
-  identify?(layout: Layout, vector: Int32Array): [high: number, low: number];
+  identify?(space: StateSpace, vector: Int32Array): [high: number, low: number];
   /** A distinct initial state was added. `initial` is its index among the model's. */
   seeded?(high: number, low: number, initial: number): void;
   /** Comes before the batch is expanded. */

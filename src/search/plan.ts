@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import type { Tuning } from '../cache/tuning.js';
 import { livenessOf } from '../model/liveness.js';
 import type { Program } from '../model/program.js';
-import { refuseConflicts, type SearchRequest } from './conflicts.js';
+import { refuseConflicts, type SearchRequest, usesView } from './conflicts.js';
 import type { Limits } from './limits.js';
 
 export const DEFAULT_WALK_DEPTH = 200;
@@ -22,6 +22,8 @@ export interface SearchPlan {
   unreducedBecause?: string;
   strategy?: string;
   symmetry: boolean;
+  /** Whether states are told apart by the model's view. */
+  view: boolean;
   /** Whether the graph is kept, to be searched for fair loops. */
   liveness: boolean;
   /** Go on after a violation, to find one trace for each invariant that has one. */
@@ -37,7 +39,9 @@ export interface SearchPlan {
 }
 
 /** Why only the whole space gives the right verdict, if that is so. */
-function needsWholeSpace({ spec }: Program, { maxDepth }: SearchRequest): string | undefined {
+function needsWholeSpace({ spec }: Program, { maxDepth, cache }: SearchRequest): string | undefined {
+  if (spec.constraint) return 'a step that leaves the constraint disables all the others';
+  if (cache === false) return undefined;
   if (spec.floors?.length) return 'coverage floors count every transition';
   if (maxDepth !== undefined) return 'a reduced search reaches states by longer paths, and the depth is limited';
   return undefined;
@@ -49,7 +53,7 @@ export function planFor(program: Program, request: SearchRequest = {}): SearchPl
   const { cache = true, symmetry = false, all = false, strategy, sample, workers, tuning } = request;
   const { maxStates, maxDepth = sample && DEFAULT_WALK_DEPTH, maxTime, maxMemory } = request;
   const wantsReduction = !sample && (request.reduction ?? program.spec.reduction) === 'dpor';
-  const unreducedBecause = wantsReduction && cache ? needsWholeSpace(program, request) : undefined;
+  const unreducedBecause = wantsReduction ? needsWholeSpace(program, request) : undefined;
   const reduces = wantsReduction && !unreducedBecause;
   return {
     order: sample ? 'random' : reduces || !cache ? 'depth-first' : 'breadth-first',
@@ -58,6 +62,7 @@ export function planFor(program: Program, request: SearchRequest = {}): SearchPl
     unreducedBecause,
     strategy,
     symmetry,
+    view: usesView(program, request),
     liveness: !sample && livenessOf(program).length > 0,
     all,
     witnesses: request.witnesses,

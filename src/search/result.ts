@@ -13,6 +13,8 @@ export interface Counts {
   /** The greatest shortest distance, in edges, from an initial state. */
   depth: number;
   terminalStates: number;
+  /** With a constraint: the distinct states outside it that were met. A result's `states` leaves them out. */
+  cutStates?: number;
 }
 
 export type SoFar = () => Promise<{ interpreter: Interpreter; findings: Finding[]; coverage: Coverage }>;
@@ -32,7 +34,7 @@ export interface Coverage {
 }
 
 export type StopReason =
-  'max-states' | 'max-depth' | 'max-time' | 'max-memory' | 'interrupted' | 'strategy' | 'sampling';
+  'max-states' | 'max-depth' | 'max-time' | 'max-memory' | 'interrupted' | 'strategy' | 'sampling' | 'constraint';
 
 /** Why part of the space was left out. */
 export interface Incomplete {
@@ -68,9 +70,9 @@ export interface Reduction {
   note?: string;
 }
 
-/** How far a model's promise of symmetry was tested. */
-export interface SymmetryCheck {
-  /** `checked` if every permutation of every expanded state was accounted for, so that nothing rests on the promise. */
+/** How far a model's promise of a symmetry or a view was tested. */
+export interface PromiseCheck {
+  /** `checked` if every state that another stood for was accounted for, so that nothing rests on the promise. */
   promise: 'checked' | 'sampled';
   /** For how many states that was done. */
   statesChecked: number;
@@ -97,7 +99,8 @@ export interface CheckResult extends Counts {
   /** With no cache: the paths that reached a terminal state. */
   executions?: number;
   reduction?: Reduction;
-  symmetry?: SymmetryCheck;
+  symmetry?: PromiseCheck;
+  view?: PromiseCheck;
   verification?: Verification;
   error?: ErrorReport;
   /** On a pass: the chance that two states shared a fingerprint, so that one was skipped. */

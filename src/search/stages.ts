@@ -7,11 +7,8 @@ import type { SearchPlan } from './plan.js';
 export async function stagesFor(interpreter: Interpreter, budget: Budget, plan: SearchPlan): Promise<Stage[]> {
   const { program, runner } = interpreter;
   const stages: Stage[] = [];
-  // Symmetry may expand a batch again, so it comes before a strategy drops anything.
-  if (plan.symmetry) {
-    const { SymmetryStage } = await import('./reduce/symmetry/stage.js');
-    stages.push(new SymmetryStage(interpreter));
-  }
+  // The checks of promises may expand a batch again, so they come before anything is rewritten.
+  if (plan.symmetry || plan.view) stages.push(...(await import('./reduce/canonical/index.js')).canonicalStages(interpreter, plan));
   if (plan.strategy !== undefined) {
     const { ActionFilter, StrategyStage } = await import('./reduce/strategy.js');
     stages.push(new StrategyStage(new ActionFilter(program, plan.strategy), runner.routines.pathStart));

@@ -49,6 +49,8 @@ export class PlainState implements Scene {
   /** By slot. The model's slots come first in a state. */
   readonly #cells: Cell[] = [];
   readonly #ids: Int32Array;
+  /** Holds the state after a step, beside this one's state before it. */
+  #successor: PlainState | undefined = undefined;
   /** Holds even if user code catches the error. */
   readonly #giveUp = (): never => this.context.fail(GIVE_UP);
   readonly #noStep: Step = { choose: this.#giveUp, emit: this.#giveUp };
@@ -123,6 +125,7 @@ export class PlainState implements Scene {
    * found. Throws `OrderChanged`, so that the search starts again with a draft in that place.
    */
   refuseIrregularities(): void {
+    this.#successor?.refuseIrregularities();
     for (const { object, branch } of this.#holders) {
       try {
         const { kind, type } = disassemble(object, this.layout.store.constants);
@@ -151,10 +154,29 @@ export class PlainState implements Scene {
     this.#giveUp();
   }
 
+  withStep(use: (before: unknown, after: unknown) => void): void {
+    this.#collect();
+    const { leaf } = this;
+    const [writes, next] = [leaf[1], this.#ids.slice()];
+    for (let at = 1; at <= writes; at++) next[leaf[at * 2]] = leaf[at * 2 + 1];
+    this.#successor ??= new PlainState(this.environment, this.runner, this.layout);
+    const successor = this.#successor;
+    successor.context.run = this.context;
+    successor.#load(next, 0);
+    use(this.#root, successor.#root);
+    successor.context.writer = this.context.writer = NOBODY;
+    successor.afterPredicate();
+    this.#collect();
+    if (leaf[1] !== writes) throw GIVE_UP;
+  }
+
   #begin(states: Int32Array, base: number): void {
     running.context = this.context;
     this.leaf[1] = 0;
-    if (this.#isLoaded) return;
+    if (!this.#isLoaded) this.#load(states, base);
+  }
+
+  #load(states: Int32Array, base: number): void {
     const ids = this.#ids;
     for (let slot = 0, slots = this.#cells.length; slot < slots; slot++) {
       if (ids[slot] !== states[base + slot]) this.#place(slot, states[base + slot]);
@@ -164,6 +186,7 @@ export class PlainState implements Scene {
 
   #reset(): undefined {
     this.refuseIrregularities();
+    this.#successor = undefined;
     this.context = new Context(this.environment, NO_SLOTS);
     this.#isLoaded = false;
     this.#holders = [];

@@ -43,8 +43,10 @@ export class FallbackPolicy {
     return this.#plainRuns > 0 && this.mayRunPlain;
   }
 
+  /** Negative `visits` ask for no recording. */
   shouldRecord(visits: number, hits: number): boolean {
     const { free, perVisit, perHit } = this.#rates;
+    if (visits < 0) return false;
     const earned = visits * perVisit + hits * perHit;
     return this.recorded < free + (this.mayRunPlain ? earned : earned * VIEW_DISCOUNT);
   }

@@ -119,7 +119,8 @@ export class Plan {
     this.checked = found?.result;
     // A property that threw, or may have observed an order, has changed the graph.
     if (!found || ((found.thrown || program.orders.length > 0) && !budget.exceeded(0))) {
-      found = await search({ ...program, properties: [], orders: [] });
+      const properties = program.properties.filter(({ kind }) => kind === 'constraint');
+      found = await search({ ...program, properties, stepProperties: [], orders: [] });
     }
     this.#search = found;
     this.#region = found.listener;

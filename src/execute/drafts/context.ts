@@ -85,6 +85,8 @@ export class Context {
   scanned: Draft[] = [];
   /** By their number. */
   readonly sharedDrafts: Draft[] = [];
+  /** The context that hears of its faults: that of the run, for the state from which a step started. */
+  run: Context = this;
   #writer = NOBODY;
   #hasLostImmutables = false;
   readonly #plainType: ObjectType;
@@ -142,12 +144,12 @@ export class Context {
 
   /** Throws the error, and remembers it in case user code catches it. */
   fail(error: ModelError): never {
-    this.fault ??= error;
+    this.run.fault ??= error;
     throw error;
   }
 
   restartFor(change: OrderChanged): never {
-    this.restart ??= change;
+    this.run.restart ??= change;
     throw change;
   }
 
@@ -196,7 +198,7 @@ export class Context {
 
   /** An `immutable` collection passes a lost order on to those made from it, so any iteration may observe it. */
   lostOrderOf(collection: object): void {
-    this.#hasLostImmutables = true;
+    this.run.#hasLostImmutables = true;
     const { prototype, methods } = iterationOf(collection);
     if (watchedPrototypes.has(prototype)) return;
     watchedPrototypes.add(prototype);

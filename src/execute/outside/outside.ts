@@ -17,7 +17,7 @@ export { locationOf } from './scripts.js';
 const byProgram = new WeakMap<Program, Outside>();
 const IN_FULL = { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity };
 
-function rootsOf({ spec, actions, properties, invariants, states }: Program): Roots {
+function rootsOf({ spec, actions, properties, stepProperties, invariants, states }: Program): Roots {
   const functions: Roots['functions'] = [];
   const add = (name: string, fn: unknown, self?: object): void => {
     if (typeof fn === 'function') functions.push({ name, fn, self });
@@ -26,9 +26,10 @@ function rootsOf({ spec, actions, properties, invariants, states }: Program): Ro
     add(`${action.name}.when`, action.when, action);
     add(`${action.name}.run`, action.run, action);
   }
-  for (const property of properties) add(`${property.name}.holds`, property.predicate ?? property);
+  for (const property of [...properties, ...stepProperties]) add(`${property.name}.holds`, property.predicate ?? property);
   for (const [name, strategy] of Object.entries(spec.strategies ?? {})) add(`strategies.${name}`, strategy);
   add('present', spec.present);
+  add('view', spec.view);
   return {
     functions,
     objects: invariants.map((invariant) => [invariant.name, invariant]),

@@ -11,7 +11,7 @@ const hasher = new Hasher();
  * XORs the fingerprint key of `term` at `shape` into two words of `keys`. Keys follow the first split, whatever the
  * current one, so a state's fingerprint survives a new split.
  */
-function mixKey(shape: Shape, term: Term, keys: Int32Array, at: number): void {
+export function mixKey(shape: Shape, term: Term, keys: Int32Array, at: number): void {
   const branch = shape.firstSplit;
   if (branch?.children && branch.admits(term)) {
     for (let index = 0; index < term.items.length; index++) mixKey(branch.children[index], term.items[index], keys, at);

@@ -15,13 +15,17 @@ function printPruning({ method, pruned, blocked, conflicts, note }: Reduction, t
 }
 
 /** The lines of a summary that only a reduced or stateless search has. */
-export function printReduction({ executions, reduction, symmetry, verification, transitions }: CheckResult): string[] {
+export function printReduction(result: CheckResult): string[] {
+  const { executions, reduction, symmetry, view, verification, transitions, cutStates } = result;
   const lines = reduction ? printPruning(reduction, transitions) : [];
   if (executions !== undefined) lines.unshift(`${counted(executions, 'execution')}, with no cache`);
-  if (symmetry?.promise === 'checked') lines.push('the symmetry was checked in full');
-  else if (symmetry) {
-    const extent = `checked in full for ${counted(symmetry.statesChecked, 'state')}`;
-    lines.push(`the symmetry was ${extent} and only sampled after that, so a pass rests on its promise`);
+  if (cutStates !== undefined) lines.push(`the constraint cut ${counted(cutStates, 'state')}`);
+  for (const [name, tested] of Object.entries({ symmetry, view })) {
+    if (tested?.promise === 'checked') lines.push(`the ${name} was checked in full`);
+    else if (tested) {
+      const extent = `checked in full for ${counted(tested.statesChecked, 'state')}`;
+      lines.push(`the ${name} was ${extent} and only sampled after that, so a pass rests on its promise`);
+    }
   }
   if (verification) {
     const finding = verification.agrees ? 'agrees' : 'could not confirm this';

@@ -76,13 +76,17 @@ export async function resultOf(used: Interpreter, outcome: SearchOutcome, budget
 
 function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: number): CheckResult {
   const { program } = interpreter;
-  const { counts, complete, cut, failure } = outcome;
+  const { complete, cut, failure } = outcome;
+  const { cutStates = 0 } = outcome.counts;
+  const counts = { ...outcome.counts, states: outcome.counts.states - cutStates };
+  if (program.spec.constraint && outcome.walks === undefined) counts.cutStates = cutStates;
   const coverage = outcome.tally.coverage(interpreter);
   const result = { ...emptyResult('pass', program), ...counts, coverage, seconds };
   if (outcome.executions !== undefined) result.executions = outcome.executions;
   if (outcome.walks !== undefined) Object.assign(result, { walks: outcome.walks });
   if (outcome.reduction) result.reduction = outcome.reduction;
   if (outcome.symmetry && !failure) result.symmetry = outcome.symmetry;
+  if (outcome.view && !failure) result.view = outcome.view;
   if ((outcome.threads ?? 1) > 1) result.threads = outcome.threads;
   if (failure) return { ...result, verdict: 'error', error: failureReport(interpreter, failure) };
 
@@ -94,7 +98,7 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   if (complete) {
     program.properties.forEach(({ kind, name }, index) => {
       if (kind !== 'sometimes' || outcome.witnessed.has(index)) return;
-      violations.push(pathless(name, 'no reachable state satisfies it'));
+      violations.push(pathless(name, `no reachable state${cutStates ? ' within the constraint' : ''} satisfies it`));
     });
   }
   if (complete || outcome.visits !== undefined) {
@@ -112,8 +116,8 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   result.warnings.push(...(outcome.warnings ?? []));
   if (cut) result.incomplete = cut;
   if (violations.length > 0) return { ...result, verdict: 'violation', violations };
-  return complete
-    ? { ...result, collisionChance: collisionChance(counts.states) }
+  return complete && !cut
+    ? { ...result, collisionChance: collisionChance(outcome.counts.states) }
     : { ...result, verdict: 'incomplete' };
 }
 

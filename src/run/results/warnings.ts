@@ -15,6 +15,7 @@ export function warningsFor(
   const warnings = program.actions
     .filter(({ name, optional }, index) => !optional && !untaken?.has(index) && coverage.actions[name] === 0)
     .map(({ name }) => `action "${name}" was never enabled${scope}`);
+  if (counts.states === counts.cutStates) warnings.push('every initial state is outside the constraint');
   const fired = [...Object.keys(coverage.testPoints), ...ENGINE_TEST_POINTS];
   for (const invariant of program.invariants) {
     const points = hookedPoints(invariant);

@@ -36,7 +36,7 @@ export class BatchRunner {
     interpreter.starts.forEach(({ state, reports }, initial) => {
       for (const { check } of reports) totals.report({ check, length: 0, state: ~initial });
       const vector = layout.encode(state);
-      const [high, low] = identifier?.identify?.(layout, vector) ?? layout.fingerprint(vector);
+      const [high, low] = identifier?.identify?.(this.space, vector) ?? layout.fingerprint(vector);
       if (visited.has(high, low)) return;
       if (this.#room() <= 0) {
         this.lost = 'max-states';
@@ -66,10 +66,12 @@ export class BatchRunner {
     const batch = { space, block, first, count, number: queue.next, successors, ends };
     // At the limit on states, those that were counted are still judged, but lead nowhere.
     const expands = this.lost !== 'max-states' || stages.some((stage) => stage.needsEveryEdge);
+    let cutStates = 0;
     successors.clear();
     try {
       totals.judge.judge(space, block.states, first, first + count, batch.number - first);
       if (totals.hasAnswer) return undefined;
+      cutStates = space.markCut(block.states, first, first + count);
       if (expands) {
         for (const stage of stages) stage.inspect?.(batch);
         space.expandAll(block, first, first + count);
@@ -91,6 +93,8 @@ export class BatchRunner {
         this.visited.table.release(claim);
       }
     }
+    if (cutStates > 0) totals.counts.cutStates = (totals.counts.cutStates ?? 0) + cutStates;
+    if (cutStates < count) totals.counts.depth = Math.max(totals.counts.depth, totals.level);
     queue.drop(count);
     return undefined;
   }
@@ -111,7 +115,7 @@ export class BatchRunner {
     const { effectsTable } = space;
     let terminal = 0;
     for (let index = 0, start = 0; index < count; start = ends[index++]) {
-      if (start === ends[index]) {
+      if (start === ends[index] && space.cut[index] === 0) {
         terminal++;
         this.current = number + index;
         totals.judge.judgeTerminal(space, block.states, (first + index) * space.width, this.current);
@@ -128,7 +132,7 @@ export class BatchRunner {
   }
 
   /** Gives the number of new states. */
-  #enqueue({ space: { workspace }, block, first, number, successors, ends }: Batch, atMaxDepth: boolean): number {
+  #enqueue({ space: { workspace, interpreter }, block, first, number, successors, ends }: Batch, atMaxDepth: boolean): number {
     const { counts, tally, level } = this.totals;
     const moving = workspace.sift(tally);
     const room = atMaxDepth ? 0 : this.#room();
@@ -138,7 +142,8 @@ export class BatchRunner {
         : this.#addUpTo(room, moving, atMaxDepth ? 'max-depth' : 'max-states');
     counts.transitions += successors.count;
     counts.states += fresh;
-    if (fresh > 0) counts.depth = level + 1;
+    // Under a constraint, it is not yet known whether the new states count.
+    if (fresh > 0 && interpreter.runner.routines.constraint === undefined) counts.depth = level + 1;
     this.queue.frontier.pushSuccessors(block, first, fresh);
     this.links.addAll(number, ends, successors.owners, workspace.moving, fresh);
     return fresh;

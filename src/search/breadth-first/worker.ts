@@ -104,8 +104,15 @@ export class BfsWorker {
 
   /** Adds the initial states, as level zero. */
   seed(): void {
-    this.#runner.seed();
-    this.queue.startLevel();
+    try {
+      this.#runner.seed();
+      this.queue.startLevel();
+    } catch (error) {
+      // A stage may have made a copy of one that has another shape.
+      if (!(error instanceof ShapeChanged)) throw error;
+      this.#widen(error);
+      this.seed();
+    }
   }
 
   enter(level: number): void {

@@ -114,9 +114,15 @@ export class DepthFirstRound implements Round {
     const { context } = this;
     const { counts, expansion } = context;
     counts.states++;
-    counts.depth = Math.max(counts.depth, this.#path.length);
+    const depth = this.#path.length;
     const frame = this.#path.push(high, low);
     context.judgeState(frame.vector, 0);
+    if (!context.halted && context.space.isCut(frame.vector, 0)) {
+      counts.cutStates = (counts.cutStates ?? 0) + 1;
+      this.#path.pop();
+      return;
+    }
+    counts.depth = Math.max(counts.depth, depth);
     if (context.halted) return;
     context.expand(frame.vector, 0);
     frame.transitions = expansion.transitions.slice(0, expansion.transitionCount);

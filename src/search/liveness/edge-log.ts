@@ -64,35 +64,39 @@ export class EdgeLog {
     this.#open.truths = truths;
     this.predicates.forEach((property, column) => {
       const routine = space.interpreter.runner.routines.ofProperty(property);
-      for (let index = 0; index < count; index++) {
+      for (let index = 0, row = 0; index < count; index++) {
+        if (space.cut[index] === 1) continue;
         space.position = first + index;
         const holds = space.evaluate(routine, block.states, space.position * space.width) >= 0;
-        truths[start + index * length + column] = Number(holds);
+        truths[start + row++ * length + column] = Number(holds);
       }
     });
   }
 
   add({ space, block: { fingerprints }, first, count, successors, ends }: Batch): void {
     const open = this.#open;
-    const { states, edges } = this.#size;
+    let { states } = this.#size;
+    const { edges } = this.#size;
     open.sources = withRoom(open.sources, (states + count) * 2);
     open.ends = withRoom(open.ends, states + count);
     open.targets = withRoom(open.targets, (edges + successors.count) * 2);
     open.actions = withRoom(open.actions, edges + successors.count);
-    open.sources.set(fingerprints.subarray(first * 2, (first + count) * 2), states * 2);
-    const { targets, actions } = open;
+    const { sources, targets, actions } = open;
     const { records } = successors;
     const effects = space.effectsTable.list;
     for (let index = 0, record = 0, edge = edges; index < count; index++) {
+      if (space.cut[index] === 1) continue;
+      sources[states * 2] = fingerprints[(first + index) * 2];
+      sources[states * 2 + 1] = fingerprints[(first + index) * 2 + 1];
       for (const end = edges + ends[index]; edge < end; edge++, record += RECORD_WORDS) {
         const moves = records[record + WRITES] !== 0;
         targets[edge * 2] = moves ? records[record + HIGH] : fingerprints[(first + index) * 2];
         targets[edge * 2 + 1] = moves ? records[record + LOW] : fingerprints[(first + index) * 2 + 1];
         actions[edge] = effects[records[record + EFFECTS]].routine;
       }
-      open.ends[states + index] = edge;
+      open.ends[states++] = edge;
     }
-    this.#size.states += count;
+    this.#size.states = states;
     this.#size.edges += successors.count;
     if (this.#size.states + this.#size.edges >= CHUNK_EDGES) this.close();
   }

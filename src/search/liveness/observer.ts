@@ -85,6 +85,11 @@ export class LivenessObserver implements Stage {
     await Promise.all(helping);
     stopped ??= await drive(this.#search(graph, findings));
     if (stopped) return unfinished(this.budget.describe(stopped));
+    if (counts.cutStates && !cut) {
+      const isOpen = this.#properties.some(({ check }) => !findings.some((finding) => finding.check === check));
+      const message = 'no fair loop lies within the constraint, but one may pass through the states that it cut';
+      if (isOpen) return { ...outcome, findings, cut: { reason: 'constraint', message } };
+    }
     return { ...outcome, findings, warnings: [...(outcome.warnings ?? []), ...(cut ? [] : this.#vacuities(graph))] };
   }
 

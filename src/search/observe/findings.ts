@@ -42,6 +42,7 @@ export function addCounts(total: Counts, more: Counts): Counts {
   total.states += more.states;
   total.transitions += more.transitions;
   total.terminalStates += more.terminalStates;
+  if (more.cutStates) total.cutStates = (total.cutStates ?? 0) + more.cutStates;
   total.depth = Math.max(total.depth, more.depth);
   return total;
 }

@@ -43,12 +43,12 @@ export class GraphObserver implements Stage {
     });
   }
 
-  record({ number }: Batch, fresh: Int32Array, count: number): void {
+  record({ number, space }: Batch, fresh: Int32Array, count: number): void {
     const { depth } = this.#states[number];
     const all = this.#transitions.flat();
     for (const index of fresh.subarray(0, count)) this.#reach(all[index].state, depth + 1);
     for (const [index, transitions] of this.#transitions.entries()) {
-      this.listener.expanded(this.#states[number + index].state, transitions, depth);
+      if (space.cut[index] === 0) this.listener.expanded(this.#states[number + index].state, transitions, depth);
     }
   }
 

@@ -181,6 +181,7 @@ export class Walker {
     const { judge, sums, tally } = this.#range;
     judge.judge(space, this.#vector, 0, 1, 0);
     if (this.#hasAnswer()) return false;
+    if (space.isCut(this.#vector, 0)) return false;
     this.#goals.visit(space, this.#vector);
     if (!sampler.findAny(this.#vector, this.#rng)) {
       this.#count(this.#range.terminalStates);

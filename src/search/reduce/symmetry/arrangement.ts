@@ -1,7 +1,8 @@
 import type { Layout } from '../../../execute/slots/layout.js';
 import type { Shape } from '../../../execute/slots/shape.js';
 import { sameTerms, type Term } from '../../../values/terms/term.js';
-import { inOrder, type Permutation, type Place, type Symmetry, stepName } from './places.js';
+import { inOrder, type Permutation } from './ids.js';
+import { type Place, type Symmetry, stepName } from './places.js';
 
 const leavesOf = (shape: Shape): Shape[] => shape.children?.flatMap(leavesOf) ?? [shape];
 
@@ -47,7 +48,8 @@ export class Arrangement {
   readonly #isFixed: Uint8Array;
 
   /** Nothing unless each member has slots of its own, like those of the others. */
-  static of(layout: Layout, { root, groups }: Symmetry): Arrangement | undefined {
+  static of(layout: Layout, { root, groups, ids }: Symmetry): Arrangement | undefined {
+    if (ids.groups.length > 0) return undefined;
     const split = [...splitArrays(layout.root, root)];
     const byGroup = groups.map((_, group) => split.flatMap(([owner, members]) => (owner === group ? [members] : [])));
     const fits = byGroup.every(

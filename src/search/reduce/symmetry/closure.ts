@@ -3,8 +3,8 @@ import { DISABLED, LEAF_WRITES, UNKNOWN } from '../../../cache/trees.js';
 import { ModelError } from '../../../support/errors.js';
 import { Arrangement } from './arrangement.js';
 import type { SymmetryAudit } from './audit.js';
-import { hasReferences, type OrbitPrints } from './orbit-prints.js';
-import { inOrder, type Permutation } from './places.js';
+import { hasReferences, type Prints } from '../canonical/prints.js';
+import { inOrder, type Permutation } from './ids.js';
 
 /** In walks of a tree: what it costs to run user code, or to permute a whole state. */
 const DEAR_STEP = 100;
@@ -41,7 +41,7 @@ export class ClosureCheck {
 
   constructor(
     readonly space: StateSpace,
-    readonly prints: OrbitPrints,
+    readonly prints: Prints,
     readonly audit: SymmetryAudit,
     readonly allowance: Allowance,
   ) {
@@ -59,14 +59,16 @@ export class ClosureCheck {
     this.space.trimTrees();
     arrangement.load(state);
     const steps = new Map<number, number>();
-    for (let action = 0; action < routines.actionCount; action++) {
+    const isCut = this.space.isCut(state, 0);
+    const actions = isCut ? 0 : routines.actionCount;
+    for (let action = 0; action < actions; action++) {
       this.#run(action, state);
       for (const leaf of this.#leaves) steps.set(this.#takeStep(leaf, state), this.prints.high);
     }
     const kinds = arrangement.kinds();
     const isUnknown = (leaf: number): boolean =>
       steps.get(this.#takeStep(leaf, arrangement.vector)) !== this.prints.high;
-    for (let action = 0; action < routines.actionCount; action++) {
+    for (let action = 0; action < actions; action++) {
       if (!this.#holdsForAll(arrangement, kinds, () => this.#run(action).filter(isUnknown).length === 0)) return false;
     }
 
@@ -75,8 +77,8 @@ export class ClosureCheck {
     for (const [index, { kind }] of program.properties.entries()) {
       (kind === 'noDeadlock' ? ofEnds : ofStates).push(routines.ofProperty(index));
     }
-    if (steps.size === 0) ofStates.push(...ofEnds);
-    else if (ofEnds.length > 0) {
+    if (steps.size === 0 && !isCut) ofStates.push(...ofEnds);
+    else if (steps.size > 0 && ofEnds.length > 0) {
       const moves = (): boolean => program.actions.some((_, action) => this.#run(action).length > 0);
       if (!this.#holdsForAll(arrangement, kinds, moves)) return false;
     }
@@ -136,7 +138,7 @@ export class ClosureCheck {
     const { space, audit, allowance } = this;
     const { symmetry } = audit;
     const state = space.layout.decode(this.#state);
-    const unmoved = symmetry.sizesIn(state).map(inOrder);
+    const unmoved = symmetry.allSizesIn(state).map(inOrder);
     const generators = unmoved.flatMap((order, group) => {
       if (order.length < 2) return [];
       return [

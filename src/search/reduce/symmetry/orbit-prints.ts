@@ -1,9 +1,9 @@
-import type { Successors } from '../../../cache/successors.js';
 import type { Layout } from '../../../execute/slots/layout.js';
 import type { Shape } from '../../../execute/slots/shape.js';
 import { grown } from '../../../support/growth.js';
 import { Hasher } from '../../../values/terms/hash.js';
 import { KIND_RANK, type Term } from '../../../values/terms/term.js';
+import { hasReferences, Prints } from '../canonical/prints.js';
 import type { CanonicalForms } from './canonical-forms.js';
 import { hasFields, isSequence, type Place, stepName } from './places.js';
 
@@ -11,10 +11,6 @@ import { hasFields, isSequence, type Place, stepName } from './places.js';
 const REST = 0;
 /** Two words for the XOR of a bucket's keys, then two for the hash of that. */
 const BUCKET_WORDS = 4;
-
-/** The last slot lists the shared objects. */
-export const hasReferences = ({ values, width }: Layout, vector: Int32Array): boolean =>
-  values[width - 1][vector[width - 1]].items.length > 0;
 
 /** Where a value lies: whose it is, and a hash of its path that leaves the member's index out. */
 interface Site {
@@ -33,10 +29,7 @@ interface Site {
  *
  * References are numbered by where the members are, so a state that has any gets the hash of its canonical form instead.
  */
-export class OrbitPrints {
-  /** The latest fingerprint. */
-  high = 0;
-  low = 0;
+export class OrbitPrints extends Prints {
   #sumHigh = 0;
   #sumLow = 0;
   readonly #hasher = new Hasher();
@@ -52,25 +45,15 @@ export class OrbitPrints {
   #totals: Int32Array = new Int32Array(BUCKET_WORDS);
   /** The state that the buckets hold. */
   readonly #latest: Int32Array;
-  readonly #vector: Int32Array;
 
   constructor(
-    readonly layout: Layout,
+    layout: Layout,
     readonly forms: CanonicalForms,
   ) {
+    super(layout);
     this.#locate(layout.root, { place: forms.symmetry.root, bucket: REST, high: 0, low: 0 });
     this.#starts = this.#sites.map(() => []);
     this.#latest = new Int32Array(this.#sites.length).fill(-1);
-    this.#vector = new Int32Array(layout.width);
-  }
-
-  /** Takes the fingerprint of the state that a transition leads to, from the state at `base`, and lends its vector. */
-  takeSuccessor(states: Int32Array, base: number, successors: Successors, transition: number): Int32Array {
-    const vector = this.#vector;
-    for (let slot = 0; slot < vector.length; slot++) vector[slot] = states[base + slot];
-    successors.applyTo(transition, vector, 0);
-    this.take(vector);
-    return vector;
   }
 
   /** Works from the state that was taken last, which mostly differs in a few slots. */

@@ -3,6 +3,7 @@ import { ModelError, UserError } from '../../../support/errors.js';
 import { didYouMean } from '../../../support/spelling.js';
 import { renumber } from '../../../values/terms/sharing.js';
 import type { Term } from '../../../values/terms/term.js';
+import { Ids, type Permutation } from './ids.js';
 
 /** The ways from the root of a state to its symmetric arrays, as a tree. */
 export interface Place {
@@ -16,11 +17,6 @@ export interface Whereabouts {
   readonly children: Map<number, Whereabouts>;
   group?: number;
 }
-
-/** For each group, the old index of the member at each new one. */
-export type Permutation = readonly (readonly number[])[];
-
-export const inOrder = (size: number): number[] => Array.from({ length: size }, (_, index) => index);
 
 export const isSequence = (kind: Term['kind']): boolean => kind === 'array' || kind === 'List';
 export const hasFields = (kind: Term['kind']): boolean => kind === 'record' || kind === 'Record' || kind === 'object';
@@ -36,11 +32,15 @@ function stepsIn(term: Term): string[] {
 /** A model's `symmetry`, resolved against its states. */
 export class Symmetry {
   readonly root: Place = { children: new Map() };
+  /** The lists of arrays. A permutation has an order for each, and may go on with one for each group of ids. */
   readonly groups: readonly (readonly string[])[];
+  readonly ids: Ids;
 
   constructor(readonly interpreter: Interpreter) {
-    this.groups = interpreter.program.spec.symmetry ?? [];
-    if (this.groups.length === 0) {
+    const { symmetry = [] } = interpreter.program.spec;
+    this.groups = symmetry.flatMap((entry) => ('ids' in entry ? [] : [entry]));
+    this.ids = new Ids(symmetry.flatMap((entry) => ('ids' in entry ? [entry.ids] : [])), interpreter.store);
+    if (symmetry.length === 0) {
       throw new UserError("--symmetry needs a model that declares one, such as symmetry: [['pc', 'flag']]");
     }
     this.groups.forEach((names, group) => {
@@ -58,6 +58,10 @@ export class Symmetry {
       const found = `${names[0]} has ${lengths[0]} items and ${names[odd]} has ${lengths[odd]}`;
       throw new ModelError(`the arrays of a symmetry must have one length, but ${found}`, { field: names[odd] });
     });
+  }
+
+  allSizesIn(state: Term): number[] {
+    return [...this.sizesIn(state), ...this.ids.groups.map(({ length }) => length)];
   }
 
   /** Two names of one list may lead to the same array. */
@@ -90,7 +94,12 @@ export class Symmetry {
       });
       return store.compose(term.kind, term.keys, items, term.type);
     };
-    const moved = rewritten(state, arrays);
+    let moved = rewritten(state, arrays);
+    if (permutation.length > this.groups.length) {
+      const renaming = this.ids.renaming(permutation.slice(this.groups.length));
+      const places = moved.items.map((_, part) => orders.root.child('array', part));
+      moved = store.sequence('array', moved.items.map((part, at) => renaming.of(part, places[at], places[at])));
+    }
     if (moved === state || !state.hasReferences) return moved;
     const parts = paths.map((_, part) => ({ term: moved.items[part], place: orders.root.child('array', part) }));
     const sharedPlace = orders.root.child('array', paths.length).child('array', 0);

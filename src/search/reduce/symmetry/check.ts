@@ -1,15 +1,14 @@
-import { EFFECTS, HIGH, LOW, RECORD_WORDS, WRITES } from '../../../cache/successors.js';
-import type { Interpreter } from '../../../execute/interpreter.js';
-import type { Layout } from '../../../execute/slots/layout.js';
+import { EFFECTS, RECORD_WORDS } from '../../../cache/successors.js';
 import type { SearchOutcome } from '../../outcome.js';
 import type { Batch, Section, Stage } from '../../pipeline.js';
+import type { CanonicalStage } from '../canonical/stage.js';
 import { SymmetryAudit } from './audit.js';
-import { CanonicalForms } from './canonical-forms.js';
+import type { CanonicalForms } from './canonical-forms.js';
 import { type Allowance, ClosureCheck } from './closure.js';
-import { OrbitPrints } from './orbit-prints.js';
-import { Symmetry } from './places.js';
 
 const WALKS_FOR_FULL_CHECK = 5_000_000;
+/** Ids have no shortcut past building each copy, so a larger allowance would cost more than the symmetry saves. */
+const SHARE_FOR_IDS = 1 / 16;
 const THOROUGH_TRIALS = 4096;
 const LONGEST_AUDIT_GAP = 128;
 const SPLIT_ORBITS = 'some shared objects are too alike to be put in order, so an orbit may count as several states';
@@ -22,15 +21,9 @@ interface Evidence {
   splitsOrbits: boolean;
 }
 
-/**
- * Makes a breadth-first search visit one state of each orbit. Only fingerprints change: the state that stands for an
- * orbit is the first one that was really reached, so routes need no permuting back.
- */
-export class SymmetryStage implements Stage {
-  readonly #symmetry: Symmetry;
+/** Tests the promise of symmetry on the states that a search expands: in full while that is affordable, then on a sample. */
+export class SymmetryCheck implements Stage {
   readonly #audit: SymmetryAudit;
-  readonly #forms: CanonicalForms;
-  #prints: OrbitPrints | undefined;
   #closure: ClosureCheck | undefined;
   #allowance: Allowance | undefined;
   readonly #evidence: Evidence = { checked: 0, isSampling: false, hasDoubts: false, splitsOrbits: false };
@@ -40,16 +33,11 @@ export class SymmetryStage implements Stage {
   #audited = 0;
   readonly #seenEffects: boolean[] = [];
 
-  constructor(interpreter: Interpreter) {
-    this.#symmetry = new Symmetry(interpreter);
-    this.#audit = new SymmetryAudit(this.#symmetry);
-    this.#forms = new CanonicalForms(this.#symmetry);
-  }
-
-  identify(layout: Layout, vector: Int32Array): [high: number, low: number] {
-    const prints = this.#printsFor(layout);
-    prints.take(vector);
-    return [prints.high, prints.low];
+  constructor(
+    readonly canonical: CanonicalStage,
+    readonly forms: CanonicalForms,
+  ) {
+    this.#audit = new SymmetryAudit(forms);
   }
 
   /** Once the full check has used up its allowance, the next states are audited, and ever fewer of the later ones. */
@@ -66,21 +54,9 @@ export class SymmetryStage implements Stage {
   }
 
   refine(batch: Batch): void {
-    const { space, block, first, count, successors, ends } = batch;
-    if (this.#evidence.isSampling && this.#auditNovelties(batch)) {
-      // The audit may have dropped the trees, which the batch's transitions point into.
-      space.expandAll(block, first, first + count);
-    }
-    const prints = this.#printsFor(space.layout);
-    const { records } = successors;
-    for (let index = 0, transition = 0; index < count; index++) {
-      for (; transition < ends[index]; transition++) {
-        if (records[transition * RECORD_WORDS + WRITES] === 0) continue;
-        prints.takeSuccessor(block.states, (first + index) * space.width, successors, transition);
-        records[transition * RECORD_WORDS + HIGH] = prints.high;
-        records[transition * RECORD_WORDS + LOW] = prints.low;
-      }
-    }
+    const { space, block, first, count } = batch;
+    // The audit may have dropped the trees, which the batch's transitions point into.
+    if (this.#evidence.isSampling && this.#auditNovelties(batch)) space.expandAll(block, first, first + count);
   }
 
   record(): void {
@@ -90,7 +66,7 @@ export class SymmetryStage implements Stage {
 
   export(): Section<Evidence>[] {
     this.#evidence.hasDoubts ||= this.#audit.hasDoubts;
-    this.#evidence.splitsOrbits ||= !this.#forms.isExact;
+    this.#evidence.splitsOrbits ||= !this.forms.isExact;
     return [{ head: this.#evidence }];
   }
 
@@ -104,7 +80,7 @@ export class SymmetryStage implements Stage {
     const { checked, isSampling, hasDoubts, splitsOrbits } = this.export()[0].head;
     return {
       ...outcome,
-      untaken: new Set(this.#symmetry.interpreter.program.actions.keys()),
+      untaken: new Set(this.forms.symmetry.interpreter.program.actions.keys()),
       symmetry: { promise: isSampling || hasDoubts ? 'sampled' : 'checked', statesChecked: hasDoubts ? 0 : checked },
       warnings: [...(outcome.warnings ?? []), ...(splitsOrbits || hasDoubts ? [SPLIT_ORBITS] : [])],
     };
@@ -112,9 +88,10 @@ export class SymmetryStage implements Stage {
 
   #checkInFull(batch: Batch): boolean {
     const { space, count } = batch;
-    this.#allowance ??= { left: space.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK };
+    const share = this.forms.symmetry.ids.groups.length > 0 ? SHARE_FOR_IDS : 1;
+    this.#allowance ??= { left: space.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK * share };
     if (this.#closure?.space !== space) {
-      this.#closure = new ClosureCheck(space, this.#printsFor(space.layout), this.#audit, this.#allowance);
+      this.#closure = new ClosureCheck(space, this.canonical.printsFor(space), this.#audit, this.#allowance);
     }
     for (this.#checkedInBatch = 0; this.#checkedInBatch < count; this.#checkedInBatch++) {
       if (!this.#closure.check(this.#enter(batch, this.#checkedInBatch))) return false;
@@ -138,16 +115,11 @@ export class SymmetryStage implements Stage {
   }
 
   #auditState(batch: Batch, index: number, thorough: boolean): void {
-    this.#audit.check(batch.space, this.#printsFor(batch.space.layout), this.#enter(batch, index), thorough);
+    this.#audit.check(batch.space, this.canonical.printsFor(batch.space), this.#enter(batch, index), thorough);
   }
 
   #enter({ space, block, first }: Batch, index: number): Int32Array {
     space.position = first + index;
     return block.states.slice(space.position * space.width, (space.position + 1) * space.width);
-  }
-
-  #printsFor(layout: Layout): OrbitPrints {
-    if (this.#prints?.layout !== layout) this.#prints = new OrbitPrints(layout, this.#forms);
-    return this.#prints;
   }
 }
