@@ -1,4 +1,4 @@
-import type { Derivations } from '../execute/slots/derivations.js';
+import { type Derivations, isFork } from '../execute/slots/derivations.js';
 import type { Visits } from './audit-schedule.js';
 import { EFFECTS, HIGH, LOW, RECORD_WORDS, type Successors, WRITES } from './successors.js';
 import type { TransitionCache } from './transition-cache.js';
@@ -48,22 +48,8 @@ export class Expander {
   /** Appends an action's transitions. `leftTree` says that a walk has found nothing, though the tree may have learnt since. */
   expand(action: number, leftTree: boolean, out: Successors): void {
     if (leftTree && this.#ranBare(action, out)) return;
-    const link = this.descend(this.#trees.roots[action], this.#states, this.#base);
+    const link = this.#trees.descend(this.#trees.roots[action], this.#states, this.#base);
     if (link !== DISABLED) this.#follow(action, link, out);
-  }
-
-  /** Walks down to a leaf, a `choose` or the end of what is known. */
-  descend(from: number, states: Int32Array, base: number): number {
-    const { words } = this.#trees;
-    const { width } = this.#trees.layout;
-    let link = from;
-    while (link > 0) {
-      const test = words[link];
-      if (test < 0) break;
-      const result = test < width ? states[base + test] : this.#probe(test - width, states, base);
-      link = result < words[link + 1] ? words[link + 2 + result] : this.#trees.sparseChild(link, result);
-    }
-    return link;
   }
 
   #ranBare(action: number, out: Successors): boolean {
@@ -87,10 +73,6 @@ export class Expander {
     return this.#hits[action] + this.walker.hitsOf(action);
   }
 
-  #probe(derivation: number, states: Int32Array, base: number): number {
-    return this.#derivations.apply(derivation, states[base + this.#derivations.slots[derivation]]);
-  }
-
   #follow(action: number, link: number, out: Successors): void {
     if (link < 0) {
       this.#hits[action]++;
@@ -100,9 +82,11 @@ export class Expander {
   }
 
   #fork(action: number, node: number, out: Successors): void {
-    const options = this.#trees.words[node + 1];
-    for (let pick = 0; pick < options; pick++) {
-      const link = this.descend(this.#trees.words[node + 2 + pick], this.#states, this.#base);
+    const test = this.#trees.words[node];
+    const members = isFork(test) ? this.#derivations.branchesOf(test, this.#states, this.#base) : undefined;
+    if (isFork(test) && !members) this.#runBranches(action, out);
+    for (let pick = 0, options = members?.length ?? this.#trees.words[node + 1]; pick < options; pick++) {
+      const link = this.#trees.descend(this.#trees.child(node, members?.[pick] ?? pick), this.#states, this.#base);
       if (link === DISABLED) continue;
       this.#picks.push(pick);
       this.#follow(action, link, out);

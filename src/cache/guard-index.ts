@@ -21,7 +21,7 @@ function disabling(trees: Trees, derivations: Derivations, node: number): { slot
  * Rules out 64 actions at a time by the first slot that they test, which in most models is a program counter, a
  * phase or a queue. A mask is two words. The table has, for each group of actions in turn:
  *
- *   a mask of the group's actions, the bytes that the group takes, a free word, then the guardIndex
+ *   a mask of the group's actions, the bytes that the group takes, a free word, then the gates
  *   gate: slot, size, for each id below `size` a mask of the actions that it does not disable, then a mask of all
  */
 export function buildGates(trees: Trees, derivations: Derivations, actionCount: number): number[] {
@@ -32,7 +32,7 @@ export function buildGates(trees: Trees, derivations: Derivations, actionCount: 
     for (let bit = 0; bit < Math.min(actionCount - first, GROUP); bit++) {
       const root = trees.roots[first + bit];
       if (root !== DISABLED) members[bit >> 5] |= 1 << bit;
-      if (root <= 0 || trees.words[root] < 0) continue;
+      if (root <= 0 || trees.words[root] < 0 || trees.isFold(trees.words[root])) continue;
       const { slot, ids } = disabling(trees, derivations, root);
       const masks = guardIndex.get(slot) ?? [];
       for (const id of ids) {

@@ -3,6 +3,7 @@ import { Layout } from '../execute/slots/layout.js';
 import { firstSplit, type ShapeChanged } from '../execute/slots/shape.js';
 import { ALL_ACTIONS, Visits } from './audit-schedule.js';
 import type { Block } from './block.js';
+import { Crowding } from './crowding.js';
 import { Expander } from './expander.js';
 import { EffectsTable } from './run-effects.js';
 import type { Successors } from './successors.js';
@@ -29,6 +30,7 @@ export class StateSpace {
   readonly #trees: Trees;
   readonly #expander: Expander;
   readonly #visits: Visits;
+  readonly #crowding: Crowding;
   readonly #actionCount: number;
   readonly #treeWords: number;
   /** By routine that is no action. */
@@ -57,6 +59,7 @@ export class StateSpace {
     this.#trees = this.transitionCache.trees;
     this.#actionCount = routines.actionCount;
     this.#treeWords = tuning.treeWords ?? DEFAULT_TREE_WORDS;
+    this.#crowding = new Crowding(layout, tuning);
     this.#visits = new Visits(routines.count);
     this.#hits = new Float64Array(routines.count);
     this.#walker = new TreeWalker(
@@ -114,6 +117,7 @@ export class StateSpace {
     const { arena } = this.layout;
     const states = arena.addressOf(block.states, first * this.width);
     const fingerprints = arena.addressOf(block.fingerprints, first * 2);
+    this.#crowding.splitCrowded();
     this.trimTrees();
     out.clear();
     ends.fill(0, 0, limit - first);
@@ -198,7 +202,7 @@ export class StateSpace {
     const visits = this.#visits.of(routine);
     // Only a tree that is still learning is worth a second walk.
     const skipsTree = leftTree && !transitionCache.wouldRecord(routine, visits, this.#hits[routine]);
-    const link = skipsTree ? UNKNOWN : this.#expander.descend(this.#trees.roots[routine], states, base);
+    const link = skipsTree ? UNKNOWN : this.#trees.descend(this.#trees.roots[routine], states, base);
     if (link !== UNKNOWN) {
       this.#hits[routine]++;
       return link === DISABLED ? -1 : this.#trees.words[-link];

@@ -3,6 +3,7 @@ import { ambientUses, watchingAmbient } from '../execute/outside/ambient.js';
 import { watchCaptured } from '../execute/outside/captured.js';
 import { Recorder } from '../execute/recorder.js';
 import type { Runner } from '../execute/runner.js';
+import { Scanner } from '../execute/scanner.js';
 import { Derivations } from '../execute/slots/derivations.js';
 import type { Layout } from '../execute/slots/layout.js';
 import { ModelError } from '../support/errors.js';
@@ -45,7 +46,9 @@ export class TransitionCache {
     const suitsPlainState = PlainState.suits(layout);
     this.derivations = new Derivations(layout);
     this.recorder = new Recorder(runner, this.derivations, interpreter, !tuning.exactFootprints);
-    this.trees = new Trees(runner.routines.count, layout);
+    this.trees = new Trees(runner.routines.count, this.derivations);
+    if (!tuning.exactFootprints && !tuning.wholeCollections)
+      this.recorder.scanner = new Scanner(this.recorder, (routine) => this.trees.forget(routine));
     this.#isBare = new Uint8Array(runner.routines.actionCount);
     this.#policies = Array.from({ length: runner.routines.count }, () => new FallbackPolicy(tuning, suitsPlainState));
     this.#witnesses = this.#policies.map(() => []);
@@ -71,7 +74,7 @@ export class TransitionCache {
     const policy = this.#policies[routine];
     if (policy.shouldRecord(visits, hits)) return this.#learn(routine, states, base, picks);
     if (policy.mayRunPlain) {
-      this.#plainState ??= new PlainState(this.interpreter, this.runner, this.layout);
+      this.#plainState ??= new PlainState(this.interpreter, this.runner, this.derivations);
       const completed = this.#plainState.run(routine, states, base, picks);
       policy.ranPlain(completed === undefined);
       if (completed === false) return false;

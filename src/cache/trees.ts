@@ -1,3 +1,4 @@
+import { type Derivations, isFork } from '../execute/slots/derivations.js';
 import type { Layout } from '../execute/slots/layout.js';
 
 /*
@@ -41,10 +42,13 @@ const sparseEntry = (sparse: Int32Array, mask: number, node: number, result: num
 };
 
 export class Trees {
+  readonly layout: Layout;
   words: Int32Array;
   readonly roots: Int32Array;
   /** Goes up whenever a root node gains or loses a dense DISABLED link. */
   rootChanges = 0;
+  /** The test whose result was new to the tree at the latest `insert`, if there was one. */
+  missedTest: number | undefined = undefined;
   #used = FIRST_POSITION;
   #sparse: Int32Array;
   #sparseMask = 15;
@@ -52,8 +56,10 @@ export class Trees {
 
   constructor(
     routines: number,
-    readonly layout: Layout,
+    readonly derivations: Derivations,
   ) {
+    const { layout } = derivations;
+    this.layout = layout;
     this.roots = layout.arena.words(routines);
     this.words = layout.arena.words(1024);
     this.#sparse = layout.arena.words(3 * (this.#sparseMask + 1));
@@ -71,6 +77,31 @@ export class Trees {
     this.#sparse.fill(0);
     this.#used = FIRST_POSITION;
     this.#sparseCount = 0;
+  }
+
+  /** Its nodes stay as they are, for the walks that are in them. */
+  forget(routine: number): void {
+    this.roots[routine] = UNKNOWN;
+    this.rootChanges++;
+  }
+
+  /** Walks down to a leaf, a `choose` or the end of what is known. */
+  descend(from: number, states: Int32Array, base: number): number {
+    const { words } = this;
+    const { width } = this.layout;
+    let link = from;
+    while (link > 0) {
+      const test = words[link];
+      if (test < 0) break;
+      const result = test < width ? states[base + test] : this.derivations.resultOf(test - width, states, base);
+      if (result < 0) return UNKNOWN;
+      link = result < words[link + 1] ? words[link + 2 + result] : this.sparseChild(link, result);
+    }
+    return link;
+  }
+
+  isFold(test: number): boolean {
+    return test >= this.layout.width && this.derivations.spans[test - this.layout.width] !== 0;
   }
 
   child(node: number, result: number): number {
@@ -95,6 +126,7 @@ export class Trees {
     let parent = 0;
     let via = routine;
     let link = this.roots[routine];
+    this.missedTest = undefined;
     for (let index = 0; index < reads.length; index += 2) {
       const test = reads[index];
       const result = reads[index + 1];
@@ -103,7 +135,9 @@ export class Trees {
       if (node !== link) this.#link(parent, via, node);
       parent = node;
       via = result;
+      const wasKnown = link !== UNKNOWN;
       link = this.child(node, result);
+      if (wasKnown && link === UNKNOWN) this.missedTest = test;
     }
     if (link === UNKNOWN && effects < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
     if (link === UNKNOWN) this.#link(parent, via, effects < 0 ? DISABLED : this.#addLeaf(effects, writes, change));
@@ -141,7 +175,9 @@ export class Trees {
 
   #addNode(test: number, result: number): number {
     const results = test < 0 ? -test : Math.max(this.layout.values[test]?.length ?? 2, result + 1);
-    const size = test < 0 || results <= MAX_DENSE_LINKS ? results : 0;
+    // The kernel leaves a node with no dense links to its slow loop, which alone knows folds.
+    const isSparse = test < 0 ? isFork(test) : results > MAX_DENSE_LINKS || this.isFold(test);
+    const size = isSparse ? 0 : results;
     const node = this.#allocate(2 + size);
     this.words[node] = test;
     this.words[node + 1] = size;

@@ -18,6 +18,10 @@ export interface Tuning {
   segmentBits?: number;
   /** Records only what user code really read, as a reduction needs. */
   exactFootprints?: boolean;
+  /** Keeps each value collection in one slot, which a scan reads whole, as the proof of a symmetry of arrays needs. */
+  wholeCollections?: boolean;
+  /** A collection, or a stripe of one, is split once it has had about this many contents. */
+  stripeContents?: number;
   /** The stateless reduction does without wakeup trees once they have this many nodes. */
   wakeupNodes?: number;
   /** The walks of a tree that checking a symmetry in full may take, before it is only sampled. */

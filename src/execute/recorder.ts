@@ -2,9 +2,11 @@ import { url as inspectorUrl } from 'node:inspector';
 import type { Term } from '../values/terms/term.js';
 import type { Environment, SlotReader } from './drafts/context.js';
 import type { Observer, Runner } from './runner.js';
-import type { Derivations, Probe } from './slots/derivations.js';
+import type { Scanner } from './scanner.js';
+import type { Derivations, Edit, Probe } from './slots/derivations.js';
 import type { Layout } from './slots/layout.js';
 import type { Shape } from './slots/shape.js';
+import { editsOf } from './slots/stripes.js';
 import { explained } from './unsupported.js';
 import { type SlotWriter, View } from './view.js';
 
@@ -17,21 +19,26 @@ const READ = 255;
  * Runs user code on a state vector, and notes what it read and wrote.
  *
  * `reads` holds pairs of a test and its result, in order. A test below the layout's width is a slot, and its result
- * the slot's id. A larger one is the width plus a probe's number. A negative one is a `choose` among that many values.
+ * the slot's id. A larger one is the width plus the number of a probe or a fold. A negative one is a `choose` among that
+ * many values, or else a fork, whose result is the number of a member.
  * `writes` holds pairs of a slot and either its new id or, complemented, the number of an edit.
  */
 export class Recorder implements SlotReader, Observer {
   reads: number[] = [];
   writes: number[] = [];
+  /** Without one, a scan reads its whole collection. */
+  scanner: Scanner | undefined = undefined;
   readonly #layout: Layout;
   /** By slot: READ, or how many probes were made. */
   readonly #progress: Uint8Array;
   /** A debugger shows what a proxy's target holds, so under one nothing is left unopened. */
   readonly #isEager = inspectorUrl() !== undefined;
-  readonly #wholeWriter: SlotWriter = { write: (shape, term) => this.#layout.split(shape, term, this.#write) };
   readonly #writer: SlotWriter = {
-    ...this.#wholeWriter,
-    edit: ({ slot }, edit) => this.writes.push(slot, ~this.derivations.edit(slot, edit)),
+    write: (shape, term) => this.#layout.split(shape, term, this.#write),
+    takesEdit: ({ stripes }) => this.#inParts || stripes !== undefined,
+    edit: (shape, edit) => {
+      for (const [slot, part] of editsOf(shape, edit)) this.#edit(slot, part);
+    },
   };
   #states: Int32Array = new Int32Array(0);
   #base = 0;
@@ -56,20 +63,36 @@ export class Recorder implements SlotReader, Observer {
     this.#states = states;
     this.#base = base;
     this.#inParts = inParts;
+    const { scanner } = this;
+    for (;;) {
+      scanner?.begin(routine);
+      try {
+        const completed = this.#attempt(routine, picks);
+        scanner?.end(false);
+        if (!scanner?.mustRerun) return completed;
+      } catch (error) {
+        scanner?.end(true);
+        if (!scanner?.mustRerun) throw error;
+      }
+    }
+  }
+
+  #attempt(routine: number, picks: readonly number[]): boolean {
     this.#progress.fill(0);
     this.reads = [];
     this.writes = [];
     const { environment, runner } = this;
     const view = new View(environment, this.#layout.root, this);
     view.context.isEager = this.#isEager;
+    if (this.#inParts) view.context.scanner = this.scanner;
     const completed = view.run(runner, routine, picks, this);
-    if (!completed || routine >= runner.routines.actionCount) return completed;
+    if (!completed || routine >= runner.routines.actionCount || this.scanner?.mustRerun) return completed;
     try {
-      view.commit(inParts ? this.#writer : this.#wholeWriter);
+      view.commit(this.#writer);
     } catch (error) {
-      throw explained(error, environment, runner, routine, this.#layout.decode(states, base));
+      throw explained(error, environment, runner, routine, this.#layout.decode(this.#states, this.#base));
     }
-    if (this.settlesWrites && inParts) this.#settleWrites();
+    if (this.settlesWrites && this.#inParts) this.#settleWrites();
     return true;
   }
 
@@ -117,8 +140,26 @@ export class Recorder implements SlotReader, Observer {
     return true;
   }
 
+  /** Records a fold, and gives its result. */
+  fold(derivation: number): number {
+    const result = this.derivations.resultOf(derivation, this.#states, this.#base);
+    this.reads.push(this.#layout.width + derivation, result);
+    return result;
+  }
+
+  listOf(values: unknown): readonly unknown[] | undefined {
+    return this.#inParts ? this.scanner?.listOf(values) : undefined;
+  }
+
   branched(pick: number, options: number): void {
-    this.reads.push(-options, pick);
+    this.reads.push(...(this.scanner?.branched(pick) ?? [-options, pick]));
+  }
+
+  #edit(slot: number, edit: Edit): void {
+    const derivation = this.derivations.edit(slot, edit);
+    const isKnown = !this.#inParts || this.#progress[slot] === READ;
+    if (isKnown) this.#write(slot, this.derivations.apply(derivation, this.#states[this.#base + slot]));
+    else this.writes.push(slot, ~derivation);
   }
 
   /** Flags and phases have few values, so reading them too adds few paths to the tree. */

@@ -33,7 +33,11 @@ function lacksReturn(text: string): boolean {
 export function requireReturns({ actions, properties, stepProperties }: Program): void {
   const predicates = [
     ...actions.map(({ name, when }) => ({ who: `the guard of action "${name}"`, code: when, action: name })),
-    ...[...properties, ...stepProperties].map(({ name, predicate }) => ({ who: `property "${name}"`, code: predicate, action: undefined })),
+    ...[...properties, ...stepProperties].map(({ name, predicate }) => ({
+      who: `property "${name}"`,
+      code: predicate,
+      action: undefined,
+    })),
   ];
   const seen = new Set<string>();
   for (const { who, code, action } of predicates) {

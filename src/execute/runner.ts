@@ -34,6 +34,8 @@ export interface Report {
 
 /** Hears what a run does as it does it. */
 export interface Observer {
+  /** The values of a `choose`, if it can list them with fewer reads. */
+  listOf?(values: unknown): readonly unknown[] | undefined;
   /** Comes before the chosen value is read, since which one is read depends on it. */
   branched?(pick: number, options: number): void;
   chose?(value: unknown): void;
@@ -225,7 +227,8 @@ export class Runner {
       for (const property of this.program.stepProperties) {
         const refinement = this.refinements.get(property);
         this.#judge(property, () => {
-          if (refinement) return refinement.problemWithStep(property(before), property(after), this.#scene.context.store);
+          if (refinement)
+            return refinement.problemWithStep(property(before), property(after), this.#scene.context.store);
           const code = property.predicate as (before: unknown, after: unknown, action: string) => unknown;
           const result = code(before, after, action);
           checkPropertyResult(result, code);
@@ -307,9 +310,10 @@ export class Runner {
   #choose(args: readonly unknown[]): unknown {
     if (this.#discarded) throw DISCARD;
     this.#requireAction('step.choose');
-    const problem = problemWithChoices(args);
+    const listed = args.length === 1 ? this.#observer?.listOf?.(args[0]) : undefined;
+    const problem = !listed && problemWithChoices(args);
     if (problem) this.#fail(problem);
-    const list = listOf(args[0] as Iterable<unknown>);
+    const list = listed ?? listOf(args[0] as Iterable<unknown>);
     const options = list.length;
     if (options === 0) {
       this.#discarded = true;

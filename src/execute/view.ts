@@ -4,7 +4,15 @@ import { renumber } from '../values/terms/sharing.js';
 import { Term } from '../values/terms/term.js';
 import { isPrimitive } from '../values/types/atoms.js';
 import { Census } from './census.js';
-import { Context, type Environment, MODEL_OWNER, NO_SLOTS, NOBODY, running, type SlotReader } from './drafts/context.js';
+import {
+  Context,
+  type Environment,
+  MODEL_OWNER,
+  NO_SLOTS,
+  NOBODY,
+  running,
+  type SlotReader,
+} from './drafts/context.js';
 import { type Draft, isUnopened, type Root, type Unopened } from './drafts/draft.js';
 import type { ProxyDraft } from './drafts/proxy.js';
 import { Encoder } from './encoder.js';
@@ -33,8 +41,9 @@ export interface Scene {
 /** Takes what a run has written. */
 export interface SlotWriter {
   write(shape: Shape, term: Term): void;
-  /** Left out where containers are written whole. */
-  edit?(shape: Shape, edit: Edit): void;
+  /** False where a container is to be written whole. */
+  takesEdit(shape: Shape): boolean;
+  edit(shape: Shape, edit: Edit): void;
 }
 
 interface Write {
@@ -112,8 +121,8 @@ export class View implements Scene {
 
   withStep(use: (before: unknown, after: unknown) => void): void {
     const before = new View(this.environment, this.source, this.context.slots);
-    const { isEager, recordsReads } = this.context;
-    Object.assign(before.context, { run: this.context, isEager, recordsReads });
+    const { isEager, recordsReads, scanner } = this.context;
+    Object.assign(before.context, { run: this.context, isEager, recordsReads, scanner });
     use(before.read(MODEL_OWNER), this.read(MODEL_OWNER));
     before.context.writer = NOBODY;
   }
@@ -140,13 +149,15 @@ export class View implements Scene {
     if (census?.isWhole) {
       this.#readSharingSlots(this.source as Shape);
       writes = this.#writes(census);
-    } else if (writer.edit) {
+    } else {
       const encoder = new Encoder(context, census);
       writes = writes.filter(({ shape, draft }) => {
         const itemPlace = (key: unknown) => shape.place.child(shape.kind ?? 'array', key);
         const edit =
-          draft?.isPartial && draft.edit((item, key) => encoder.encode(item, itemPlace(key), itemPlace(key)));
-        if (edit) writer.edit?.(shape, edit);
+          draft?.isEditable &&
+          writer.takesEdit(shape) &&
+          draft.edit((item, key) => encoder.encode(item, itemPlace(key), itemPlace(key)));
+        if (edit) writer.edit(shape, edit);
         return !edit;
       });
     }

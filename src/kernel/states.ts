@@ -1,4 +1,4 @@
-// Builds, packs and unpacks the blocks of search/frontier.ts. Vectors move 16 bytes at a time, so each array has that
+// Builds, packs and unpacks the blocks of search/breadth-first/frontier.ts. Vectors move 16 bytes at a time, so each array has that
 // much spare room at its end.
 import { owners, records, writes } from './transitions';
 import { width, words } from './trees';

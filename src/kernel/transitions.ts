@@ -1,5 +1,16 @@
-// Turns finished walks into the transitions of search/successors.ts.
-import { DISABLED, derived, descend, UNKNOWN, words } from './trees';
+// Turns finished walks into the transitions of cache/successors.ts.
+import {
+  DISABLED,
+  derived,
+  derivedSlots,
+  descend,
+  FIRST_FORK,
+  lists,
+  spans,
+  sparseChild,
+  UNKNOWN,
+  words,
+} from './trees';
 import { WALK_BYTES, Walk, walks, walksEnd } from './walks';
 import { RECORD_BYTES, RECORD_PRINT, RECORD_WRITES, setWord, word } from './words';
 
@@ -67,6 +78,20 @@ function resolveWrites(leaf: usize, state: usize, record: usize): bool {
   return true;
 }
 
+/** Puts the branches of a fork among the pending ones, and gives their new number, or -1. */
+function addMembers(fork: i32, state: usize, before: i32): i32 {
+  const first = FIRST_FORK - word(words, fork);
+  const ids = state + ((word(derivedSlots, first) as usize) << 2);
+  let waiting = before;
+  for (let stripe = word(spans, first) - 1; stripe >= 0; stripe--) {
+    const start = inline.always(derived(first + stripe, word(ids, stripe)));
+    if (start < 0 || waiting + word(lists, start) > MAX_PENDING_BRANCHES) return -1;
+    for (let at = start + word(lists, start); at > start; at--)
+      setWord(pending, waiting++, sparseChild(fork, word(lists, at)));
+  }
+  return waiting;
+}
+
 /** Adds every branch of a walk that stopped at a `choose`. Gives the new count of records, or -1. */
 function emitBranches(walk: Walk, print: u64, first: i32): i32 {
   let count = first;
@@ -77,6 +102,11 @@ function emitBranches(walk: Walk, print: u64, first: i32): i32 {
     if (link === DISABLED) continue;
     if (link === UNKNOWN) return -1;
     const node = words + ((abs(link) as usize) << 2);
+    if (link > 0 && load<i32>(node) <= FIRST_FORK) {
+      waiting = addMembers(link, walk.state, waiting);
+      if (waiting < 0) return -1;
+      continue;
+    }
     if (link > 0) {
       const options = load<i32>(node, 4);
       if (load<i32>(node) >= 0 || waiting + options > MAX_PENDING_BRANCHES) return -1;

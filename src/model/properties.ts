@@ -2,7 +2,16 @@ import { ModelError } from '../support/errors.js';
 import { isModel, type Model } from './spec.js';
 
 export type PropertyKind =
-  | 'always' | 'sometimes' | 'noDeadlock' | 'eventually' | 'alwaysEventually' | 'leadsTo' | 'premise' | 'constraint' | 'alwaysStep' | 'refines';
+  | 'always'
+  | 'sometimes'
+  | 'noDeadlock'
+  | 'eventually'
+  | 'alwaysEventually'
+  | 'leadsTo'
+  | 'premise'
+  | 'constraint'
+  | 'alwaysStep'
+  | 'refines';
 
 /** A named predicate on states. Being callable also lets TypeScript infer `State` from the spec around it. */
 export interface Property<State> {
@@ -17,7 +26,11 @@ export interface Property<State> {
   readonly abstraction?: { model: unknown; params?: object };
 }
 
-export function property<State>(kind: PropertyKind, name: string, predicate: (state: State) => unknown): Property<State> {
+export function property<State>(
+  kind: PropertyKind,
+  name: string,
+  predicate: (state: State) => unknown,
+): Property<State> {
   if (typeof name !== 'string' || typeof predicate !== 'function') {
     throw new ModelError(`${kind} takes ${kind === 'noDeadlock' ? '' : 'a name and '}a function of the state`);
   }

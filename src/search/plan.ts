@@ -69,6 +69,6 @@ export function planFor(program: Program, request: SearchRequest = {}): SearchPl
     limits: { maxStates, maxDepth, maxTime, maxMemory },
     sample,
     threads: { count: Math.min(workers ?? defaultThreads(), sample?.walks ?? Infinity), atOnce: workers !== undefined },
-    tuning,
+    tuning: symmetry && program.spec.symmetry?.some(Array.isArray) ? { ...tuning, wholeCollections: true } : tuning,
   };
 }

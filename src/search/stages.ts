@@ -8,7 +8,8 @@ export async function stagesFor(interpreter: Interpreter, budget: Budget, plan: 
   const { program, runner } = interpreter;
   const stages: Stage[] = [];
   // The checks of promises may expand a batch again, so they come before anything is rewritten.
-  if (plan.symmetry || plan.view) stages.push(...(await import('./reduce/canonical/index.js')).canonicalStages(interpreter, plan));
+  if (plan.symmetry || plan.view)
+    stages.push(...(await import('./reduce/canonical/index.js')).canonicalStages(interpreter, plan));
   if (plan.strategy !== undefined) {
     const { ActionFilter, StrategyStage } = await import('./reduce/strategy.js');
     stages.push(new StrategyStage(new ActionFilter(program, plan.strategy), runner.routines.pathStart));

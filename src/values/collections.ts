@@ -1,6 +1,6 @@
 import { type InspectOptions, inspect } from 'node:util';
 import { DRAFT } from './draft-of.js';
-import { PlainTable, type Table } from './table.js';
+import { PlainTable, type ScanKind, type Table, type Test } from './table.js';
 import { value } from './value.js';
 
 type AnyCollection = ValueSet<unknown> | Bag<unknown> | ValueMap<unknown, unknown>;
@@ -67,18 +67,24 @@ abstract class Members<Member> extends Collection<Member> {
     return tableOf(this).keys() as Member[];
   }
 
+  #matching(kind: ScanKind, test: (member: Member) => unknown): Member[] | undefined {
+    return tableOf(this).matching?.(kind, test as Test) as Member[] | undefined;
+  }
+
   some(test: (member: Member) => unknown): boolean {
-    return this.#members().some((member) => test(member));
+    const passing = this.#matching('some', test);
+    return passing ? passing.length > 0 : this.#members().some((member) => test(member));
   }
 
   every(test: (member: Member) => unknown): boolean {
-    return this.#members().every((member) => test(member));
+    const failing = this.#matching('every', test);
+    return failing ? failing.length === 0 : this.#members().every((member) => test(member));
   }
 
   filter<Kept extends Member>(test: (member: Member) => member is Kept): Kept[];
   filter(test: (member: Member) => unknown): Member[];
   filter(test: (member: Member) => unknown): Member[] {
-    return this.#members().filter((member) => test(member));
+    return this.#matching('filter', test) ?? this.#members().filter((member) => test(member));
   }
 
   forEach(visit: (member: Member) => void): void {
@@ -126,7 +132,7 @@ export class Bag<Member> extends Members<Member> {
 
   get size(): number {
     const table = tableOf(this);
-    return table.keys().reduce<number>((sum, member) => sum + (table.get(member) as number), 0);
+    return table.total?.() ?? table.keys().reduce<number>((sum, member) => sum + (table.get(member) as number), 0);
   }
 
   count(item: Member): number {

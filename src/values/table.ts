@@ -1,5 +1,8 @@
 import { compareValues } from './value-order.js';
 
+export type ScanKind = 'some' | 'every' | 'filter';
+export type Test = (member: unknown) => unknown;
+
 /** What a value collection keeps its entries in. Its keys are values. A search puts in one that records its use. */
 export interface Table {
   size(): number;
@@ -10,6 +13,10 @@ export interface Table {
   clear(): void;
   /** In the order of values. Later changes leave the list as it is. */
   keys(): readonly unknown[];
+  /** The members that pass a `filter`, or any that decide a `some` or an `every`. Nothing if it has no better way. */
+  matching?(kind: ScanKind, test: Test): readonly unknown[] | undefined;
+  /** The sum of a bag's counts. */
+  total?(): number;
   freeze?(): void;
 }
 

@@ -1,10 +1,12 @@
 import { Census } from '../../execute/census.js';
-import { Context, type Environment, MODEL_OWNER, NO_SLOTS, NOBODY, running } from '../../execute/drafts/context.js';
+import { Context, type Environment, MODEL_OWNER, NOBODY, running, unrecorded } from '../../execute/drafts/context.js';
 import type { Draft, Root } from '../../execute/drafts/draft.js';
 import { Encoder } from '../../execute/encoder.js';
 import type { Runner } from '../../execute/runner.js';
+import type { Derivations } from '../../execute/slots/derivations.js';
 import type { Layout } from '../../execute/slots/layout.js';
-import type { Shape } from '../../execute/slots/shape.js';
+import { leavesOf, type Shape } from '../../execute/slots/shape.js';
+import { editsOf } from '../../execute/slots/stripes.js';
 import type { Scene } from '../../execute/view.js';
 import type { Action, Step } from '../../model/spec.js';
 import { ModelError } from '../../support/errors.js';
@@ -20,8 +22,9 @@ interface Holder extends Compared {
   readonly names: readonly string[] | undefined;
 }
 
-/** Where one slot is among the plain objects. */
+/** Where one leaf is among the plain objects. */
 interface Cell extends Root {
+  readonly shape: Shape;
   readonly holder: Holder;
   readonly index: number;
   readonly key: string | number;
@@ -37,6 +40,7 @@ const GIVE_UP = new ModelError('this run needs a view');
  * A run that changes a shape, shares an object, fires a callback or throws is given up, to be done again on a view.
  */
 export class PlainState implements Scene {
+  readonly layout: Layout;
   context = undefined as unknown as Context;
   /** The writes of the latest run: a free word, their count, then pairs of a slot and its new id. */
   readonly leaf: Int32Array;
@@ -48,6 +52,8 @@ export class PlainState implements Scene {
   readonly #changed: Int32Array;
   /** By slot. The model's slots come first in a state. */
   readonly #cells: Cell[] = [];
+  /** Each once, though it may have several stripes. */
+  #leaves: Cell[] = [];
   readonly #ids: Int32Array;
   /** Holds the state after a step, beside this one's state before it. */
   #successor: PlainState | undefined = undefined;
@@ -63,8 +69,10 @@ export class PlainState implements Scene {
   constructor(
     readonly environment: Environment,
     readonly runner: Runner,
-    readonly layout: Layout,
+    readonly derivations: Derivations,
   ) {
+    const { layout } = derivations;
+    this.layout = layout;
     this.leaf = new Int32Array(2 + layout.width * 2);
     this.#ids = new Int32Array(layout.width);
     this.#changed = new Int32Array(layout.width);
@@ -159,7 +167,7 @@ export class PlainState implements Scene {
     const { leaf } = this;
     const [writes, next] = [leaf[1], this.#ids.slice()];
     for (let at = 1; at <= writes; at++) next[leaf[at * 2]] = leaf[at * 2 + 1];
-    this.#successor ??= new PlainState(this.environment, this.runner, this.layout);
+    this.#successor ??= new PlainState(this.environment, this.runner, this.derivations);
     const successor = this.#successor;
     successor.context.run = this.context;
     successor.#load(next, 0);
@@ -179,7 +187,11 @@ export class PlainState implements Scene {
   #load(states: Int32Array, base: number): void {
     const ids = this.#ids;
     for (let slot = 0, slots = this.#cells.length; slot < slots; slot++) {
-      if (ids[slot] !== states[base + slot]) this.#place(slot, states[base + slot]);
+      if (ids[slot] === states[base + slot]) continue;
+      const cell = this.#cells[slot];
+      ids[slot] = states[base + slot];
+      for (; cell.shape.stripes && this.#cells[slot + 1] === cell; slot++) ids[slot + 1] = states[base + slot + 1];
+      this.#place(cell);
     }
     this.#isLoaded = true;
   }
@@ -187,10 +199,11 @@ export class PlainState implements Scene {
   #reset(): undefined {
     this.refuseIrregularities();
     this.#successor = undefined;
-    this.context = new Context(this.environment, NO_SLOTS);
+    this.context = new Context(this.environment, unrecorded(this.layout, this.#ids, 0));
     this.#isLoaded = false;
     this.#holders = [];
     this.#root = this.#build(this.layout.root.children?.[MODEL_OWNER] as Shape);
+    this.#leaves = [...new Set(this.#cells)];
     this.#records = this.#holders.filter(({ names }) => names);
     this.#compare = comparerOf(this.#holders, this.#changed);
     this.#ids.fill(-1);
@@ -204,27 +217,26 @@ export class PlainState implements Scene {
     const object = names ? Object.create(prototype) : [...expected];
     const holder = { object, branch, expected, names };
     this.#holders.push(holder);
-    shapes.forEach(({ slot, children, place, path }, index) => {
+    shapes.forEach((shape, index) => {
       if (names) defineField(object, names[index], expected[index]);
-      const key = names?.[index] ?? index;
-      if (!children)
-        this.#cells[slot] = { holder, index, key, place, owner: MODEL_OWNER, path: () => path, draft: undefined };
+      if (shape.children) return;
+      const [key, { place, path }] = [names?.[index] ?? index, shape];
+      const cell = { shape, holder, index, key, place, owner: MODEL_OWNER, path: () => path, draft: undefined };
+      for (const { slot } of leavesOf(shape)) this.#cells[slot] = cell;
     });
     return object;
   }
 
-  #place(slot: number, id: number): void {
+  #place(cell: Cell): void {
     const { context } = this;
-    const term = this.layout.values[slot][id];
-    const cell = this.#cells[slot];
-    const { holder, index } = cell;
+    const { holder, index, shape } = cell;
+    const term = this.layout.values[shape.slot][this.#ids[shape.slot]];
     // Comparing cannot tell `undefined` from a hole, and a write would close the hole.
     if (holder.expected[index] === undefined && !(cell.key in holder.object)) throw GIVE_UP;
-    this.#ids[slot] = id;
     if (cell.draft !== undefined && context.scanned.length > 0) {
       context.scanned = context.scanned.filter(({ root }) => root !== cell);
     }
-    const item = term.kind === 'primitive' ? term.value : context.open(term, cell, undefined);
+    const item = term.kind === 'primitive' ? term.value : context.open(shape.stripes ? shape : term, cell, undefined);
     cell.draft = term.isAtom ? undefined : draftOf(item as object);
     holder.expected[index] = item;
     this.#restore(cell);
@@ -269,21 +281,26 @@ export class PlainState implements Scene {
   }
 
   #collectObjects(): void {
-    const { context, layout } = this;
-    const held = this.#cells.map((cell) => [cell.holder.object[cell.key], cell] as const);
+    const { context, layout, derivations } = this;
+    const held = this.#leaves.map((cell) => [cell.holder.object[cell.key], cell] as const);
     const isAssigned = ([item, { holder, index }]: (typeof held)[number]): boolean =>
       !Object.is(item, holder.expected[index]);
     const census = context.storedObject || held.some(isAssigned) ? new Census(context, false, held) : undefined;
     if (census && (census.hasSharing || this.#holders.some(({ object }) => census.counted.has(object)))) throw GIVE_UP;
     const encoder = new Encoder(context, census);
-    const slots = held.flatMap((each, slot) => (isAssigned(each) || each[1].draft?.isDirty ? slot : []));
-    for (const slot of slots) {
-      const [item, { place, key, holder }] = held[slot];
-      const term = encoder.encode(item, place, place);
-      if (!layout.leaves[slot].admits(term) || !(key in holder.object)) throw GIVE_UP;
-      this.#written(slot, layout.idOf(slot, term));
+    const changed = held.filter((each) => isAssigned(each) || each[1].draft?.isDirty);
+    for (const each of changed) {
+      const [item, { shape, place, key, holder, draft }] = each;
+      const encodeItem = (part: unknown, name: unknown) =>
+        encoder.encode(part, place.child('ValueMap', name), place.child('ValueMap', name));
+      const edit = !isAssigned(each) && draft?.isEditable && draft.edit(encodeItem);
+      if (!(key in holder.object)) throw GIVE_UP;
+      if (!edit) layout.split(shape, encoder.encode(item, place, place), (slot, id) => this.#written(slot, id));
+      for (const [slot, part] of edit ? editsOf(shape, edit) : []) {
+        this.#written(slot, derivations.apply(derivations.edit(slot, part), this.#ids[slot]));
+      }
     }
-    for (const slot of slots) this.#place(slot, this.#ids[slot]);
+    for (const [, cell] of changed) this.#place(cell);
     context.wrote = context.storedObject = false;
   }
 

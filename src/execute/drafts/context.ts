@@ -9,7 +9,9 @@ import { iterationOf, showsOrder } from '../../values/types/immutables.js';
 import { isValueKind, type ObjectType, typeNamed } from '../../values/types/registry.js';
 import type { Hints } from '../hints.js';
 import { patchDuringRuns } from '../outside/patches.js';
+import type { Scanner } from '../scanner.js';
 import type { Probe } from '../slots/derivations.js';
+import type { Layout } from '../slots/layout.js';
 import type { Shape } from '../slots/shape.js';
 import type { Tracer } from '../tracer.js';
 import { ArrayDraft } from './array.js';
@@ -46,6 +48,12 @@ export interface SlotReader {
 /** For contexts whose drafts all stand on terms, and so never ask for a slot. */
 export const NO_SLOTS = undefined as unknown as SlotReader;
 
+/** Reads the state at `base`, and keeps no record. */
+export function unrecorded(layout: Layout, states: Int32Array, base: number): SlotReader {
+  const read = (slot: number): Term => layout.values[slot][states[base + slot]];
+  return { peek: read, read, readAll: (shape) => layout.join(shape, read), probe: () => false };
+}
+
 function draftClassFor(
   { kind }: Unopened,
   { constants }: TermStore,
@@ -77,7 +85,10 @@ export class Context {
   fault: ModelError | undefined = undefined;
   /** Set once the search must start again, whatever user code makes of the throw. */
   restart: OrderChanged | undefined = undefined;
+  scanner: Scanner | undefined = undefined;
   wrote = false;
+  /** Goes up at each write. */
+  writes = 0;
   /** Whether anything but a primitive was stored. Without that, nothing can have come to be shared. */
   storedObject = false;
   readShares = false;
@@ -129,6 +140,7 @@ export class Context {
 
   beforeWrite(draft: Draft, key: unknown): void {
     this.wrote = true;
+    this.writes++;
     const { owner } = draft.root;
     if (owner === this.#writer || (owner === ANYONE && this.#writer !== NOBODY)) return;
     const field = fieldName(draft.pathTo(key));

@@ -1,9 +1,10 @@
 import type { Drafted } from '../../values/draft-of.js';
 import { fieldSuffix } from '../../values/field-names.js';
 import type { Place } from '../../values/terms/orders.js';
-import { hasOrder, type Kind, type Parts, Term } from '../../values/terms/term.js';
+import { hasOrder, type Kind, NO_TERMS, type Parts, Term } from '../../values/terms/term.js';
 import type { Edit, Probe } from '../slots/derivations.js';
 import { Shape } from '../slots/shape.js';
+import { stripeOf } from '../slots/stripes.js';
 import type { Context } from './context.js';
 
 /** What a container holds in place of an object until code asks for it. */
@@ -31,7 +32,7 @@ export interface Root {
  */
 export abstract class Draft implements Drafted {
   facade = undefined as unknown as object;
-  /** What it was at first, unless it is a branch. */
+  /** What it was at first, unless it is a branch or has stripes. */
   readonly base: Term | undefined;
   /** Set on a branch, and on the container in a slot that guarantees its kind. */
   readonly shape: Shape | undefined;
@@ -44,8 +45,8 @@ export abstract class Draft implements Drafted {
   isDirty = false;
   /** The drafts that were opened from this one. */
   opened: Draft[] | undefined = undefined;
-  /** The keys that were set or deleted while it was partial. */
-  #changed: Term[] | undefined = undefined;
+  /** The keys that were set or deleted while it was editable. */
+  changedKeys: readonly Term[] = NO_TERMS;
   #place: Place | undefined;
   #wasCleared = false;
 
@@ -56,7 +57,8 @@ export abstract class Draft implements Drafted {
     readonly key: unknown,
   ) {
     this.shape = source instanceof Shape ? source : undefined;
-    this.base = source instanceof Term ? source : source.children ? undefined : context.slots.peek(source.slot);
+    this.base =
+      source instanceof Term ? source : source.children || source.stripes ? undefined : context.slots.peek(source.slot);
     this.kind = source.kind as Kind;
     this.isPartial = this.shape !== undefined;
     this.parent = holder instanceof Draft ? holder : undefined;
@@ -85,6 +87,11 @@ export abstract class Draft implements Drafted {
     return this.#place;
   }
 
+  /** Whether `edit` can say what was written. Stripes are never written whole if that can be helped. */
+  get isEditable(): boolean {
+    return this.shape?.stripes ? !this.#wasCleared : this.isPartial;
+  }
+
   /** Whether its entries are sorted, where JavaScript would have them in some other order. */
   get hasLostOrder(): boolean {
     return this.base !== undefined && hasOrder(this.base) && !this.#wasCleared && !this.place.keeps(this.kind);
@@ -108,7 +115,8 @@ export abstract class Draft implements Drafted {
   readWhole(): void {
     if (!this.isPartial || this.context.isPeeking) return;
     this.isPartial = false;
-    this.context.slots.read((this.shape as Shape).slot);
+    const { slot, pivots } = this.shape as Shape;
+    for (let stripe = 0; stripe <= pivots.length; stripe++) this.context.slots.read(slot + stripe);
   }
 
   readOrder(): void {
@@ -124,9 +132,11 @@ export abstract class Draft implements Drafted {
   }
 
   protected probe(probe: Probe): void {
-    if (this.isPartial && !this.context.isPeeking) {
-      this.isPartial = this.context.slots.probe((this.shape as Shape).slot, probe);
-    }
+    if (!this.isPartial || this.context.isPeeking) return;
+    const shape = this.shape as Shape;
+    if (!shape.stripes) this.isPartial = this.context.slots.probe(shape.slot, probe);
+    else if (probe instanceof Term) this.context.slots.probe(shape.slot + stripeOf(shape, probe), probe);
+    else this.readWhole();
   }
 
   /** A probe of the size says nothing of the size after an edit. */
@@ -143,9 +153,7 @@ export abstract class Draft implements Drafted {
   /** Comes before a key is set or deleted. */
   protected change(key: Term): void {
     this.touch(key.kind === 'primitive' ? key.value : NO_KEY);
-    if (!this.isPartial) return;
-    this.#changed ??= [];
-    if (!this.#changed.includes(key)) this.#changed.push(key);
+    if (this.isEditable && !this.changedKeys.includes(key)) this.changedKeys = this.changedKeys.concat(key);
   }
 
   protected cleared(): void {
@@ -159,7 +167,7 @@ export abstract class Draft implements Drafted {
     const { context } = this;
     const inside = this.opened?.flatMap(({ isDirty, key }) => (isDirty ? (context.termOfAtom(key) as Term) : []));
     const edit = { deleted: [] as Term[], keys: [] as Term[], items: [] as Term[] };
-    for (const key of new Set([...(this.#changed ?? []), ...(inside ?? [])])) {
+    for (const key of new Set([...this.changedKeys, ...(inside ?? [])])) {
       const found = itemOf(key.value);
       (found.length > 0 ? edit.keys : edit.deleted).push(key);
       if (found.length > 0) edit.items.push(encode(found[0], key.value));

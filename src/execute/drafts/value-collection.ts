@@ -1,16 +1,19 @@
 import { type ValueSet, withTable } from '../../values/collections.js';
-import type { Table } from '../../values/table.js';
+import type { ScanKind, Table, Test } from '../../values/table.js';
 import { findKey, type Parts, positionFor, type Term } from '../../values/terms/term.js';
 import { atomOf } from '../../values/types/atoms.js';
 import { VALUE_COLLECTIONS } from '../../values/types/registry.js';
+import type { Scanner } from '../scanner.js';
 import type { Edit } from '../slots/derivations.js';
+import { type Entries, entriesOf } from '../slots/stripes.js';
 import { Draft, type ItemEncoder, isUnopened } from './draft.js';
 
 /** The table of a `ValueSet`, `Bag` or `ValueMap` of the state. It works on the term, so opening one costs nothing. */
 export class ValueCollectionDraft extends Draft implements Table {
+  readonly #first: Entries = this.base ?? entriesOf(this.shape?.stripes ?? [], (slot) => this.context.slots.peek(slot));
   /** Replaced and never changed, since the term has the first. */
-  #keys: readonly Term[] = (this.base as Term).keys;
-  #cells: readonly unknown[] = (this.base as Term).items;
+  #keys: readonly Term[] = this.#first.keys;
+  #cells: readonly unknown[] = this.#first.items;
   #members: readonly unknown[] | undefined = undefined;
 
   build(): void {
@@ -34,9 +37,27 @@ export class ValueCollectionDraft extends Draft implements Table {
     });
   }
 
+  get firstKeys(): readonly Term[] {
+    return this.#first.keys;
+  }
+
+  /** With no record of the read. */
+  holds(key: Term): boolean {
+    return findKey(this.kind, this.#keys, key) >= 0;
+  }
+
   size(): number {
-    this.probeSize();
+    if (!this.#counted()) this.probeSize();
     return this.#keys.length;
+  }
+
+  total(): number {
+    if (!this.#counted()) this.readWhole();
+    return this.#cells.reduce<number>((sum, cell) => sum + Number(isUnopened(cell) ? (cell as Term).value : cell), 0);
+  }
+
+  matching(kind: ScanKind, test: Test): readonly unknown[] | undefined {
+    return this.#scanner?.scan(this, kind, test);
   }
 
   has(key: unknown): boolean {
@@ -78,6 +99,18 @@ export class ValueCollectionDraft extends Draft implements Table {
     this.readWhole();
     this.#members ??= this.#keys.map((key) => atomOf(this.context.store, key));
     return this.#members;
+  }
+
+  get #scanner(): Scanner | undefined {
+    return this.isPartial && !this.context.isPeeking ? this.context.scanner : undefined;
+  }
+
+  /** The size follows from that at first, and from what each changed key had then. */
+  #counted(): boolean {
+    if (!this.#scanner) return false;
+    for (const key of this.changedKeys) this.probe(key);
+    this.#scanner?.count(this);
+    return true;
   }
 
   #replaceKeys(keys: readonly Term[]): void {

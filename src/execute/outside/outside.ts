@@ -26,7 +26,8 @@ function rootsOf({ spec, actions, properties, stepProperties, invariants, states
     add(`${action.name}.when`, action.when, action);
     add(`${action.name}.run`, action.run, action);
   }
-  for (const property of [...properties, ...stepProperties]) add(`${property.name}.holds`, property.predicate ?? property);
+  for (const property of [...properties, ...stepProperties])
+    add(`${property.name}.holds`, property.predicate ?? property);
   for (const [name, strategy] of Object.entries(spec.strategies ?? {})) add(`strategies.${name}`, strategy);
   add('present', spec.present);
   add('view', spec.view);

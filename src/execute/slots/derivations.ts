@@ -1,6 +1,7 @@
 import type { TermStore } from '../../values/terms/store.js';
 import { findKey, isSetKind, positionFor, type Term } from '../../values/terms/term.js';
 import type { Layout } from './layout.js';
+import { leavesOf, type Shape } from './shape.js';
 
 /** A question about a container: its size, the item at an index, or the value under a key. */
 export type Probe = 'size' | number | Term;
@@ -41,6 +42,17 @@ function editAsTerm(store: TermStore, edit: Edit): Term {
   return store.sequence('array', parts);
 }
 
+/** What a derivation gives for a content of which it knows too little. No cache keeps it. */
+export const UNSEEN = -1;
+/** Members are numbered from one, and a fork of none takes this branch. */
+export const NO_MEMBER = 0;
+/** As in kernel/trees.ts. */
+const FIRST_FORK = -(2 ** 30);
+
+/** A test of a tree for a fork's derivation, and the reverse. */
+export const forkTest = (number: number): number => FIRST_FORK - number;
+export const isFork = (test: number): boolean => test <= FIRST_FORK;
+
 const MAX_CACHE_ENTRIES = 1 << 22;
 
 /** Neighbouring ids get neighbouring entries, as states near each other in a search have them. */
@@ -52,16 +64,27 @@ const cacheEntry = (derivation: number, id: number, mask: number): number =>
  * edits the id of the changed container. They let one cached run serve every queue with the same head, or every
  * set with the same member, and they never call user code.
  *
+ * A fold is one derivation for each stripe of a collection, numbered in a row, whose results are combined by OR or added.
+ * A fork is the same, but each gives where `lists` has a count and the numbers of that many members.
+ *
  * The cache is direct-mapped, with three words an entry: derivation + 1, argument, result.
  */
 export class Derivations {
   /** The slot that each derivation reads. */
   slots: Int32Array;
+  /** For the first of a fold or fork, how many it has, negated for a sum. Zero for any other. */
+  spans: Int32Array;
   /** By derivation: the only keys that it looks at or changes, if it is that narrow. */
   readonly keys: (readonly Term[] | undefined)[] = [];
   readonly #functions: ((term: Term) => number)[] = [];
   readonly #probes: Map<Probe, number>[];
   readonly #edits: Map<Term, number>[];
+  readonly #sizes = new Map<Shape, number>();
+  readonly #forks = new Map<Shape, number>();
+  readonly #numbers = new Map<Term, number>();
+  #lists: Int32Array;
+  #listsEnd = 0;
+  readonly #listStarts = new Map<string, number>();
   #cache: Int32Array;
   #cacheMask = 255;
   #misses = 0;
@@ -70,6 +93,8 @@ export class Derivations {
     this.#probes = layout.leaves.map(() => new Map());
     this.#edits = layout.leaves.map(() => new Map());
     this.slots = layout.arena.words(16);
+    this.spans = layout.arena.words(16);
+    this.#lists = layout.arena.words(16);
     this.#cache = layout.arena.words(3 * (this.#cacheMask + 1));
   }
 
@@ -95,6 +120,69 @@ export class Derivations {
     return this.#add(slot, this.#edits[slot], name, apply);
   }
 
+  fold(stripes: readonly Shape[], how: 'or' | 'sum', compute: (term: Term) => number): number {
+    const [first] = stripes.map(({ slot }) => {
+      this.keys.push(undefined);
+      return this.#add(slot, undefined, undefined, compute);
+    });
+    this.spans[first] = how === 'or' ? stripes.length : -stripes.length;
+    return first;
+  }
+
+  fork(stripes: readonly Shape[], list: (term: Term) => readonly Term[] | undefined): number {
+    return this.fold(stripes, 'or', (term) => {
+      const members = list(term);
+      return members ? this.#listOf(members.map((member) => this.numberOf(member))) : UNSEEN;
+    });
+  }
+
+  /** The fold that counts a collection's members, and a bag's copies. */
+  size(shape: Shape): number {
+    const count = ({ kind, items }: Term): number =>
+      kind === 'Bag' ? items.reduce((sum, { value }) => sum + (value as number), 0) : items.length;
+    if (!this.#sizes.has(shape)) this.#sizes.set(shape, this.fold(leavesOf(shape), 'sum', count));
+    return this.#sizes.get(shape) as number;
+  }
+
+  /** The fork over all the members of a collection. */
+  members(shape: Shape): number {
+    if (!this.#forks.has(shape))
+      this.#forks.set(
+        shape,
+        this.fork(leavesOf(shape), ({ keys }) => keys),
+      );
+    return this.#forks.get(shape) as number;
+  }
+
+  numberOf(member: Term): number {
+    if (!this.#numbers.has(member)) this.#numbers.set(member, this.#numbers.size + 1);
+    return this.#numbers.get(member) as number;
+  }
+
+  /** What a probe or a fold gives in a state, or UNSEEN. */
+  resultOf(derivation: number, states: Int32Array, base: number): number {
+    const span = this.spans[derivation];
+    const first = base + this.slots[derivation];
+    let result = this.apply(derivation, states[first]);
+    for (let stripe = 1; stripe < Math.abs(span); stripe++) {
+      const part = this.apply(derivation + stripe, states[first + stripe]);
+      result = span > 0 ? result | part : result + part;
+    }
+    return result;
+  }
+
+  /** The results that the branches of a fork have in a state, in the order of the picks. */
+  branchesOf(test: number, states: Int32Array, base: number): number[] | undefined {
+    const derivation = forkTest(test);
+    const members: number[] = [];
+    for (let stripe = 0; stripe < this.spans[derivation]; stripe++) {
+      const start = this.apply(derivation + stripe, states[base + this.slots[derivation] + stripe]);
+      if (start === UNSEEN) return undefined;
+      for (let at = 1; at <= this.#lists[start]; at++) members.push(this.#lists[start + at]);
+    }
+    return members;
+  }
+
   apply(derivation: number, id: number): number {
     const cache = this.#cache;
     const entry = cacheEntry(derivation, id, this.#cacheMask);
@@ -102,17 +190,34 @@ export class Derivations {
     return this.#compute(derivation, id);
   }
 
-  #add<Name>(slot: number, index: Map<Name, number>, name: Name, compute: (term: Term) => number): number {
+  #add<Name>(slot: number, index: Map<Name, number> | undefined, name: Name, compute: (term: Term) => number): number {
     const derivation = this.#functions.push(compute) - 1;
-    index.set(name, derivation);
-    if (derivation === this.slots.length) this.slots = this.layout.arena.grown(this.slots, derivation + 1);
+    index?.set(name, derivation);
+    if (derivation === this.slots.length)
+      [this.slots, this.spans] = [this.slots, this.spans].map((array) =>
+        this.layout.arena.grown(array, derivation + 1),
+      );
     this.#bind();
     this.slots[derivation] = slot;
     return derivation;
   }
 
+  #listOf(numbers: readonly number[]): number {
+    const name = numbers.join();
+    let start = this.#listStarts.get(name);
+    if (start !== undefined) return start;
+    start = this.#listsEnd;
+    this.#listsEnd += 1 + numbers.length;
+    if (this.#listsEnd > this.#lists.length) this.#lists = this.layout.arena.grown(this.#lists, this.#listsEnd);
+    this.#bind();
+    this.#lists.set([numbers.length, ...numbers], start);
+    this.#listStarts.set(name, start);
+    return start;
+  }
+
   #compute(derivation: number, id: number): number {
     const result = this.#functions[derivation](this.layout.values[this.slots[derivation]][id]);
+    if (result === UNSEEN) return result;
     this.#remember(derivation, id, result);
     if (++this.#misses * 2 > this.#cacheMask && this.#cacheMask + 1 < MAX_CACHE_ENTRIES) this.#growCache();
     return result;
@@ -135,6 +240,13 @@ export class Derivations {
   }
 
   #bind(): void {
-    this.layout.arena.kernel.bindDerivations(this.slots.byteOffset, this.#cache.byteOffset, this.#cacheMask);
+    const { slots, spans } = this;
+    this.layout.arena.kernel.bindDerivations(
+      slots.byteOffset,
+      spans.byteOffset,
+      this.#lists.byteOffset,
+      this.#cache.byteOffset,
+      this.#cacheMask,
+    );
   }
 }

@@ -2,7 +2,8 @@ import { Hasher } from '../../values/terms/hash.js';
 import type { TermStore } from '../../values/terms/store.js';
 import type { Term } from '../../values/terms/term.js';
 import { Arena } from './arena.js';
-import { type Shape, ShapeChanged, widen } from './shape.js';
+import { numberSlots, type Shape, ShapeChanged, widen } from './shape.js';
+import { entriesOf, shareOf } from './stripes.js';
 
 const SMALL_NUMBERS = 64;
 const hasher = new Hasher();
@@ -17,16 +18,32 @@ export function mixKey(shape: Shape, term: Term, keys: Int32Array, at: number): 
     for (let index = 0; index < term.items.length; index++) mixKey(branch.children[index], term.items[index], keys, at);
     return;
   }
-  hasher.start(shape.seed.high, shape.seed.low).add(term.high, term.low);
-  keys[at] ^= hasher.high;
-  keys[at + 1] ^= hasher.low;
+  const { high, low } = shape.seed;
+  const byEntry = term.kind === shape.collection && term.type === undefined;
+  for (let index = 0; index < (byEntry ? term.keys.length : 1); index++) {
+    const part = byEntry ? term.items[index] : term;
+    hasher.start(high, low).add(part.high, part.low);
+    if (byEntry) hasher.add(term.keys[index].high, term.keys[index].low);
+    keys[at] ^= hasher.high;
+    keys[at + 1] ^= hasher.low;
+  }
+}
+
+/** The term that the slots under a shape hold together. */
+export function joined(store: TermStore, shape: Shape, valueIn: (slot: number) => Term): Term {
+  const { kind, children, stripes } = shape;
+  if (!kind || !(children ?? stripes)) return valueIn(shape.slot);
+  const { keys, items } = stripes
+    ? entriesOf(stripes, valueIn)
+    : { keys: shape.keys, items: (children as readonly Shape[]).map((child) => joined(store, child, valueIn)) };
+  return store.compose(kind, keys, items, shape.type);
 }
 
 /** Turns states into vectors of small integers: one id per slot, for the value that the slot holds. */
 export class Layout {
   /** Holds the keys, and all else that the kernel needs to work on these vectors. */
   readonly arena = new Arena();
-  readonly leaves: Shape[] = [];
+  readonly leaves: readonly Shape[];
   readonly width: number;
   /** By slot, then by id. */
   readonly values: Term[][];
@@ -46,7 +63,7 @@ export class Layout {
     readonly store: TermStore,
     readonly root: Shape,
   ) {
-    this.#number(root);
+    this.leaves = numberSlots(root);
     this.width = this.leaves.length;
     this.values = this.leaves.map(() => []);
     this.keys = this.arena.words(this.width * 16);
@@ -75,9 +92,12 @@ export class Layout {
 
   /** Calls `visit` with each slot under `shape` and its share of `term`. Throws `ShapeChanged` if it does not fit. */
   split(shape: Shape, term: Term, visit: (slot: number, id: number) => void): void {
-    const { children } = shape;
+    const { children, stripes } = shape;
     if (!shape.admits(term)) throw new ShapeChanged(shape, term);
-    if (!children) visit(shape.slot, this.idOf(shape.slot, term));
+    if (stripes)
+      for (const [index, { slot }] of stripes.entries())
+        visit(slot, this.idOf(slot, shareOf(this.store, shape, index, term)));
+    else if (!children) visit(shape.slot, this.idOf(shape.slot, term));
     else for (let index = 0; index < children.length; index++) this.split(children[index], term.items[index], visit);
   }
 
@@ -93,9 +113,7 @@ export class Layout {
   }
 
   join(shape: Shape, valueIn: (slot: number) => Term): Term {
-    if (!shape.children || !shape.kind) return valueIn(shape.slot);
-    const items = shape.children.map((child) => this.join(child, valueIn));
-    return this.store.compose(shape.kind, shape.keys, items, shape.type);
+    return joined(this.store, shape, valueIn);
   }
 
   /** The two words of a state's fingerprint. */
@@ -108,12 +126,6 @@ export class Layout {
       low ^= this.keys[key + 1];
     }
     return [high, low];
-  }
-
-  #number(shape: Shape): void {
-    shape.slot = this.leaves.length;
-    if (shape.children) for (const child of shape.children) this.#number(child);
-    else this.leaves.push(shape);
   }
 
   #addValue(slot: number, term: Term): number {

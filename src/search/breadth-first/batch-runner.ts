@@ -132,7 +132,10 @@ export class BatchRunner {
   }
 
   /** Gives the number of new states. */
-  #enqueue({ space: { workspace, interpreter }, block, first, number, successors, ends }: Batch, atMaxDepth: boolean): number {
+  #enqueue(
+    { space: { workspace, interpreter }, block, first, number, successors, ends }: Batch,
+    atMaxDepth: boolean,
+  ): number {
     const { counts, tally, level } = this.totals;
     const moving = workspace.sift(tally);
     const room = atMaxDepth ? 0 : this.#room();

@@ -1,6 +1,7 @@
 import { type Block, newBlock, wordsFor } from '../../cache/block.js';
 import type { Workspace } from '../../cache/workspace.js';
 import type { Layout } from '../../execute/slots/layout.js';
+import { Translation } from '../../execute/slots/translation.js';
 import type { Spilled, SpillStore } from '../store/spill-store.js';
 
 const bytesOf = ({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array =>
@@ -107,10 +108,11 @@ export class Frontier implements Source {
 
   /** Moves every state to a queue for another split. Fingerprints do not depend on the split. */
   moveTo(other: Frontier): Frontier {
+    const translation = new Translation(this.layout.root, this.layout.values, other.layout);
     for (; this.readable() > 0; this.drop(1)) {
       const { block, cursor } = this;
       const base = other.push(block.fingerprints[cursor * 2], block.fingerprints[cursor * 2 + 1]);
-      other.layout.encode(this.layout.decode(block.states, cursor * this.width), other.tail.states, base);
+      translation.translate(block.states, cursor * this.width, other.tail.states, base);
     }
     return other;
   }

@@ -1,5 +1,6 @@
 import type { StateSpace } from '../../cache/state-space.js';
 import { DISABLED, LEAF_WRITES, UNKNOWN } from '../../cache/trees.js';
+import { isFork } from '../../execute/slots/derivations.js';
 import { Deck, type Rng } from './rng.js';
 
 const NO_PICKS: readonly number[] = [];
@@ -130,16 +131,15 @@ export class Sampler {
   }
 
   #tryBranch(action: number, vector: Int32Array): boolean {
-    const { transitionCache, width } = this.space;
+    const { transitionCache } = this.space;
     const { trees, derivations } = transitionCache;
-    let link = trees.roots[action];
-    for (let depth = 0; link > 0; ) {
+    let link = trees.descend(trees.roots[action], vector, 0);
+    for (let depth = 0; link > 0; link = trees.descend(link, vector, 0)) {
       const test = trees.words[link];
-      let result: number;
-      if (test < 0) result = this.#pick(depth++, -test);
-      else if (test < width) result = vector[test];
-      else result = derivations.apply(test - width, vector[derivations.slots[test - width]]);
-      link = trees.child(link, result);
+      const members = isFork(test) ? derivations.branchesOf(test, vector, 0) : undefined;
+      if (!isFork(test)) link = trees.child(link, this.#pick(depth++, -test));
+      else if (members?.length) link = trees.child(link, members[this.#pick(depth++, members.length)]);
+      else link = members ? DISABLED : UNKNOWN;
     }
     if (link === DISABLED) return false;
     if (link !== UNKNOWN) {

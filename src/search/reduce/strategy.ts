@@ -1,6 +1,6 @@
 import type { StateSpace } from '../../cache/state-space.js';
 import { EFFECTS, RECORD_WORDS, WRITES } from '../../cache/successors.js';
-import { MODEL_OWNER, NOBODY, type SlotReader } from '../../execute/drafts/context.js';
+import { MODEL_OWNER, NOBODY, unrecorded } from '../../execute/drafts/context.js';
 import { View } from '../../execute/view.js';
 import type { Program } from '../../model/program.js';
 import type { Strategy } from '../../model/spec.js';
@@ -10,12 +10,6 @@ import { counted } from '../../trace/text.js';
 import { showValue } from '../../values/field-names.js';
 import type { SearchOutcome } from '../outcome.js';
 import type { Batch, Section, Stage } from '../pipeline.js';
-
-function viewOf({ layout, interpreter }: StateSpace, states: Int32Array, base: number): View {
-  const read = (slot: number) => layout.values[slot][states[base + slot]];
-  const slots: SlotReader = { peek: read, read, readAll: (shape) => layout.join(shape, read), probe: () => false };
-  return new View(interpreter, layout.root, slots);
-}
 
 /** One of a model's strategies, ready to be asked about state vectors. */
 export class ActionFilter {
@@ -40,7 +34,7 @@ export class ActionFilter {
 
   /** Those of the `enabled` actions that the strategy keeps, in the same order. */
   keep(space: StateSpace, states: Int32Array, base: number, enabled: readonly number[]): number[] {
-    const view = viewOf(space, states, base);
+    const view = new View(space.interpreter, space.layout.root, unrecorded(space.layout, states, base));
     const answer = view.during(() => {
       try {
         const names = enabled.map((action) => this.#names[action]);

@@ -1,6 +1,7 @@
 import { type Block, newBlock, wordsFor } from '../../cache/block.js';
-import { Layout } from '../../execute/slots/layout.js';
-import { type Split, splitAs, splitOf } from '../../execute/slots/shape.js';
+import type { Layout } from '../../execute/slots/layout.js';
+import { isSameSplit, numberSlots, type Split, splitAs, splitOf } from '../../execute/slots/shape.js';
+import { Translation } from '../../execute/slots/translation.js';
 import type { Json } from '../../values/json.js';
 import { readTerms, TermWriter } from '../../values/terms/term-codec.js';
 
@@ -73,7 +74,12 @@ export function pack(layout: Layout, { states, fingerprints }: Block, positions:
   const values = layout.values.map((terms, slot) =>
     readColumn(states, bases, slot, columns.subarray(slot * count)).map((id) => writer.add(terms[id])),
   );
-  const header: Header = { count, split: splitOf(layout.root), terms: writer.entries, values };
+  const header: Header = {
+    count,
+    split: splitOf(layout.root, (pivot) => writer.add(pivot)),
+    terms: writer.entries,
+    values,
+  };
   const text = Buffer.from(JSON.stringify(header));
   const headerBytes = Math.ceil(text.length / 4) * 4;
   const Words = wordsFor(widest(values));
@@ -99,27 +105,27 @@ export function fingerprintsIn(bytes: Uint8Array): Int32Array {
   return new Int32Array(new Uint8Array(given.subarray(start, start + count * 8)).buffer);
 }
 
-/** Throws `ShapeChanged` if a state does not fit this layout. */
+/** Throws `ShapeChanged` if a state does not fit this layout, or the layout should have their stripes. */
 export function unpack(layout: Layout, given: Uint8Array): Block {
   // A copy is sure to be aligned.
   const { buffer } = new Uint8Array(given);
   const headerBytes = new DataView(buffer).getUint32(0, true);
   const { count, split, terms: entries, values }: Header = JSON.parse(Buffer.from(buffer, 4, headerBytes).toString());
   const terms = readTerms(layout.store, entries);
-  const isSameSplit = JSON.stringify(split) === JSON.stringify(splitOf(layout.root));
-  const theirs = isSameSplit ? layout : new Layout(layout.store, splitAs(layout.root, split));
-  const { width } = theirs;
+  const theirs = splitAs(layout.root, split, terms);
+  const width = numberSlots(theirs).length;
+  const isSame = isSameSplit(layout.root, theirs);
   const columns = new Int32Array(new (wordsFor(widest(values)))(buffer, 4 + headerBytes + count * 8, count * width));
   const block = newBlock(count, width);
-  const { states } = block;
-  values.forEach((positions, slot) => {
-    const ids = new Int32Array(positions.map((position) => theirs.idOf(slot, terms[position])));
-    writeColumn(states, width, slot, columns.subarray(slot * count, (slot + 1) * count), ids);
+  const held = values.map((positions) => positions.map((position) => terms[position]));
+  held.forEach((each, slot) => {
+    const ids = Int32Array.from(each, (term, id) => (isSame ? layout.idOf(slot, term) : id));
+    writeColumn(block.states, width, slot, columns.subarray(slot * count, (slot + 1) * count), ids);
   });
-  const ours = isSameSplit ? block : newBlock(count, layout.width);
-  if (!isSameSplit) {
-    for (let at = 0; at < count; at++) layout.encode(theirs.decode(states, at * width), ours.states, at * layout.width);
-  }
+  const ours = isSame ? block : newBlock(count, layout.width);
+  const translation = isSame ? undefined : new Translation(theirs, held, layout);
+  for (let at = 0; translation && at < count; at++)
+    translation.translate(block.states, at * width, ours.states, at * layout.width);
   ours.fingerprints.set(new Int32Array(buffer, 4 + headerBytes, count * 2));
   ours.count = count;
   return ours;

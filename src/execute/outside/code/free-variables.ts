@@ -58,7 +58,7 @@ export function parse(source: string): { tree: Program; start: number } | undefi
   return undefined;
 }
 
-function parentsIn(tree: Node): Map<Node, Node> {
+export function parentsIn(tree: Node): Map<Node, Node> {
   const parents = new Map<Node, Node>([[tree, tree]]);
   for (const node of parents.keys()) {
     for (const part of Object.values(node)) {
@@ -69,7 +69,7 @@ function parentsIn(tree: Node): Map<Node, Node> {
   return parents;
 }
 
-function isWritten(node: Node, parents: Map<Node, Node>): boolean {
+export function isWritten(node: Node, parents: Map<Node, Node>): boolean {
   const parent = parents.get(node) as Node;
   if ('left' in parent && /^(Assignment|For)/.test(parent.type)) return parent.left === node;
   if (parent.type === 'UnaryExpression') return parent.operator === 'delete';

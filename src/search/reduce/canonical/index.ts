@@ -11,5 +11,9 @@ import { ViewCheck } from './view-check.js';
 export function canonicalStages(interpreter: Interpreter, { symmetry, view, all }: SearchPlan): Stage[] {
   const forms = symmetry ? new CanonicalForms(new Symmetry(interpreter)) : undefined;
   const canonical = new CanonicalStage(view, forms);
-  return [...(forms ? [new SymmetryCheck(canonical, forms)] : []), ...(view ? [new ViewCheck(canonical, all)] : []), canonical];
+  return [
+    ...(forms ? [new SymmetryCheck(canonical, forms)] : []),
+    ...(view ? [new ViewCheck(canonical, all)] : []),
+    canonical,
+  ];
 }

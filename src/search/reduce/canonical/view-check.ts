@@ -62,7 +62,8 @@ export class ViewCheck implements Stage {
       });
       this.#compare(space, { state, behaviour });
       checked++;
-      if (this.all || invariants.every((index) => behaviour.has(`holds ${index}`))) for (const each of next) states.add(each);
+      if (this.all || invariants.every((index) => behaviour.has(`holds ${index}`)))
+        for (const each of next) states.add(each);
     }
     Object.assign(this.#evidence, { checked, isWhole: checked === states.size });
     this.#hasSeeds = false;

@@ -1,10 +1,8 @@
 import type { Layout } from '../../../execute/slots/layout.js';
-import type { Shape } from '../../../execute/slots/shape.js';
+import { leavesOf, type Shape } from '../../../execute/slots/shape.js';
 import { sameTerms, type Term } from '../../../values/terms/term.js';
 import { inOrder, type Permutation } from './ids.js';
 import { type Place, type Symmetry, stepName } from './places.js';
-
-const leavesOf = (shape: Shape): Shape[] => shape.children?.flatMap(leavesOf) ?? [shape];
 
 function areSplitAlike(one: Shape, other: Shape): boolean {
   const [ours, theirs] = [one.children, other.children];

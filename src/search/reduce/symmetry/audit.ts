@@ -1,11 +1,11 @@
 import type { StateSpace } from '../../../cache/state-space.js';
-import { type Behaviour, behaviourOf, differenceOf } from '../canonical/behaviour.js';
-import type { CanonicalForms } from './canonical-forms.js';
 import { ModelError } from '../../../support/errors.js';
 import { Hasher } from '../../../values/terms/hash.js';
+import { type Behaviour, behaviourOf, differenceOf } from '../canonical/behaviour.js';
 import { hasReferences, type Prints } from '../canonical/prints.js';
+import type { CanonicalForms } from './canonical-forms.js';
 import { allOrders, inOrder, type Permutation } from './ids.js';
-import { type Symmetry } from './places.js';
+import type { Symmetry } from './places.js';
 
 const MOST_MEMBERS_FOR_ALL_ORDERS = 4;
 
@@ -56,7 +56,9 @@ export class SymmetryAudit {
   comparer(space: StateSpace, prints: Prints, state: Int32Array): (copy: Int32Array, moved: Permutation) => void {
     const expected = behaviourOf(space, prints, state);
     const outline = (next: Int32Array): number | undefined =>
-      hasReferences(space.layout, next) && this.symmetry.groups.length > 0 ? this.forms.outlineOf(space.layout.decode(next)) : undefined;
+      hasReferences(space.layout, next) && this.symmetry.groups.length > 0
+        ? this.forms.outlineOf(space.layout.decode(next))
+        : undefined;
     return (copy, moved) => {
       let found: Behaviour;
       try {
@@ -66,11 +68,15 @@ export class SymmetryAudit {
       }
       const exact = differenceOf(expected, found);
       if (exact === undefined) return;
-      const odd = this.forms.isExact ? exact : differenceOf(behaviourOf(space, prints, state, outline), behaviourOf(space, prints, copy, outline));
+      const odd = this.forms.isExact
+        ? exact
+        : differenceOf(behaviourOf(space, prints, state, outline), behaviourOf(space, prints, copy, outline));
       this.hasDoubts = true;
       if (odd === undefined) return;
       const { routines } = space.interpreter.runner;
-      throw this.#mismatch(moved, `${routines.describe(odd)} behaves differently`, { action: routines.actionName(odd) });
+      throw this.#mismatch(moved, `${routines.describe(odd)} behaves differently`, {
+        action: routines.actionName(odd),
+      });
     };
   }
 

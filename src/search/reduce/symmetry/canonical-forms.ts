@@ -1,7 +1,7 @@
 import type { Term } from '../../../values/terms/term.js';
-import { mixed, ObjectGraph } from './object-graph.js';
 import { inOrder } from './ids.js';
-import { type Symmetry } from './places.js';
+import { mixed, ObjectGraph } from './object-graph.js';
+import type { Symmetry } from './places.js';
 
 /** For one state. Any permutation of it may stand for it, so stopping early can split an orbit but never joins two. */
 const MOST_ORDERS = 720;

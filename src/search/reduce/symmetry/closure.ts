@@ -1,9 +1,9 @@
 import type { StateSpace } from '../../../cache/state-space.js';
 import { DISABLED, LEAF_WRITES, UNKNOWN } from '../../../cache/trees.js';
 import { ModelError } from '../../../support/errors.js';
+import { hasReferences, type Prints } from '../canonical/prints.js';
 import { Arrangement } from './arrangement.js';
 import type { SymmetryAudit } from './audit.js';
-import { hasReferences, type Prints } from '../canonical/prints.js';
 import { inOrder, type Permutation } from './ids.js';
 
 /** In walks of a tree: what it costs to run user code, or to permute a whole state. */

@@ -1,5 +1,5 @@
 import { type Layout, mixKey } from '../../../execute/slots/layout.js';
-import type { Shape } from '../../../execute/slots/shape.js';
+import { leavesOf, type Shape } from '../../../execute/slots/shape.js';
 import { grown } from '../../../support/growth.js';
 import { sameTerms } from '../../../values/terms/term.js';
 import { hasReferences, Prints } from '../canonical/prints.js';
@@ -17,8 +17,8 @@ class PlainPrints extends Prints {
 function findTargets(shape: Shape, target: Shape, renaming: Renaming, targets: Shape[]): boolean {
   const { children, keys, place } = shape;
   if (!children) {
-    targets[shape.slot] = target;
-    return true;
+    for (const { slot } of leavesOf(shape)) targets[slot] = target;
+    return !shape.stripes || target.collection === shape.kind;
   }
   const isAlike = target.kind === shape.kind && target.type === shape.type && sameTerms(target.keys, keys);
   if (!isAlike || target.children?.length !== children.length) return false;

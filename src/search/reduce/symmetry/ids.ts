@@ -20,7 +20,9 @@ export function allOrders(items: number[]): number[][] {
 export function allPermutations(sizes: readonly number[]): Permutation[] {
   const count = sizes.flatMap(inOrder).reduce((product, index) => product * (index + 1), 1);
   if (count > MOST_PERMUTATIONS) {
-    throw new ModelError(`a symmetry over ids, or with a view, may have ${MOST_PERMUTATIONS} permutations, not ${count}`);
+    throw new ModelError(
+      `a symmetry over ids, or with a view, may have ${MOST_PERMUTATIONS} permutations, not ${count}`,
+    );
   }
   return sizes.reduce<Permutation[]>(
     (sofar, size) => sofar.flatMap((first) => allOrders(inOrder(size)).map((order) => [...first, order])),

@@ -39,7 +39,10 @@ export class Symmetry {
   constructor(readonly interpreter: Interpreter) {
     const { symmetry = [] } = interpreter.program.spec;
     this.groups = symmetry.flatMap((entry) => ('ids' in entry ? [] : [entry]));
-    this.ids = new Ids(symmetry.flatMap((entry) => ('ids' in entry ? [entry.ids] : [])), interpreter.store);
+    this.ids = new Ids(
+      symmetry.flatMap((entry) => ('ids' in entry ? [entry.ids] : [])),
+      interpreter.store,
+    );
     if (symmetry.length === 0) {
       throw new UserError("--symmetry needs a model that declares one, such as symmetry: [['pc', 'flag']]");
     }
@@ -98,7 +101,10 @@ export class Symmetry {
     if (permutation.length > this.groups.length) {
       const renaming = this.ids.renaming(permutation.slice(this.groups.length));
       const places = moved.items.map((_, part) => orders.root.child('array', part));
-      moved = store.sequence('array', moved.items.map((part, at) => renaming.of(part, places[at], places[at])));
+      moved = store.sequence(
+        'array',
+        moved.items.map((part, at) => renaming.of(part, places[at], places[at])),
+      );
     }
     if (moved === state || !state.hasReferences) return moved;
     const parts = paths.map((_, part) => ({ term: moved.items[part], place: orders.root.child('array', part) }));
