@@ -1,5 +1,16 @@
 // EVERYPATH_SCALE multiplies the number of models, and EVERYPATH_SEED sets the first seed.
-import * as everypath from 'everypath';
+import {
+  always,
+  alwaysStep,
+  Bag,
+  check,
+  defineModel,
+  noDeadlock,
+  replay,
+  simulate,
+  ValueMap,
+  ValueSet,
+} from 'everypath';
 import { describe, expect, it } from 'vitest';
 import { folder } from '../../cli/support.js';
 import { searchMessages } from '../../oracle/messages.js';
@@ -9,10 +20,9 @@ import { type Design, generateMessages } from './generate.js';
 
 const SCALE = Number(process.env.EVERYPATH_SCALE ?? 1);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
-const NAMES = ['ValueSet', 'ValueMap', 'Bag', 'always', 'alwaysStep', 'noDeadlock'];
+const API = { ValueSet, ValueMap, Bag, always, alwaysStep, noDeadlock };
 
-const modelOf = (body: string) =>
-  everypath.defineModel({}, () => new Function(...NAMES, body)(...NAMES.map((name) => everypath[name])));
+const modelOf = (body: string) => defineModel({}, () => new Function(...Object.keys(API), body)(...Object.values(API)));
 
 function* models(count: number, design: Design) {
   for (let seed = FIRST_SEED, left = count * SCALE; left > 0; seed++) {
@@ -55,14 +65,14 @@ describe.each([
   (design, count) => {
     it('agree with the oracle, and their traces replay', async () => {
       for (const each of models(count, design)) {
-        const result = await everypath.check(each.model, {
+        const result = await check(each.model, {
           all: true,
           symmetry: design.symmetric,
           tuning: tuningFor(each.rng),
         });
         expectSame(each, result);
         for (const violation of result.violations)
-          expect((await everypath.replay(each.model, violation)).reproduced, each.where).toBe(true);
+          expect((await replay(each.model, violation)).reproduced, each.where).toBe(true);
       }
     });
 
@@ -86,14 +96,13 @@ it('a view without a field that no code reads gives the counts of the oracle', a
   for (const each of models(4, { symmetric: true, view: true, constraint: true })) {
     const body = each.where.replace(/^.*\n/, '');
     const expected = searchMessages(body, { most: 5000 });
-    expectSame({ ...each, expected }, await everypath.check(each.model, { all: true, tuning: tuningFor(each.rng) }));
+    expectSame({ ...each, expected }, await check(each.model, { all: true, tuning: tuningFor(each.rng) }));
   }
 });
 
 it('walks through them do not depend on what the trees have learnt, and find only what there is', async () => {
   for (const { model, expected, where } of models(5, { constraint: true, steps: true })) {
-    const walk = (fallback) =>
-      everypath.simulate(model, { all: true, seed: 1, walks: 30, maxDepth: 20, tuning: { fallback } });
+    const walk = (fallback) => simulate(model, { all: true, seed: 1, walks: 30, maxDepth: 20, tuning: { fallback } });
     const [learning, plain] = [await walk('never'), await walk('always')];
     expect({ ...learning, seconds: 0 }, where).toEqual({ ...plain, seconds: 0 });
     expect(Object.keys(expected.shortest), where).toEqual(
