@@ -67,7 +67,11 @@ export class LevelJob {
 
     const findings = worker.findings();
     // Only its own partition can tell whether a state that was found here is new.
-    findings.counts = { ...findings.counts, states: count, depth: count > (findings.counts.cutStates ?? 0) ? level : 0 };
+    findings.counts = {
+      ...findings.counts,
+      states: count,
+      depth: count > (findings.counts.cutStates ?? 0) ? level : 0,
+    };
     for (const list of ['violations', 'witnesses'] as const) {
       findings[list] = (findings[list] ?? []).map((each) => ({ ...each, state: placeOf(partition, each.state) }));
     }
