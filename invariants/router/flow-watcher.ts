@@ -16,6 +16,7 @@ export interface FlowPolicy {
 }
 
 export interface Packet {
+  flow: RouterFlow;
   name: string;
   route: Route;
   /** What the rules said when its flow was decided. */
@@ -44,7 +45,7 @@ export abstract class FlowWatcher extends Invariant implements Callbacks<RouterT
     const isFirst = !rulings.has(name);
     const ruling = isFirst ? now : (rulings.get(name) as Ruling);
     if (isFirst && !down.has('driver')) rulings.set(name, now);
-    const complaint = this.complaint({ name, route, ruling, isFirst, down });
+    const complaint = this.complaint({ flow, name, route, ruling, isFirst, down });
     if (complaint) this.reportViolation(new Violation(this, complaint));
   }
 

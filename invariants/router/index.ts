@@ -1,7 +1,7 @@
 export type { FlowPolicy } from './flow-watcher.js';
-export { ReplyReachesAsker } from './replies.js';
+export { ArrivesWhereSent, ReplyReachesAsker } from './replies.js';
 export type { Route, RouterFlow, RouterPart, RouterSocket, RouterTestPoints, Ruling } from './router-points.js';
-export { flowName } from './router-points.js';
+export { flowName, isProxied } from './router-points.js';
 export {
   NewFlowFollowsRules,
   NoBystanderHarmed,

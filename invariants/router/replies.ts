@@ -15,3 +15,15 @@ export class ReplyReachesAsker extends Invariant implements Callbacks<RouterTest
     else if (from !== asker.destination) report(`seemed to come from ${from}`);
   }
 }
+
+/** A packet arrives at the destination that it was sent to, and not at an earlier flow's. */
+export class ArrivesWhereSent extends Invariant implements Callbacks<RouterTestPoints> {
+  constructor() {
+    super('ArrivesWhereSent');
+  }
+
+  packet_arrived_cb(flow: RouterFlow, destination: string): void {
+    if (destination === flow.destination) return;
+    this.reportViolation(new Violation(this, `${flowName(flow)} arrived at ${destination}`));
+  }
+}

@@ -1,4 +1,7 @@
-export type Route = 'DIRECT' | 'BLOCK' | 'PROXY';
+/** PROXY2 is through a second proxy. */
+export type Route = 'DIRECT' | 'BLOCK' | 'PROXY' | 'PROXY2';
+
+export const isProxied = (route: Route | null | undefined): boolean => route === 'PROXY' || route === 'PROXY2';
 
 /** What the rules, as the user wrote them, say of a flow at this moment; null if none names it. */
 export type Ruling = Route | null;
@@ -28,10 +31,12 @@ export type RouterTestPoints = {
   profile_reloaded: [];
   verdicts_flushed: [];
   flow_expired: [flow: RouterFlow];
-  /** The router did not consult the rules, but used a verdict that it had made before. */
+  /** The router did not consult the rules, but used a verdict that it had made before. Only for the story. */
   verdict_reused: [flow: RouterFlow, madeFor: RouterFlow];
   /** `route` is the way that it went. */
   packet_sent: [flow: RouterFlow, route: Route, ruling: Ruling];
+  /** `destination` is where the endpoint saw it. */
+  packet_arrived: [flow: RouterFlow, destination: string];
   /** The router ended a TCP connection that it had carried by `route`. */
   connection_cut: [flow: RouterFlow, route: Route, ruling: Ruling];
   /** The endpoint answered `asker`. The receiver is null if the answer was lost, and `from` is the address shown. */

@@ -1,13 +1,6 @@
-import { type Callbacks, Invariant, ValueMap, Violation } from 'everypath';
+import { ValueMap, Violation } from 'everypath';
 import { type FlowPolicy, FlowWatcher, type Packet } from './flow-watcher.js';
-import {
-  flowName,
-  type Route,
-  type RouterFlow,
-  type RouterPart,
-  type RouterTestPoints,
-  type Ruling,
-} from './router-points.js';
+import { flowName, isProxied, type Route, type RouterFlow, type RouterPart, type Ruling } from './router-points.js';
 
 /** While the driver runs, nothing leaves direct that is owed BLOCK or PROXY. */
 export class NoDirectLeak extends FlowWatcher {
@@ -30,7 +23,7 @@ export class NewFlowFollowsRules extends FlowWatcher {
   protected complaint({ name, route, ruling, isFirst, down }: Packet): string | false {
     const owed = ruling ?? 'DIRECT';
     if (!isFirst || route === owed || down.has('driver')) return false;
-    if (owed === 'PROXY' && route === 'BLOCK' && down.size > 0) return false;
+    if (isProxied(owed) && route === 'BLOCK' && down.size > 0) return false;
     return `the new flow ${name} went ${route}, and the rules say ${owed}`;
   }
 }
@@ -65,22 +58,50 @@ export class RecoversFromOutage extends FlowWatcher {
   }
 
   protected complaint({ name, route, ruling, down }: Packet): string | false {
-    const isDead = ruling === 'PROXY' && route === 'BLOCK' && down.size === 0 && this.state.hadOutage;
-    return isDead && `every part is back, but the PROXY flow ${name} is not carried`;
+    const isDead = isProxied(ruling) && route === 'BLOCK' && down.size === 0 && this.state.hadOutage;
+    return isDead && `every part is back, but the ${ruling} flow ${name} is not carried`;
   }
 }
 
-/** Flows that differ in protocol, family or generation are decided apart. */
-export class NoSharedVerdict extends Invariant implements Callbacks<RouterTestPoints> {
-  constructor() {
-    super('NoSharedVerdict');
+/**
+ * Flows that differ in protocol, family or generation are decided apart. It judges from outside: a new flow must not
+ * go against the rules by the route that another such flow took from its port number.
+ */
+export class NoSharedVerdict extends FlowWatcher {
+  override state = {
+    rulings: new ValueMap<string, Ruling>(),
+    down: new Set<RouterPart>(),
+    /** The route of each flow that went as it was owed, until a flush or its expiry. */
+    routes: new ValueMap<RouterFlow, Route>(),
+  };
+
+  constructor(policy?: FlowPolicy) {
+    super('NoSharedVerdict', policy);
   }
 
-  verdict_reused_cb(flow: RouterFlow, from: RouterFlow): void {
-    const field = (['protocol', 'family', 'generation'] as const).find((each) => flow[each] !== from[each]);
-    if (!field) return;
-    this.reportViolation(
-      new Violation(this, `${flowName(flow)} got the verdict of ${flowName(from)}, of another ${field}`),
-    );
+  override verdicts_flushed_cb(): void {
+    super.verdicts_flushed_cb();
+    this.state.routes.clear();
+  }
+
+  override flow_expired_cb(flow: RouterFlow): void {
+    super.flow_expired_cb(flow);
+    this.state.routes.delete(flow);
+  }
+
+  protected complaint({ flow, name, route, ruling, isFirst, down }: Packet): string | false {
+    const { routes } = this.state;
+    if (!isFirst || down.has('driver')) return false;
+    if (route === (ruling ?? 'DIRECT')) {
+      routes.set(flow, route);
+      return false;
+    }
+    if (isProxied(ruling) && route === 'BLOCK' && down.size > 0) return false;
+    for (const [other, taken] of routes) {
+      const field = (['protocol', 'family', 'generation'] as const).find((each) => flow[each] !== other[each]);
+      if (field && other.port === flow.port && taken === route)
+        return `${name} went ${route} against the rules, as ${flowName(other)}, of another ${field}, had gone`;
+    }
+    return false;
   }
 }

@@ -17,7 +17,11 @@ function settle(s: State, step: RouterStep): void {
 
 function writeRules(world: World, s: State, step: RouterStep, rules: readonly Rule[], flush: boolean): void {
   s.rules = value(rules);
-  world.perform(step, { do: { op: 'rules', rule_set: s.rules.map(scenarioRule), flush } });
+  world.perform(
+    step,
+    { do: { op: 'rules', rule_set: s.rules.map(scenarioRule), flush } },
+    Object.values(s.sockets).some(({ open }) => open),
+  );
   world.inRouters(s, (router) => router.takeRules(flush));
   step.emit('rules_written', s.rules.map(showRule));
   settle(s, step);
@@ -131,7 +135,9 @@ export function lifecycleActions(world: World, part: RouterPart): RouterAction[]
       world.perform(step, { do: { op: 'control', part, verb } });
       const wasUp = isUp(s, part);
       LIFECYCLES[part].send(s, verb, step);
-      for (const [slot, route] of wasUp ? world.inRouters(s, (router) => router.stopped(part)).actual : []) {
+      for (const [slot, route] of wasUp
+        ? world.inRouters(s, (router) => router.stopped(part, verb === 'kill')).actual
+        : []) {
         const flow = flowOf(s, slot, world.sockets.get(slot) as SocketPlan);
         step.emit('connection_cut', flow, route, rulingFor(s, slot, flow));
       }

@@ -1,5 +1,5 @@
 import type { Adapter, AdapterStep } from 'everypath';
-import type { Target } from 'everypath/lab';
+import { capabilitiesOf, type Target } from 'everypath/lab';
 import { slotOf } from './router.core.js';
 import { DROPPABLE, needsOf, type Operation } from './router.operations.js';
 import { type Sight, Wire } from './router.wire.js';
@@ -11,18 +11,24 @@ function argsOf<Point extends keyof Points>({ events }: AdapterStep, point: Poin
 
 const operationsOf = (step: AdapterStep): Operation[] => argsOf(step, 'scenario_step').map(([each]) => each.do);
 
-function refusalOf({ name, capabilities, applications, network }: Target, operation: Operation): string | undefined {
-  if (needsOf(operation).some((need) => !capabilities[need].enabled)) {
-    const lacks = DROPPABLE.filter((each) => !capabilities[each].enabled);
-    return `${name} lacks capabilities, whose steps --param lacks=${lacks.join()} drops from the model`;
-  }
+function refusalOf(target: Target, operations: readonly Operation[]): string | undefined {
+  const { name, applications, network } = target;
+  const capabilities = capabilitiesOf(target);
   if (network.ports.length < 2) return `${name} has only one port at its endpoint`;
-  return operation.op === 'open' && operation.application > applications.length
-    ? `${name} has only one application`
-    : undefined;
+  let openSockets = 0;
+  for (const operation of operations) {
+    if (needsOf(operation, openSockets > 0).some((need) => !capabilities[need].enabled)) {
+      const lacks = DROPPABLE.filter((each) => !capabilities[each].enabled);
+      return `${name} lacks capabilities, whose steps --param lacks=${lacks.join()} drops from the model`;
+    }
+    if (operation.op === 'open' && operation.application > applications.length)
+      return `${name} has only one application`;
+    openSockets += Number(operation.op === 'open') - Number(operation.op === 'close');
+  }
+  return undefined;
 }
 
-/** An adapter that compares the route of each payload, its reply, and the rules read back. */
+/** An adapter that compares the route of each payload, where it arrived, its reply, and the rules read back. */
 export function routerAdapter(makeTarget: () => Target | Promise<Target>): Adapter<State, Sight, Sight> {
   let wire: Wire;
   const rulesRead = (step: AdapterStep): string[] | undefined =>
@@ -33,11 +39,7 @@ export function routerAdapter(makeTarget: () => Target | Promise<Target>): Adapt
       wire = new Wire(await makeTarget());
       await wire.target.start();
     },
-    refuse: ({ steps }) =>
-      steps
-        .flatMap(operationsOf)
-        .map((operation) => refusalOf(wire.target, operation))
-        .find(Boolean),
+    refuse: ({ steps }) => refusalOf(wire.target, steps.flatMap(operationsOf)),
     reset(state) {
       // Another model would ask for no traffic and expect none, which any router would pass.
       if (state?.router === undefined) throw new Error('this adapter is for the router model');
@@ -54,6 +56,7 @@ export function routerAdapter(makeTarget: () => Target | Promise<Target>): Adapt
       const sight: Sight = {};
       if (operationsOf(step).some(({ op }) => op === 'send'))
         sight.route = argsOf(step, 'packet_sent')[0]?.[1] ?? 'BLOCK';
+      for (const [, destination] of argsOf(step, 'packet_arrived')) sight.arrival = destination;
       for (const [asker, receiver, from] of argsOf(step, 'reply_sent')) {
         sight.reply = receiver && slotOf(receiver) === slotOf(asker) ? from : 'lost';
       }

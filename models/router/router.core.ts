@@ -1,6 +1,14 @@
 // The router itself: what it remembers of flows, and the faults that it can be given.
 import { ValueMap, value } from 'everypath';
-import type { Route, RouterFlow, RouterPart, RouterSocket, Ruling } from 'everypath/invariants/router';
+import {
+  isProxied,
+  type Route,
+  type RouterFlow,
+  type RouterPart,
+  type RouterSocket,
+  type Ruling,
+} from 'everypath/invariants/router';
+import type { Application } from './router.rules.js';
 
 export const FAULTS = [
   'none',
@@ -9,6 +17,10 @@ export const FAULTS = [
   'socketVerdict',
   'deadAssociation',
   'rulesLostOnRestart',
+  'wrongProxy',
+  'killBlocksAll',
+  'portOwner',
+  'staleDestination',
   'staleVerdict',
   'restartCutsAll',
   'replyShowsRelay',
@@ -25,6 +37,11 @@ export interface Memory {
   hasDeadAssociation: boolean;
   /** The UDP socket that used the relay last. Only one fault remembers it. */
   latest: RouterSocket | null;
+  /** What one fault each remembers: the first application of each port, and its first destination through a proxy. */
+  owners: ValueMap<string, Application>;
+  relayed: ValueMap<string, string>;
+  /** The service was killed, and the driver waits in vain for its verdicts. */
+  isOrphaned: boolean;
 }
 
 export const emptyMemory = (): Memory => ({
@@ -33,6 +50,9 @@ export const emptyMemory = (): Memory => ({
   hasLostRules: false,
   hasDeadAssociation: false,
   latest: null,
+  owners: new ValueMap(),
+  relayed: new ValueMap(),
+  isOrphaned: false,
 });
 
 export const slotOf = ({ protocol, family, port }: Omit<RouterSocket, 'generation'>): string =>
@@ -42,10 +62,17 @@ export interface Passage {
   route: Route;
   /** False if the packet never left a socket whose connection is gone. */
   wasSent: boolean;
+  /** Where it arrived, if it did. */
+  destination?: string;
   /** The flow whose remembered verdict was used. */
   madeFor?: RouterFlow;
   /** The route of a connection that ended here. */
   cut?: Route;
+}
+
+function firstOf<Item>(firsts: ValueMap<string, Item>, slot: string, item: Item): Item {
+  if (!firsts.has(slot)) firsts.set(slot, item);
+  return firsts.get(slot) as Item;
 }
 
 export class Router {
@@ -71,7 +98,8 @@ export class Router {
     const { verdicts, hasLostRules } = this.memory;
     const known = this.#collision(flow) ?? verdicts.get(this.#keyOf(flow));
     if (!known) {
-      const action = hasLostRules ? 'DIRECT' : (ruling ?? 'DIRECT');
+      const named = this.fault === 'wrongProxy' && ruling === 'PROXY2' ? 'PROXY' : ruling;
+      const action = hasLostRules ? 'DIRECT' : (named ?? 'DIRECT');
       verdicts.set(this.#keyOf(flow), value({ action, flow }));
       return { action };
     }
@@ -82,28 +110,40 @@ export class Router {
     return this.isUp('service') && this.isUp('backend') && !(protocol === 'udp' && this.memory.hasDeadAssociation);
   }
 
+  /** The application whose rules are applied to a flow. */
+  ownerOf(flow: RouterFlow, application: Application): Application {
+    return this.fault === 'portOwner' ? firstOf(this.memory.owners, slotOf(flow), application) : application;
+  }
+
+  #destinationOf(flow: RouterFlow, route: Route): string | undefined {
+    if (route === 'BLOCK') return undefined;
+    const isStale = this.fault === 'staleDestination' && isProxied(route);
+    return isStale ? firstOf(this.memory.relayed, slotOf(flow), flow.destination) : flow.destination;
+  }
+
   send(flow: RouterFlow, ruling: Ruling): Passage {
     const { connections } = this.memory;
     const connection = flow.protocol === 'tcp' ? connections.get(slotOf(flow)) : undefined;
     if (connection === 'BLOCK') return { route: 'BLOCK', wasSent: false };
     const { action, madeFor } = this.isUp('driver') ? this.#decide(flow, ruling) : { action: 'DIRECT' as const };
-    const route = action === 'PROXY' && !this.#canProxy(flow) ? 'BLOCK' : action;
+    const isStuck = this.memory.isOrphaned && this.isUp('driver');
+    const route = isStuck || (isProxied(action) && !this.#canProxy(flow)) ? 'BLOCK' : action;
     if (connection && connection !== route) {
       connections.set(slotOf(flow), 'BLOCK');
       return { route: 'BLOCK', wasSent: false, cut: connection };
     }
     if (flow.protocol === 'tcp') connections.set(slotOf(flow), route);
-    else if (route === 'PROXY' && this.fault === 'replyToLatest') {
+    else if (isProxied(route) && this.fault === 'replyToLatest') {
       const { destination: _, ...socket } = flow;
       this.memory.latest = value(socket);
     }
-    return { route, wasSent: true, madeFor };
+    return { route, wasSent: true, madeFor, destination: this.#destinationOf(flow, route) };
   }
 
   /** Where the answer to a packet that went by `route` arrives, and where it seems to come from. */
   reply(flow: RouterFlow, route: Route): { receiver: RouterSocket; from: string } {
     const { destination, ...asker } = flow;
-    const isRelayed = route === 'PROXY' && flow.protocol === 'udp';
+    const isRelayed = isProxied(route) && flow.protocol === 'udp';
     const latest = isRelayed ? this.memory.latest : null;
     return {
       receiver: latest ?? asker,
@@ -133,16 +173,15 @@ export class Router {
   }
 
   /** Returns the connections that this ends. */
-  stopped(part: RouterPart): [slot: string, route: Route][] {
+  stopped(part: RouterPart, wasKilled: boolean): [slot: string, route: Route][] {
     if (part === 'driver') {
       this.flush();
       return [];
     }
     if (part === 'backend' && this.fault === 'deadAssociation') this.memory.hasDeadAssociation = true;
+    if (part === 'service' && wasKilled && this.fault === 'killBlocksAll') this.memory.isOrphaned = true;
     const cutsAll = part === 'service' && this.fault === 'restartCutsAll';
-    const cut = [...this.memory.connections].filter(
-      ([, route]) => route === 'PROXY' || (cutsAll && route === 'DIRECT'),
-    );
+    const cut = [...this.memory.connections].filter(([, route]) => isProxied(route) || (cutsAll && route === 'DIRECT'));
     for (const [slot] of cut) this.memory.connections.set(slot, 'BLOCK');
     return cut;
   }
@@ -150,6 +189,7 @@ export class Router {
   started(part: RouterPart): void {
     if (part !== 'service') return;
     this.memory.hasDeadAssociation = false;
+    this.memory.isOrphaned = false;
     if (this.fault === 'rulesLostOnRestart') this.memory.hasLostRules = true;
   }
 }

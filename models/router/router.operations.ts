@@ -1,5 +1,5 @@
 // What each step does to a real router, in the words of a scenario file. The adapter performs the same operations.
-import type { Route, RouterPart } from 'everypath/invariants/router';
+import { isProxied, type Route, type RouterPart } from 'everypath/invariants/router';
 import type { Capability } from 'everypath/lab';
 import type { Verb } from './router.lifecycles.js';
 import type { Application, Destination, Rule } from './router.rules.js';
@@ -56,11 +56,19 @@ export function scenarioRule({ key, action, destination, protocol, anyApplicatio
 }
 
 /** What a target must be able to do for this operation. */
-export function needsOf(operation: Operation): Capability[] {
+export function needsOf(operation: Operation, hasOpenFlows: boolean): Capability[] {
   switch (operation.op) {
     case 'rules': {
-      const needs: Capability[] = operation.flush ? ['basename_selector'] : ['basename_selector', 'hot_update'];
-      return operation.rule_set.some(({ action }) => action === 'PROXY') ? [...needs, 'proxy'] : needs;
+      const { rule_set, flush } = operation;
+      const needs: Partial<Record<Capability, boolean>> = {
+        basename_selector: true,
+        hot_update: !flush,
+        flush: flush && hasOpenFlows,
+        proxy: rule_set.some(({ action }) => isProxied(action)),
+        second_proxy: rule_set.some(({ action }) => action === 'PROXY2'),
+        disabled_rules: rule_set.some(({ enabled }) => enabled === false),
+      };
+      return DROPPABLE.filter((capability) => needs[capability]);
     }
     case 'flush':
       return ['flush'];
@@ -70,7 +78,9 @@ export function needsOf(operation: Operation): Capability[] {
     case 'reload':
       return ['profile'];
     case 'control':
-      return [`${operation.part}_control`];
+      return operation.part === 'service' && operation.verb === 'stop'
+        ? ['service_control', 'holds_when_stopped']
+        : [`${operation.part}_control`];
     case 'open':
       return [operation.protocol === 'TCP' ? 'tcp' : 'udp', `ipv${operation.family}`];
     case 'receive':
@@ -87,12 +97,15 @@ export const DROPPABLE: readonly Capability[] = [
   'ipv4',
   'ipv6',
   'proxy',
+  'second_proxy',
   'basename_selector',
+  'disabled_rules',
   'hot_update',
   'flush',
   'expiry',
   'profile',
   'service_control',
+  'holds_when_stopped',
   'driver_control',
   'backend_control',
   'unsolicited_udp',

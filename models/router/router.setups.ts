@@ -39,17 +39,23 @@ function socket(kind: string, destinations: Destination[][], modes: Mode[] = ['c
 }
 
 /** DIRECT needs no rule, which leaves a bystander in each pair that has it. */
-const PAIRS = ACTIONS.flatMap((first) =>
-  ACTIONS.filter((second) => second !== first).map((second) => {
-    const rules: Rule[] = [
-      { key: 'A', destination: 'A', action: first },
-      { key: 'B', destination: 'B', action: second },
-    ];
-    return { pair: `${first}->${second}`, rules: rules.filter(({ action }) => action !== 'DIRECT') };
-  }),
-);
+function pairOf(first: Route, second: Route): { pair: string; rules: Rule[] } {
+  const rules: Rule[] = [
+    { key: 'A', destination: 'A', action: first },
+    { key: 'B', destination: 'B', action: second },
+  ];
+  return { pair: `${first}->${second}`, rules: rules.filter(({ action }) => action !== 'DIRECT') };
+}
 
-export const ACTION_PAIRS: readonly string[] = PAIRS.map(({ pair }) => pair);
+const PAIRS = ACTIONS.flatMap((first) =>
+  ACTIONS.filter((second) => second !== first).map((second) => pairOf(first, second)),
+);
+const TWO_PROXIES = pairOf('PROXY', 'PROXY2');
+/** What a router keeps of a flow besides its verdict shows when the next has the same one. */
+const EVERY_PAIR = [...PAIRS, ...ACTIONS.map((action) => pairOf(action, action)), TWO_PROXIES];
+
+export const DIFFERING_PAIRS: readonly string[] = PAIRS.map(({ pair }) => pair);
+export const ACTION_PAIRS: readonly string[] = EVERY_PAIR.map(({ pair }) => pair);
 
 const toA = (action: Route): Rule[] => [{ key: 'A', destination: 'A', action }];
 const PROTOCOLS = ['tcp4', 'udp4'];
@@ -57,7 +63,9 @@ const SHARERS = ['udp4+tcp4', 'tcp4+udp4', 'tcp4+tcp6', 'udp6+udp4'].map((kinds)
 
 export function smallSetups(): Setup[] {
   const ports = ['tcp4', 'udp4', 'tcp6', 'udp6'].flatMap((kind) =>
-    PAIRS.map((pair): Setup => ({ focus: 'ports', ...pair, sockets: [socket(kind, [['A'], ['B']])], generations: 2 })),
+    EVERY_PAIR.map(
+      (pair): Setup => ({ focus: 'ports', ...pair, sockets: [socket(kind, [['A'], ['B']])], generations: 2 }),
+    ),
   );
   const sharing = SHARERS.flatMap(([first, second]) =>
     PAIRS.map(
@@ -74,7 +82,11 @@ export function smallSetups(): Setup[] {
   return [
     ...ports,
     ...sharing,
-    ...PAIRS.map((pair) => ({ ...replies, ...pair, sockets: [socket('udp4', [['A']], ['unconnected'])] })),
+    ...[...PAIRS, pairOf('PROXY', 'PROXY'), TWO_PROXIES].map((pair) => ({
+      ...replies,
+      ...pair,
+      sockets: [socket('udp4', [['A']], ['unconnected'])],
+    })),
     ...(['DIRECT', 'PROXY'] as const).flatMap((action) => [
       { ...replies, rules: toA(action), sockets: [socket('udp4', [['A']]), second] },
       { ...replies, rules: toA(action), sockets: [socket('tcp4', [['A']])] },

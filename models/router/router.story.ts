@@ -14,6 +14,8 @@ export const STORY: Spec<State, Points>['narrate'] = {
   verdict_reused: (flow, madeFor) =>
     flowName(flow) === flowName(madeFor) ? undefined : `the verdict of ${flowName(madeFor)} is used again`,
   packet_sent: (flow, route, ruling) => `${flowName(flow)} goes ${route}; the rules say ${ruling ?? 'nothing'}`,
+  packet_arrived: (flow, destination) =>
+    destination === flow.destination ? undefined : `it arrives at ${destination}`,
   connection_cut: (flow, route) => `the ${route} connection ${flowName(flow)} is cut`,
   reply_sent: (_asker, receiver, from) => `a reply from ${from} reaches ${receiver?.port ?? 'nobody'}`,
   socket_closed: ({ port }) => `${port} is free again`,

@@ -2,7 +2,7 @@
 import type { Route } from 'everypath/invariants/router';
 import { slotOf } from './router.core.js';
 import { DESTINATIONS, portOf } from './router.operations.js';
-import type { Destination } from './router.rules.js';
+import { type Destination, rulingOf } from './router.rules.js';
 import type { Setup, SocketPlan } from './router.setups.js';
 import { flowOf, type RouterAction, type RouterStep, rulingFor, type State, type World } from './router.world.js';
 
@@ -23,12 +23,16 @@ export function socketActions(world: World, slot: string, socket: SocketPlan): R
   function send(s: State, step: RouterStep): void {
     const flow = flowOf(s, slot, socket);
     const ruling = rulingFor(s, slot, flow);
-    const { actual, sound } = world.inRouters(s, (router) => router.send(flow, ruling));
+    const application = s.sockets[slot].open?.application ?? 1;
+    const { actual, sound } = world.inRouters(s, (router) =>
+      router.send(flow, rulingOf(s.rules, flow, router.ownerOf(flow, application))),
+    );
     const remote_port = portOf(flow.destination as Destination);
     world.perform(step, { do: { op: 'send', socket: slot, remote_port }, expect: { route: sound.route } });
     if (actual.madeFor) step.emit('verdict_reused', flow, actual.madeFor);
     if (actual.cut) step.emit('connection_cut', flow, actual.cut, ruling);
     if (actual.wasSent) step.emit('packet_sent', flow, actual.route, ruling);
+    if (actual.destination) step.emit('packet_arrived', flow, actual.destination);
     if (actual.route !== 'BLOCK') answer(s, step, actual.route);
     if (world.allows(s, 'receive')) s.sockets[slot].answerable = actual.route === 'BLOCK' ? null : actual.route;
   }
@@ -65,6 +69,7 @@ export function socketActions(world: World, slot: string, socket: SocketPlan): R
         const mode = protocol === 'tcp' ? 'connected' : pick(step, modes);
         const destination = step.choose(destinations[Math.min(s.sockets[slot].generation, destinations.length - 1)]);
         s.sockets[slot].open = { application, mode, destination };
+        s.sockets[slot].handedOver = null;
         const socket_mode = mode === 'connected' ? mode : 'unconnected';
         const named = { socket: slot, protocol: protocol === 'tcp' ? 'TCP' : 'UDP', family, port } as const;
         world.perform(step, {
@@ -111,10 +116,12 @@ export function socketActions(world: World, slot: string, socket: SocketPlan): R
       when: (s) => s.sockets[slot].open !== null && isWorthClosing(s),
       run: (s, step) => {
         const close_mode = protocol === 'tcp' ? step.choose(['graceful', 'abortive']) : 'graceful';
-        const { generation } = s.sockets[slot];
+        const { generation, open } = s.sockets[slot];
+        const isReused = generation + 1 < (world.setupOf(s) as Setup).generations;
+        const handedOver = open && isReused ? { application: open.application, close_mode } : null;
         world.perform(step, { do: { op: 'close', socket: slot, close_mode } });
         world.inRouters(s, (router) => router.close(slot));
-        s.sockets[slot] = { generation: generation + 1, open: null, answerable: null };
+        s.sockets[slot] = { generation: generation + 1, open: null, answerable: null, handedOver };
         step.emit('socket_closed', { protocol, family, port, generation });
       },
     },

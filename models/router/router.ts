@@ -1,6 +1,7 @@
 // A per-process router: it sends each flow of each application DIRECT, to a SOCKS5 PROXY, or nowhere (BLOCK).
 import { defineModel, type Mutant, type Spec, value } from 'everypath';
 import {
+  ArrivesWhereSent,
   NewFlowFollowsRules,
   NoBystanderHarmed,
   NoDirectLeak,
@@ -13,7 +14,16 @@ import { beginAction, lifecycleActions, ruleActions } from './router.admin.js';
 import { emptyMemory, FAULTS, type Fault, slotOf } from './router.core.js';
 import { LIFECYCLES, PARTS } from './router.lifecycles.js';
 import { DROPPABLE } from './router.operations.js';
-import { ACTION_PAIRS, FOCUSES, kindsOf, nameOf, type Setup, smallSetups, wideSetup } from './router.setups.js';
+import {
+  ACTION_PAIRS,
+  DIFFERING_PAIRS,
+  FOCUSES,
+  kindsOf,
+  nameOf,
+  type Setup,
+  smallSetups,
+  wideSetup,
+} from './router.setups.js';
 import { STORY } from './router.story.js';
 import { socketActions } from './router.traffic.js';
 import { type Points, type State, World } from './router.world.js';
@@ -73,7 +83,7 @@ const collisionOf = (sockets: string): Mutant => ({
 });
 
 const MUTANTS: Record<string, Mutant> = {
-  ...Object.fromEntries(ACTION_PAIRS.map((pair) => [`verdict cached by port, ${pair}`, portCacheIn(pair)])),
+  ...Object.fromEntries(DIFFERING_PAIRS.map((pair) => [`verdict cached by port, ${pair}`, portCacheIn(pair)])),
   'table keyed by port alone, UDP->TCP': collisionOf('udp4+tcp4'),
   'table keyed by port alone, TCP->UDP': collisionOf('tcp4+udp4'),
   'one verdict per UDP socket': {
@@ -87,6 +97,22 @@ const MUTANTS: Record<string, Mutant> = {
   'rules not applied after restart': {
     params: { fault: 'rulesLostOnRestart', focus: 'lifecycle' },
     fires: [...LEAK, 'RulesReadBack'],
+  },
+  'rule bound to the wrong proxy': {
+    params: { fault: 'wrongProxy', focus: 'ports', pair: 'PROXY->PROXY2' },
+    fires: INHERITED,
+  },
+  'a killed service blocks everything': {
+    params: { fault: 'killBlocksAll', focus: 'lifecycle' },
+    fires: ['NoBystanderHarmed', 'NewFlowFollowsRules'],
+  },
+  'application cached by port': {
+    params: { fault: 'portOwner', focus: 'applications' },
+    fires: [...INHERITED, 'NoDirectLeak', 'NoBystanderHarmed'],
+  },
+  'destination cached by port': {
+    params: { fault: 'staleDestination', focus: 'ports', pair: 'PROXY->PROXY' },
+    fires: ['ArrivesWhereSent'],
   },
   'verdict outlives its rule': {
     params: { fault: 'staleVerdict', focus: 'rules', flowsSurvive: false },
@@ -126,7 +152,7 @@ export default defineModel(DEFAULTS, (params): Spec<State, Points> => {
       rules: value([]),
       saved: null,
       sockets: Object.fromEntries(
-        [...sockets.keys()].map((slot) => [slot, { generation: 0, open: null, answerable: null }]),
+        [...sockets.keys()].map((slot) => [slot, { generation: 0, open: null, answerable: null, handedOver: null }]),
       ),
       router: emptyMemory(),
       sound: fault === 'none' ? null : emptyMemory(),
@@ -138,7 +164,8 @@ export default defineModel(DEFAULTS, (params): Spec<State, Points> => {
     invariants: [
       new NoDirectLeak(policy),
       new NewFlowFollowsRules(policy),
-      new NoSharedVerdict(),
+      new NoSharedVerdict(policy),
+      new ArrivesWhereSent(),
       new ReplyReachesAsker(),
       new RulesReadBack(),
       new NoBystanderHarmed(policy),

@@ -15,6 +15,8 @@ import { showRule } from './router.rules.js';
 export interface Sight {
   /** By the endpoint's record of the payload. */
   route?: string;
+  /** The destination at which the endpoint saw it. */
+  arrival?: string;
   /** The destination that the reply seemed to come from, or what else became of it. */
   reply?: string;
   rules?: string[];
@@ -129,21 +131,27 @@ export class Wire {
     this.#held.set(opening.socket, { opening, socket, to });
   }
 
-  #sourceOf(reply: ClientRecord, sha256: string, { address }: Endpoint): string {
-    if (checked(reply).outcome !== 'ok') return 'lost';
-    if (reply.sha256 !== sha256) return 'another payload';
+  /** The model's name for a place, among the destinations at the address that was asked. */
+  #nameOf(place: Endpoint | undefined, { address }: Endpoint): string {
     const isThere = (destination: 'A' | 'B'): boolean =>
-      reply.remote?.address === address && reply.remote.port === this.#remotePort(portOf(destination));
+      place?.address === address && place.port === this.#remotePort(portOf(destination));
     return DESTINATIONS.find(isThere) ?? 'elsewhere';
+  }
+
+  #sourceOf(reply: ClientRecord, sha256: string, asked: Endpoint): string {
+    if (checked(reply).outcome !== 'ok') return 'lost';
+    return reply.sha256 === sha256 ? this.#nameOf(reply.remote, asked) : 'another payload';
   }
 
   async #send(held: Held, remotePort: string): Promise<Sight> {
     held.to = { ...held.to, port: this.#remotePort(remotePort) };
     const to = held.opening.socket_mode === 'connected' ? undefined : held.to;
-    const { route, payload, sent, reply } = await exchange(this.target, held.socket, { to });
+    const { route, payload, sent, reply, records } = await exchange(this.target, held.socket, { to });
     const last = checked(reply ?? sent);
     held.lastPayload = payload.sha256;
-    return route === 'BLOCK' ? { route } : { route, reply: this.#sourceOf(last, payload.sha256, held.to) };
+    if (route === 'BLOCK') return { route };
+    const arrival = records.map(({ local }) => this.#nameOf(local, held.to)).join(' and ');
+    return { route, arrival, reply: this.#sourceOf(last, payload.sha256, held.to) };
   }
 
   async #receive(receiver: Held, asker: Held): Promise<Sight> {

@@ -12,6 +12,8 @@ export interface Socket {
   open: { application: Application; mode: Mode; destination: Destination } | null;
   /** The route of its last packet, while the endpoint can still answer along it. */
   answerable: Route | null;
+  /** Who held the port last, and how they left it. So paths that cover the transitions cover each way to pass it on. */
+  handedOver: { application: Application; close_mode: string } | null;
 }
 
 export interface State extends Record<RouterPart, MachineState> {
@@ -66,8 +68,8 @@ export class World {
   }
 
   /** A step that needs what the target lacks is no step. */
-  perform(step: RouterStep, scenarioStep: ScenarioStep): void {
-    if (needsOf(scenarioStep.do).some((capability) => this.lacks.includes(capability))) step.choose([]);
+  perform(step: RouterStep, scenarioStep: ScenarioStep, hasOpenFlows = false): void {
+    if (needsOf(scenarioStep.do, hasOpenFlows).some((capability) => this.lacks.includes(capability))) step.choose([]);
     step.emit('scenario_step', scenarioStep);
   }
 }

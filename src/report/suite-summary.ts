@@ -34,6 +34,16 @@ function coverageTable({ groups, total }: SuiteResult['coverage']): Markup {
   return markup`<table class="cells"><tr>${heads}</tr>${groups.map((each) => row(each.group, each))}${row('total', total)}</table>`;
 }
 
+function symptomTable({ symptoms }: SuiteResult): Markup | undefined {
+  if (symptoms.length === 0) return undefined;
+  const heads = ['symptom', 'scenarios', 'shortest example'].map((name) => markup`<th scope="col">${name}</th>`);
+  const rows = symptoms.map(
+    ({ title, scenario_ids, example }) =>
+      markup`<tr><th scope="row">${title}</th><td>${scenario_ids.length}</td><td>${example.scenario_id}</td></tr>`,
+  );
+  return markup`<table class="cells"><tr>${heads}</tr>${rows}</table>`;
+}
+
 export function suiteSummary(result: SuiteResult): Summary {
   const { suite_id: title, verdict, seconds, run_mode: mode, target, stopped } = result;
   const cases = [
@@ -57,6 +67,6 @@ export function suiteSummary(result: SuiteResult): Summary {
     figures: Object.fromEntries(counts),
     warnings: untested ? [`nothing was tested: ${untested}`] : [],
     cases,
-    coverage: coverageTable(result.coverage),
+    coverage: markup`${symptomTable(result)}${coverageTable(result.coverage)}`,
   };
 }

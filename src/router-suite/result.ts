@@ -1,5 +1,6 @@
 import type { RunMode } from './files/config.js';
 import type { CoverageCell, Status } from './statuses.js';
+import type { Finding, Symptom } from './symptoms.js';
 
 /** One line of results.jsonl. */
 export interface ScenarioResult {
@@ -17,6 +18,9 @@ export interface ScenarioResult {
   known_defect_id?: string;
   /** A file in the run folder. */
   evidence?: string;
+  /** For FAIL_PRODUCT: one finding of each kind, and the scenario's length. */
+  findings?: Finding[];
+  steps?: number;
 }
 
 /** Each declared scenario counts in one cell. */
@@ -40,6 +44,8 @@ export interface SuiteResult {
   /** Why the run was stopped, if it was. */
   stopped?: string;
   results: ScenarioResult[];
+  /** The product failures, grouped. */
+  symptoms: Symptom[];
   /** The selected scenarios that the stop left unfinished. */
   not_run: string[];
   coverage: Coverage;

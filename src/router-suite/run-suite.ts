@@ -2,6 +2,7 @@ import type { Variables } from '../lab/target/env.js';
 import type { Target, TargetOptions } from '../lab/target/target.js';
 import { messageOf, UserError } from '../support/errors.js';
 import type { Execution, RunMode } from './files/config.js';
+import { Mistakes } from './files/document.js';
 import { loadEnv, loadProject, type Sources } from './files/project.js';
 import { select } from './plan/selection.js';
 import { variablesOf } from './plan/variables.js';
@@ -42,12 +43,14 @@ function verdictOf(results: readonly ScenarioResult[], stopped: string | undefin
 async function run(options: SuiteOptions, env: Variables, redactor: Redactor): Promise<SuiteResult> {
   const started = performance.now();
   const { out, faults, resume = false } = options;
-  const project = loadProject(options);
+  const mistakes = new Mistakes();
+  const project = loadProject(options, mistakes);
   const { suite } = project;
-  const mode = modeOf(options, suite.execution);
   const target = await options.createTarget({ env, faults });
   const variables = variablesOf(target, env);
-  const choices = select(project, target, variables);
+  const choices = select(project, target, variables, mistakes);
+  mistakes.throwIfAny();
+  const mode = modeOf(options, suite.execution);
   const identity = {
     run_mode: mode,
     target: target.name,

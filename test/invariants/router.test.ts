@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 const socket = { protocol: 'udp', family: 4, port: 'p0', generation: 0 };
 const flow = { ...socket, destination: 'A' };
 const sent = (route, ruling) => ['packet_sent', flow, route, ruling];
+const before = (changes, route) => ['packet_sent', { ...flow, ...changes }, route, route];
 const down = (part) => ['part_stopped', { part }];
 const up = (part) => ['part_started', { part }];
 const changed = [sent('DIRECT', null), ['rules_written', []]];
@@ -57,8 +58,14 @@ test.each([
     [sent('PROXY', 'PROXY'), down('backend'), up('backend'), sent('BLOCK', 'PROXY')],
   ],
   ['RecoversFromOutage', 'an outage that goes on', false, [down('backend'), sent('BLOCK', 'PROXY')]],
-  ['NoSharedVerdict', 'another family', true, [['verdict_reused', flow, { ...flow, family: 6 }]]],
-  ['NoSharedVerdict', 'the same flow', false, [['verdict_reused', flow, flow]]],
+  ['NoSharedVerdict', "another family's route", true, [before({ family: 6 }, 'PROXY'), sent('PROXY', 'BLOCK')]],
+  ['NoSharedVerdict', "an earlier socket's proxy", true, [before({ generation: 1 }, 'PROXY'), sent('PROXY', 'PROXY2')]],
+  ['NoSharedVerdict', 'the same route by right', false, [before({ family: 6 }, 'PROXY'), sent('PROXY', 'PROXY')]],
+  ['NoSharedVerdict', 'another port', false, [before({ family: 6, port: 'p1' }, 'PROXY'), sent('PROXY', 'BLOCK')]],
+  ['NoSharedVerdict', "the router's own word", false, [['verdict_reused', flow, { ...flow, family: 6 }]]],
+  ['NewFlowFollowsRules', 'the wrong proxy', true, [sent('PROXY', 'PROXY2')]],
+  ['ArrivesWhereSent', 'another destination', true, [['packet_arrived', flow, 'B']]],
+  ['ArrivesWhereSent', 'its own', false, [['packet_arrived', flow, 'A']]],
   ['ReplyReachesAsker', 'a lost reply', true, [['reply_sent', flow, null, 'A']]],
   ['ReplyReachesAsker', 'a later socket on the port', true, [['reply_sent', flow, { ...socket, generation: 1 }, 'A']]],
   [

@@ -57,6 +57,14 @@ test('on Linux it runs confined, first match first, and fakes nothing', async (c
   expect(new Set((await target.productLog()).lines)).toEqual(new Set(['[LOG] ready']));
   expect((await target.health()).filter(({ ok }) => !ok)).toEqual([]);
 
+  // What a killed process left stays for the next, as it would on a user's machine.
+  await target.setRules([rule('BLOCK', ['7001'])]);
+  await target.control('service', 'kill');
+  expect((await target.health()).filter(({ ok }) => !ok)).toMatchObject([{ part: 'service' }]);
+  expect(await routeTo(7001)).toBe('BLOCK');
+  await target.control('service', 'start');
+  expect((await target.health()).filter(({ ok }) => !ok)).toEqual([]);
+
   for (const lacking of [
     target.flush,
     target.readRules,

@@ -8,6 +8,7 @@ import mailbox from '../../models/classic/mailbox.js';
 import { routerAdapter } from '../../models/router/router.compare.js';
 import model from '../../models/router/router.js';
 import { folder, ROOT } from '../cli/support.js';
+import { withPortOwners, withStaleDestinations } from '../support/faulty-routers.js';
 
 const network = { destinations: [{ 4: '198.51.100.10', 6: '2001:db8:3::10' }], ports: [7001, 7002] };
 const mock = () => createMockTarget({ network, applications: ['/apps/probe', '/apps/other'], variables: {} });
@@ -23,6 +24,22 @@ test('a router that ignores a flush does not', async () => {
   expect(violations[0].trace.map(({ action }) => action)).toContain('flush');
 });
 
+test.for(['tcp4', 'udp4'])(
+  'covering paths pass a %s port on, to another application and destination',
+  async (sockets) => {
+    const diverging = async (bend, params) => {
+      const adapter = routerAdapter(() => bend(mock()));
+      return (await conform(model, { adapter, all: true, params: { sockets, ...params } })).violations.map(
+        ({ message }) => message,
+      );
+    };
+    expect(await diverging(withPortOwners, { focus: 'applications' })).toContainEqual(expect.stringContaining('route'));
+    expect(await diverging(withStaleDestinations, { focus: 'ports', pair: 'PROXY->PROXY' })).toContainEqual(
+      expect.stringContaining('arrival'),
+    );
+  },
+);
+
 test('another model is an error, and no pass on no traffic', async () => {
   const { verdict, error } = await conform(mailbox, { adapter: routerAdapter(mock) });
   expect([verdict, error.message]).toEqual(['error', expect.stringContaining('for the router model')]);
@@ -30,13 +47,19 @@ test('another model is an error, and no pass on no traffic', async () => {
 
 test('what a target lacks is never asked of it, and the run says how to drop it', async () => {
   const flush = vi.fn();
-  const capabilities = capabilitiesWithout({ flush: 'no', hot_update: 'no', ipv6: 'no' });
+  const capabilities = capabilitiesWithout({
+    flush: 'no',
+    hot_update: 'no',
+    ipv6: 'no',
+    disabled_rules: 'no',
+    holds_when_stopped: 'no',
+  });
   const adapter = routerAdapter(() => ({ ...mock(), capabilities, flush }));
-  const focus = 'ports,rules';
-  const { verdict, incomplete } = await conform(model, { adapter, params: { focus } });
+  const narrow = { focus: 'ports,rules,lifecycle', sockets: 'udp4,udp6' };
+  const { verdict, incomplete } = await conform(model, { adapter, params: narrow });
   expect(verdict).toBe('incomplete');
   const [, lacks] = /--param lacks=(\S+)/.exec(incomplete.message);
-  expect((await conform(model, { adapter, params: { focus, lacks } })).verdict).toBe('pass');
+  expect((await conform(model, { adapter, params: { ...narrow, lacks } })).verdict).toBe('pass');
   expect(flush).not.toHaveBeenCalled();
 });
 

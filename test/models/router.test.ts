@@ -7,7 +7,7 @@ const actionsOf = ({ trace }) => trace.map(({ action }) => action);
 
 test('the sound model passes, every mutant is caught, and every invariant catches one', async () => {
   const { verdict, plain, mutants } = await mutate(model);
-  expect(plain).toMatchObject({ verdict: 'pass', states: 716, transitions: 2906, warnings: [] });
+  expect(plain).toMatchObject({ verdict: 'pass', states: 878, transitions: 3156, warnings: [] });
   expect(verdict).toBe('pass');
   const invariants = model.build(model.defaults).invariants.map(({ name }) => name);
   expect(new Set(mutants.flatMap(({ fired }) => fired))).toEqual(new Set(invariants));

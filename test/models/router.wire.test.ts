@@ -37,7 +37,15 @@ async function tracesOf(fault) {
   );
 }
 
-const PLANTED = ['portCache', 'protocolCollision', 'socketVerdict', 'deadAssociation', 'rulesLostOnRestart'];
+const PLANTED = [
+  'portCache',
+  'protocolCollision',
+  'socketVerdict',
+  'deadAssociation',
+  'rulesLostOnRestart',
+  'wrongProxy',
+  'killBlocksAll',
+];
 
 test.for(PLANTED)('every trace of %s reproduces on a lab that has the fault', async (fault, context) => {
   await requiresLabTarget(context);
@@ -60,7 +68,7 @@ test('a sound lab departs from each of those traces', async (context) => {
 });
 
 test.for([
-  [{ focus: 'ports,sharing,replies', pair: 'PROXY->BLOCK' }, {}],
+  [{ focus: 'ports,sharing,replies', pair: 'PROXY->BLOCK,PROXY->PROXY2' }, {}],
   [{ focus: 'replies,applications' }, { seed: 1, maxPaths: 20, pathLength: 6 }],
   [{ focus: 'rules,profile' }, { seed: 1, maxPaths: 15 }],
   [{ focus: 'lifecycle' }, { seed: 1, maxPaths: 8, pathLength: 7 }],

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Mistakes } from '../../dist/src/router-suite/files/document.js';
 import { loadProject } from '../../dist/src/router-suite/files/project.js';
 import { fullSchema, overridesSchema } from '../../dist/src/router-suite/files/scenario.js';
 import { createMockTarget } from '../../dist/src/router-suite/mock/target.js';
@@ -52,6 +53,10 @@ const VALUES = {
   host_expression: ADDRESSES,
   port_expression: [7003, 7004],
   rule_enabled: [true, false],
+  ...Object.fromEntries(['rule', 'fallback', 'overlap', 'watch_enable'].map((name) => [`${name}_action`, ACTIONS])),
+  ...Object.fromEntries(['', 'first_', 'second_'].map((name) => [`${name}proxy_config_id`, [1, 2]])),
+  ...Object.fromEntries(['stream', 'parallel', 'process', 'reconnect'].map((name) => [`${name}_count`, [1, 2]])),
+  ...Object.fromEntries(['stream_interval', 'reconnect_wait', 'behavior_delay'].map((name) => [`${name}_ms`, [0, 9]])),
 };
 
 describe('every field changes the plan or is refused by name', () => {
@@ -60,7 +65,8 @@ describe('every field changes the plan or is refused by name', () => {
   const client = Object.keys(fullSchema.shape.client.unwrap().shape);
   const compact = Object.keys(overridesSchema.shape).filter((name) => !(name in fullSchema.shape));
   // These have tests of their own.
-  const others = ['mode', 'timeout_ms', 'mock_status'];
+  const others =
+    /^(mode|timeout_ms|mock_status|executor_kind|protocol_worker|endpoint_behavior)$|^(require|additional|expected_(vps|response|min))_/;
   const rule_set = [{ action: 'DIRECT' }];
 
   test.for([
@@ -76,11 +82,15 @@ describe('every field changes the plan or is refused by name', () => {
     })),
   ])('beside $given', ({ given, fields, file }) => {
     const { path, write } = project();
-    for (const name of fields.filter((each) => !others.includes(each))) {
+    for (const name of fields.filter((each) => !others.test(each))) {
       const plans = VALUES[name].flatMap((value) => {
         write(...Object.entries(file({ ...given, [name]: value }))[0]);
         try {
-          return JSON.stringify(planOf(loadProject({ root: path }).scenarios[0], variables, DESCRIBED.applications));
+          const mistakes = new Mistakes();
+          const [scenario] = loadProject({ root: path }, mistakes).scenarios;
+          mistakes.throwIfAny();
+          if (scenario.implementation_status !== 'EXECUTABLE') return [];
+          return JSON.stringify(planOf(scenario, variables, DESCRIBED.applications));
         } catch (error) {
           expect(error).toMatchObject({ name: 'UserError', message: expect.stringContaining(`.${name}: `) });
           return [];

@@ -76,7 +76,7 @@ test.for(
     [raw(json({ schema_version: 2, catalog_id: 'a' })), '$.schema_version: this release reads version 1, not 2'],
     [
       entry({ action: 'ALLOW' }),
-      'a.catalog.json: $.scenarios[0].action: expected one of "DIRECT"|"BLOCK"|"PROXY", not "ALLOW"',
+      'a.catalog.json: $.scenarios[0].action: expected one of "DIRECT"|"BLOCK"|"PROXY"|"PROXY2", not "ALLOW"',
     ],
     [entry({ acton: 'BLOCK' }), '$.scenarios[0].acton: is not a known field; did you mean "action"?'],
     [entry({ id: '../x' }), '$.scenarios[0].id: expected letters'],
@@ -84,8 +84,9 @@ test.for(
     [catalog({ id: 'x' }, { id: 'X' }), '$.scenarios[1]: the id "X" is already used by'],
     [entry({ transition: 'PROXY->DROP' }), '$.scenarios[0].transition: expected one of'],
     [entry({ implementation_status: 'DECLARATIVE_ONLY' }), '$.scenarios[0].implementation_reason: is needed'],
-    [entry({ payload_size: 1 }), 'a payload has at least 16 bytes'],
-    [entry({ close_mode: 'half-close' }), 'cannot close by half-close'],
+    [entry({ steps: [open, { ...send, do: { ...send.do, payload_size: 1 } }] }), 'a payload has at least 16 bytes'],
+    [{ 'scenarios/x.json': json({ scenario_id: 'x', client: { close_mode: 'reset' } }) }, 'cannot close by reset'],
+    [entry({ steps: [open, { ...send, do: { ...send.do, half_close: true } }, send] }), '"s" is half closed'],
     [entry({ remote_ip: '$(reboot)' }), '$.scenarios[0].remote_ip: expected an address'],
     [entry({ mode: 'curl', remote_ip: '--output=x' }), 'expected an address or a domain'],
     [ruled({ host: '10.0.0.1 accept; flush ruleset' }), '$.scenarios[0].rule_set[0].host: expected an address'],
@@ -142,10 +143,10 @@ test.for(
         ...selecting({}),
         'config/capabilities.json': json({
           profile_id: 'p',
-          capabilities: { teleport: { enabled: false }, ipv8: { enabled: false }, IPv6: { enabled: false } },
+          capabilities: { teleport: { enabled: false }, IPv4: { enabled: false }, ipvv6: { enabled: false } },
         }),
       },
-      '$.capabilities.IPv6: turns off what no target has and no scenario requires; did you mean "ipv6"?',
+      '$.capabilities.ipvv6: turns off what no target has and no scenario requires; did you mean "ipv6"?',
     ],
     [selecting({ include_tags: ['tcp', 'udp'] }), '$.selection: leaves out every scenario; a scenario needs all of'],
     [{ ...entry({}), '.env': '# note\nPB_SOCKS_PASSWORD hunter2' }, '.env: line 2: expected NAME=value'],
@@ -155,6 +156,32 @@ test.for(
   const { run, path } = project(files);
   await expect(run()).rejects.toMatchObject({ name: 'UserError', message: expect.stringContaining(message) });
   expect(existsSync(join(path, 'out'))).toBe(false);
+});
+
+test('every mistake is reported at once, and none that only follows from another', async () => {
+  const { run } = project({
+    'config/suites.json': json({ suite_id: 's', selection: { include_scenario_ids: ['two'] } }),
+    'config/capabilities.json': json({ capabilities: {} }),
+    'scenarios/b.json': '{',
+    ...catalog(
+      { id: 'one', acton: 'BLOCK', famly: 6, protocol: 'SCTP' },
+      { id: 'two', action: 'ALLOW' },
+      { id: 'three', mode: 'curl', concurrency: 2, messages: 2 },
+      { id: 'three' },
+    ),
+  });
+  const { message } = await run().catch((error) => error);
+  expect(message.split('\n').map((line) => /\/([\w.]+: \S+):/.exec(line)[1])).toEqual([
+    'capabilities.json: $.profile_id',
+    ...['[0].protocol', '[0].acton', '[0].famly', '[1].action', '[2].messages', '[2].concurrency', '[3]'].map(
+      (path) => `a.catalog.json: $.scenarios${path}`,
+    ),
+    'b.json: $',
+  ]);
+  const unresolved = project(
+    catalog({ id: 'a', acton: 1 }, ...['b', 'c'].map((id) => ({ id, remote_ip: variable(id) }))),
+  );
+  await expect(unresolved.run()).rejects.toThrow(/acton.*\n.*PB_b.*\n.*PB_c/);
 });
 
 test('.env keeps backslashes and #, and leaves out what is not ours', () => {

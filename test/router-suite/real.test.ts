@@ -38,18 +38,24 @@ test.for([
     fault: 'protocolCollision',
     ids: ['issue209-from-tcp-ipv4-proxy-to-direct', 'issue209-from-udp-ipv6-proxy-to-block'],
   },
+  { fault: 'wrongProxy', ids: ['rules-two-proxies-tcp-ipv4', 'rules-two-proxies-udp-ipv6'] },
+  {
+    fault: 'killBlocksAll',
+    ids: ['security-bystander-after-kill-service-tcp', 'security-bystander-outlives-kill-service-udp'],
+  },
   { fault: 'socketVerdict', ids: ['udp-two-destinations-direct-to-block'] },
   { fault: 'deadAssociation', ids: ['lifecycle-udp-recovers-backend'] },
   { fault: 'rulesLostOnRestart', ids: ['lifecycle-restart-service-proxy'] },
 ])('the fault $fault gives FAIL_PRODUCT, and only where it can show', LONG, async ({ fault, ids }, context) => {
   await requiresLabTarget(context);
   const { json, read } = project(selecting({ include_scenario_ids: [...ids, 'policy-tcp-ipv4-proxy'] }));
-  const { exitCode, coverage } = await json(...REAL, 'some.json', '--fault', fault, '--out', 'out');
+  const { exitCode, coverage, symptoms } = await json(...REAL, 'some.json', '--fault', fault, '--out', 'out');
   const failures = read('out/failures.jsonl').trim().split('\n').map(JSON.parse);
   expect(failures.map(({ status, scenario_id }) => `${status} ${scenario_id}`).sort()).toEqual(
     ids.map((id) => `FAIL_PRODUCT ${id}`).sort(),
   );
   expect([exitCode, coverage.total.cells.tested_pass]).toEqual([1, 1]);
+  expect(symptoms.filter(({ title }) => !title.includes('the rules do not survive'))).toHaveLength(1);
 });
 
 /** Every live process, with what tells it from a later one of the same id. */

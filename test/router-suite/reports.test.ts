@@ -7,7 +7,7 @@ import { catalog, FIXTURE, json, project, variable, withoutTimes } from './suppo
 
 const timeless = (reports) => Object.entries(reports).map(([name, text]) => [name, withoutTimes(text)]);
 
-test('two dry runs give the same eight reports, but for times', async () => {
+test('two dry runs give the same nine reports, but for times', async () => {
   const { run, reports } = project();
   await run({ root: ROOT, out: 'one' });
   await run({ root: ROOT, out: 'two' });
@@ -19,6 +19,7 @@ test('two dry runs give the same eight reports, but for times', async () => {
     'results.jsonl',
     'skipped.jsonl',
     'summary.csv',
+    'symptoms.json',
     'transcript.txt',
   ]);
   expect(timeless(reports('two'))).toEqual(timeless(reports('one')));

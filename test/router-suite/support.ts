@@ -13,6 +13,7 @@ export const DESCRIBED = {
   network: {
     client: { 4: '192.0.2.10', 6: '2001:db8:1::10' },
     proxy: {},
+    secondProxy: {},
     ports: [7001, 7002, 7003],
     destinations: [1, 2, 3].map((host) => ({
       4: `198.51.100.${host}`,

@@ -13,7 +13,7 @@ export interface Message {
 
 export interface Connection {
   localPort: number;
-  send(data: Buffer, to: Endpoint): Promise<void>;
+  send(data: Buffer, to: Endpoint, halfClose?: true): Promise<void>;
   receive(timeoutMs: number): Promise<Message>;
   close(mode: CloseMode): Promise<void>;
 }
@@ -118,10 +118,11 @@ async function connectTcp({ to, localPort, timeoutMs }: Options, framing: Framin
   }
   return {
     localPort: socket.localPort as number,
-    async send(data) {
+    async send(data, _to, halfClose) {
       if (inbox.ended) throw inbox.ended;
       const length = framing === 'lengths' ? [Buffer.of(data.length >> 8, data.length)] : [];
       const written = finished((done) => socket.write(Buffer.concat([...length, data]), done));
+      if (halfClose) socket.end();
       await within(timeoutMs, written).catch((error) => Promise.reject(inbox.ended ?? error));
     },
     receive: (timeout) => inbox.take(timeout),

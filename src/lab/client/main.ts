@@ -85,10 +85,10 @@ const operations = {
     });
   },
 
-  send(id: number, text: string, to: Endpoint): Promise<ClientRecord> {
+  send(id: number, text: string, to: Endpoint, { halfClose }: Pick<ClientRecord, 'halfClose'>): Promise<ClientRecord> {
     const data = Buffer.from(text);
-    return using('send', id, { remote: to, ...digest(data) }, async (connection) => {
-      await connection.send(data, to);
+    return using('send', id, { remote: to, halfClose, ...digest(data) }, async (connection) => {
+      await connection.send(data, to, halfClose);
       return undefined;
     });
   },

@@ -54,9 +54,9 @@ export class ProbeClient implements Client {
     };
     const socket: ClientSocket = {
       opened,
-      send: async ({ text }, destination = to) => {
+      send: async ({ text }, destination = to, manner = {}) => {
         if (!use.destinations.includes(destination)) use.destinations.push(destination);
-        return this.#call('send', id(), text, destination);
+        return this.#call('send', id(), text, destination, manner);
       },
       receive: async (wait = {}) => this.#call('receive', id(), wait.timeoutMs ?? timeoutMs),
       close: async (mode: CloseMode = 'graceful') => {

@@ -45,13 +45,16 @@ export interface ClientRecord {
   remote?: Endpoint;
   sha256?: string;
   bytes?: number;
+  /** The `send` also ended the sending half of the connection. */
+  halfClose?: true;
 }
 
 /** What happens on the network is in the records. A method throws only when the client itself is broken. */
 export interface ClientSocket {
   /** If its outcome is not `ok`, every later `send` and `receive` has that outcome too. */
   readonly opened: ClientRecord;
-  send(payload: Payload, to?: Endpoint): Promise<ClientRecord>;
+  /** With `halfClose`, a TCP socket then sends no more, and can still receive. */
+  send(payload: Payload, to?: Endpoint, options?: { halfClose?: true }): Promise<ClientRecord>;
   /** The next payload to arrive. With `timeoutMs: 0`, one that has arrived already. */
   receive(options?: { timeoutMs?: number }): Promise<ClientRecord>;
   /** Resolves when the port is free again. */

@@ -26,7 +26,7 @@ require("readline").createInterface({ input: process.stdin }).on("close", () => 
   });
 });`.replaceAll('\n', ' ');
 
-/** In the order in which ssh2 asks a server for them. */
+/** The best first. */
 const KEY_TYPES = ['ssh-ed25519', 'ecdsa-sha2-', 'ssh-rsa'];
 
 async function hostKeyOf(settings: Settings, host: string, port: number): Promise<string> {

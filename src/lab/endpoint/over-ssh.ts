@@ -17,10 +17,27 @@ export interface SshAccess {
   privateKey: string;
   /** The server's public key, as a line of an OpenSSH `.pub` file. No other key is accepted. */
   hostKey: string;
+  /** How often to ask whether the server is still there; 15 s by default. Three silences end the connection. */
+  keepaliveMs?: number;
 }
 
-async function connectSsh({ address, user, privateKey, hostKey }: SshAccess): Promise<ssh2.Client> {
-  const expected = Buffer.from(hostKey.trim().split(/\s+/)[1] ?? '', 'base64');
+/** A server shows the first of its keys that the client offers to check, so only the pinned one's kind is offered. */
+function algorithmsFor(keyType: string): ssh2.ServerHostKeyAlgorithm[] {
+  if (keyType === 'ssh-rsa') return ['rsa-sha2-512', 'rsa-sha2-256', keyType];
+  if (/^(ssh-ed25519|ecdsa-sha2-nistp(256|384|521))$/.test(keyType)) return [keyType as ssh2.ServerHostKeyAlgorithm];
+  throw new Error('the host key must start with its type, which must be Ed25519, ECDSA or RSA');
+}
+
+async function connectSsh({
+  address,
+  user,
+  privateKey,
+  hostKey,
+  keepaliveMs = 15_000,
+}: SshAccess): Promise<ssh2.Client> {
+  const [keyType, encoded = ''] = hostKey.trim().split(/\s+/);
+  const algorithms = { serverHostKey: algorithmsFor(keyType) };
+  const expected = Buffer.from(encoded, 'base64');
   const { Client } = (await import('ssh2')).default;
   const sock = connect(address as NetConnectOpts).setNoDelay(true);
   const client = new Client();
@@ -28,7 +45,8 @@ async function connectSsh({ address, user, privateKey, hostKey }: SshAccess): Pr
   client.on('error', () => {});
   const closed = once(client, 'close').then(() => Promise.reject(new Error('the connection closed')));
   const hostVerifier = (key: Buffer): boolean => key.equals(expected);
-  client.connect({ sock, username: user, privateKey, hostVerifier, readyTimeout: PATIENCE_MS });
+  const times = { readyTimeout: PATIENCE_MS, keepaliveInterval: keepaliveMs, keepaliveCountMax: 3 };
+  client.connect({ sock, username: user, privateKey, hostVerifier, algorithms, ...times });
   await Promise.race([once(client, 'ready'), closed]);
   return client;
 }

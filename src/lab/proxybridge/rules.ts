@@ -62,6 +62,7 @@ const portsOf = (rule: Rule): string =>
   listed(rule, rule.ports.length === 0 && rule.application === '*' ? ['1-65535'] : rule.ports);
 
 function withinLimit(rules: readonly Rule[]): readonly Rule[] {
+  for (const rule of rules) if (rule.action === 'PROXY2') refuse(rule, 'it has one proxy');
   if (rules.length <= LIMITS.rules) return rules;
   throw new TargetError('unsupported', `ProxyBridge takes ${LIMITS.rules} rules at most, not ${rules.length}`);
 }

@@ -8,11 +8,11 @@ import { ProbeClient } from '../client/probe-client.js';
 import { deployEndpoint, endpointPorts } from '../endpoint/deploy.js';
 import { type Exit, LabProcess, type SpawnOptions } from '../process.js';
 import { Settings } from '../target/settings.js';
+import type { Site } from '../target/site.js';
 import type { HealthCheck, TargetOptions } from '../target/target.js';
 import { hashOfFile } from '../world/binaries.js';
 import { Daemon } from '../world/daemon.js';
 import { type Socks, windowsProfile } from './rules.js';
-import type { Site } from './site.js';
 
 /** A process with no launcher in front of it. */
 class LocalProcess extends LabProcess {
@@ -67,6 +67,7 @@ export function windowsSite(env: TargetOptions['env']): Site {
     lacking: {
       ipv4: lacks(4),
       ipv6: lacks(6),
+      second_proxy: '.env names one proxy',
       backend_control: "the SOCKS5 server is the user's own",
       domain_rules: 'the endpoint has no names',
       unsolicited_udp: 'a NAT may stand before the client',
@@ -107,12 +108,8 @@ export function windowsSite(env: TargetOptions['env']): Site {
         endpoint,
         prepare(rules, onOutput) {
           writeFileSync(profile, JSON.stringify(windowsProfile(rules, socks), null, 2), { mode: 0o600 });
-          return new Daemon(
-            HERE,
-            [program, '--profile', profile, '--verbose', '3'],
-            'ProxyBridge is running.',
-            onOutput,
-          );
+          const argv = [program, '--profile', profile, '--verbose', '3'];
+          return { daemon: new Daemon(HERE, argv, 'ProxyBridge is running.', onOutput) };
         },
         sweep: async () => {},
         health: () =>

@@ -6,7 +6,7 @@ import { TargetError } from '../target/errors.js';
 import { Lifetime } from '../target/lifetime.js';
 import type { Part, ResetPolicy, Target, TargetOptions } from '../target/target.js';
 import { NETWORK, PROBES, VARIABLES } from '../world/plan.js';
-import { ENDPOINT, V2RAY } from '../world/servers.js';
+import { BACKEND_LACKS, ENDPOINT, V2RAY } from '../world/servers.js';
 import { World } from '../world/world.js';
 import { LabRouter } from './router.js';
 import { FAULTS, type Fault } from './ruleset.js';
@@ -73,7 +73,7 @@ export function createLabTarget(options: TargetOptions = {}): LabTarget {
   const router = (): LabRouter => lifetime.parts.router;
   return {
     name: 'lab',
-    capabilities: capabilitiesWithout(),
+    capabilities: capabilitiesWithout(BACKEND_LACKS),
     network: NETWORK,
     applications: PROBES,
     variables: VARIABLES,

@@ -44,8 +44,8 @@ function domainExpressions(patterns: readonly string[]): string[] {
   return named.flatMap((destination) => [`ip daddr ${destination[4]}`, `ip6 daddr ${destination[6]}`]);
 }
 
-/** Expressions of which a packet matches at least one exactly when it matches the rule. */
-export function expressionsOf(rule: Rule): string[] {
+/** nft expressions, of which a packet from the lab's client matches at least one exactly when it matches the rule. */
+export function nftMatchesOf(rule: Rule): string[] {
   const each = (what: string, texts: readonly string[], convert: (text: string) => string | undefined): string[] =>
     (texts.length > 0 ? texts : ['*']).map((text) => {
       const expression = convert(text);

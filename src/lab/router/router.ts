@@ -4,20 +4,27 @@ import { TargetError } from '../target/errors.js';
 import type { Rule } from '../target/rules.js';
 import type { HealthCheck, Part, Verb } from '../target/target.js';
 import type { Daemon } from '../world/daemon.js';
-import { PROXY } from '../world/plan.js';
+import { PROXY, SECOND_PROXY } from '../world/plan.js';
 import { v2ray } from '../world/servers.js';
 import type { World } from '../world/world.js';
-import { type Fault, REMOVE_TABLE, Ruleset, rulesIn, SERVICE_PORT, withoutVerdicts } from './ruleset.js';
+import { ALIASES, type Fault, RELAYS, REMOVE_TABLE, Ruleset, rulesIn, withoutVerdicts } from './ruleset.js';
 
 const SERVICE = {
-  inbounds: ['127.0.0.1', '::1'].map((listen) => ({
-    listen,
-    port: SERVICE_PORT,
-    protocol: 'dokodemo-door',
-    settings: { network: 'tcp,udp', followRedirect: true },
-    streamSettings: { sockopt: { tproxy: 'tproxy' } },
-  })),
-  outbounds: [{ protocol: 'socks', settings: { servers: [PROXY] } }],
+  inbounds: RELAYS.flatMap(({ action, port }) =>
+    ['127.0.0.1', '::1'].map((listen) => ({
+      tag: `${action} ${listen}`,
+      listen,
+      port,
+      protocol: 'dokodemo-door',
+      settings: { network: 'tcp,udp', followRedirect: true },
+      streamSettings: { sockopt: { tproxy: 'tproxy' } },
+    })),
+  ),
+  outbounds: [
+    { protocol: 'socks', settings: { servers: [PROXY] } },
+    { tag: 'second', protocol: 'socks', settings: { servers: [SECOND_PROXY] } },
+  ],
+  routing: { rules: [{ type: 'field', inboundTag: ['PROXY2 127.0.0.1', 'PROXY2 ::1'], outboundTag: 'second' }] },
 };
 
 /** A per-process router from stock parts: an nftables table is its driver, and v2ray its service. */
@@ -29,6 +36,7 @@ export class LabRouter {
   #saved: readonly Rule[] = [];
   #isDriverUp = false;
   #isAssociationDead = false;
+  #wasKilled = false;
   /** The ruleset as the kernel listed it after our last change. */
   #listing = '';
 
@@ -44,8 +52,17 @@ export class LabRouter {
 
   async start(): Promise<void> {
     const { client } = this.world.nodes;
-    const input = 'rule add fwmark 1 lookup 100\nroute add local default dev lo table 100\n';
-    await Promise.all(['-4', '-6'].map((family) => client.run(['ip', family, '-batch', '-'], { input })));
+    const marks = RELAYS.map(({ mark }) => `rule add fwmark ${mark} lookup 100`);
+    await Promise.all(
+      ([4, 6] as const).map((family) => {
+        const lines = [
+          ...marks,
+          'route add local default dev lo table 100',
+          `route add local ${ALIASES[family]} dev lo`,
+        ];
+        return client.run(['ip', `-${family}`, '-batch', '-'], { input: `${lines.join('\n')}\n` });
+      }),
+    );
     await this.reset();
   }
 
@@ -112,7 +129,7 @@ export class LabRouter {
       return;
     }
     await (part === 'service' ? this.service : this.world.daemons.backend).stop(signal);
-    if (part === 'service') this.#isAssociationDead = false;
+    if (part === 'service') [this.#isAssociationDead, this.#wasKilled] = [false, signal === 'SIGKILL'];
     else this.#isAssociationDead ||= this.faults.has('deadAssociation') && this.service.isRunning;
     await this.#change(this.#carrying());
   }
@@ -132,7 +149,11 @@ export class LabRouter {
 
   #carrying(): string {
     const carried: Protocol[] = this.#isAssociationDead ? ['tcp'] : ['tcp', 'udp'];
-    return this.#ruleset.carry(this.service.isRunning && this.world.daemons.backend.isRunning ? carried : []);
+    const { isRunning } = this.service;
+    return this.#ruleset.carry(
+      isRunning && this.world.daemons.backend.isRunning ? carried : [],
+      !isRunning && this.#wasKilled,
+    );
   }
 
   async #edit(script: string): Promise<void> {

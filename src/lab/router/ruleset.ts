@@ -4,7 +4,8 @@ import type { ClosedSocket } from '../client/probe-client.js';
 import type { Family, Protocol } from '../client/types.js';
 import { TargetError } from '../target/errors.js';
 import type { Action, Rule } from '../target/rules.js';
-import { expressionsOf } from './matches.js';
+import { NETWORK } from '../world/plan.js';
+import { nftMatchesOf } from './matches.js';
 
 export const FAULTS = [
   'portCache',
@@ -12,12 +13,27 @@ export const FAULTS = [
   'socketVerdict',
   'deadAssociation',
   'rulesLostOnRestart',
+  'wrongProxy',
+  'killBlocksAll',
 ] as const;
 export type Fault = (typeof FAULTS)[number];
 
-export const SERVICE_PORT = 12_400;
+/** For each proxy, the mark of its packets and the port at which the service takes them. */
+export const RELAYS = [
+  { action: 'PROXY', mark: 1, port: 12_400 },
+  { action: 'PROXY2', mark: 2, port: 12_401 },
+] as const;
+/**
+ * The service keeps a socket for a UDP flow after it ends, which would take the next flow between the same ports too.
+ * So the second proxy's packets reach it under these addresses, in place of the client's.
+ */
+export const ALIASES = { 4: '192.0.2.101', 6: '2001:db8:5::1' } as const;
+const IP = [
+  [4, 'ip'],
+  [6, 'ip6'],
+] as const;
 const TABLE = 'inet router';
-const ACTIONS: readonly Action[] = ['DIRECT', 'BLOCK', 'PROXY'];
+const ACTIONS: readonly Action[] = ['DIRECT', 'BLOCK', 'PROXY', 'PROXY2'];
 const PROTOCOLS: readonly Protocol[] = ['tcp', 'udp'];
 const KINDS = PROTOCOLS.flatMap((protocol) => ([4, 6] as Family[]).map((family) => ({ protocol, family })));
 const COMMENT_CHARACTERS = 120;
@@ -59,14 +75,17 @@ export class Ruleset {
       chain('DIRECT', ['accept']),
       // A dropped datagram fails its send at once, so nothing has to wait to learn of a refusal.
       chain('BLOCK', ['meta l4proto tcp reject with tcp reset', 'drop']),
-      chain('PROXY', []),
+      ...RELAYS.map(({ action }) => chain(action, [])),
+      chain('outage', []),
       ...ACTIONS.map(remember),
       chain('profile', []),
       chain('rules', []),
       chain('outgoing', [
         'type route hook output priority -150',
+        ...IP.map(([family, ip]) => `${ip} daddr ${ALIASES[family]} ${ip} daddr set ${NETWORK.client[family]} accept`),
         'oifname != "endpoint" accept',
         'meta l4proto != { tcp, udp } accept',
+        'jump outage',
         ...eachSet(
           newGenerations,
           (set, kind) => `tcp flags & (syn | ack) == syn delete @${set} { ${this.#key(kind)} }`,
@@ -79,8 +98,11 @@ export class Ruleset {
       ]),
       chain('to_service', [
         'type filter hook prerouting priority -150',
-        `meta mark 1 meta l4proto { tcp, udp } tproxy ip to 127.0.0.1:${SERVICE_PORT} accept`,
-        `meta mark 1 meta l4proto { tcp, udp } tproxy ip6 to [::1]:${SERVICE_PORT} accept`,
+        ...RELAYS.flatMap(({ mark, port }) =>
+          ['ip to 127.0.0.1', 'ip6 to [::1]'].map(
+            (to) => `meta mark ${mark} meta l4proto { tcp, udp } tproxy ${to}:${port} accept`,
+          ),
+        ),
       ]),
       '}',
     ].join('\n');
@@ -93,7 +115,7 @@ export class Ruleset {
     );
     if (wrong) throw new TargetError('usage', `rule ${JSON.stringify(wrong.key)} has an unknown action or protocol`);
     const decisions = rules.flatMap((rule) =>
-      expressionsOf(rule).map((match) => `${match} goto remember_${rule.action}`),
+      nftMatchesOf(rule).map((match) => `${match} goto remember_${rule.action}`),
     );
     const written = Buffer.from(JSON.stringify(rules)).toString('base64url');
     const pieces = written.match(new RegExp(`.{1,${COMMENT_CHARACTERS}}`, 'g')) ?? [];
@@ -102,11 +124,20 @@ export class Ruleset {
   }
 
   /** What the service cannot carry is refused, and never sent direct. */
-  carry(protocols: readonly Protocol[]): string {
-    return refill('PROXY', [
-      ...protocols.map((protocol) => `meta l4proto ${protocol} meta mark set 1 accept`),
-      'goto BLOCK',
-    ]);
+  carry(protocols: readonly Protocol[], isServiceKilled: boolean): string {
+    const relays = RELAYS.map(({ action, mark }) => {
+      const used = this.faults.has('wrongProxy') ? RELAYS[0].mark : mark;
+      const renamings =
+        used === RELAYS[0].mark
+          ? ['']
+          : IP.map(([family, ip]) => `meta nfproto ipv${family} ${ip} saddr set ${ALIASES[family]}`);
+      const carried = protocols.flatMap((protocol) =>
+        renamings.map((renaming) => `meta l4proto ${protocol} ${renaming} meta mark set ${used} accept`),
+      );
+      return refill(action, [...carried, 'goto BLOCK']);
+    });
+    const blocksAll = isServiceKilled && this.faults.has('killBlocksAll');
+    return [...relays, refill('outage', blocksAll ? ['meta skuid > 0 goto BLOCK'] : [])].join('\n');
   }
 
   flush(): string {

@@ -18,10 +18,10 @@ export function routeOf(
     const stopped = outcome === 'refused' || (outcome === 'timeout' && !capabilities.prompt_refusal.enabled);
     return stopped ? 'BLOCK' : 'UNKNOWN';
   }
+  const peers = { DIRECT: network.client, PROXY: network.proxy, PROXY2: network.secondProxy };
   const routes = records.map(({ peer, family }): Route => {
-    const direct = peer.address === network.client[family];
-    if (direct === (peer.address === network.proxy[family])) return 'UNKNOWN';
-    return direct ? 'DIRECT' : 'PROXY';
+    const fitting = Object.entries(peers).filter(([, addresses]) => addresses?.[family] === peer.address);
+    return fitting.length === 1 ? (fitting[0][0] as Action) : 'UNKNOWN';
   });
   return new Set(routes).size === 1 ? routes[0] : 'UNKNOWN';
 }

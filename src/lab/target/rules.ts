@@ -1,4 +1,7 @@
-export type Action = 'DIRECT' | 'BLOCK' | 'PROXY';
+/** PROXY2 is a second proxy, which only a target with the capability `second_proxy` is asked for. */
+export type Action = 'DIRECT' | 'BLOCK' | 'PROXY' | 'PROXY2';
+
+export const isProxied = (action: string | undefined): boolean => action === 'PROXY' || action === 'PROXY2';
 
 /** The first enabled rule that matches decides a flow, and no match means DIRECT. An empty list matches anything. */
 export interface Rule {

@@ -13,6 +13,8 @@ export interface Network {
   /** The peer that the endpoint sees for a DIRECT flow, and for a PROXY flow. */
   client: Addresses;
   proxy: Addresses;
+  /** The same for a PROXY2 flow, if there is a second proxy. */
+  secondProxy?: Addresses;
   /** The endpoint's addresses, each with its name in the resolver if it has one. */
   destinations: readonly (Addresses & { domain?: string })[];
   /** Each takes TCP, UDP and HTTP on every destination. */
@@ -68,7 +70,7 @@ export interface Target {
   health(): Promise<HealthCheck[]>;
   hashes(): Promise<BinaryHash[]>;
 
-  /** Replaces all rules. Open flows are decided afresh, unless `flush` is false, which needs `hot_update`. */
+  /** Replaces all rules. A target with `flush` decides open flows afresh, unless that is false, which needs `hot_update`. */
   setRules(rules: readonly Rule[], options?: { flush?: boolean }): Promise<void>;
   readRules(): Promise<Rule[]>;
   flush(): Promise<void>;

@@ -3,10 +3,12 @@ import type { Network } from '../target/target.js';
 
 export const FOLDER = '/run/everypath';
 export const PROXY = { address: '192.0.2.2', port: 1080 };
+export const SECOND_PROXY = { ...PROXY, port: 1081 };
 
 export const NETWORK = {
   client: { 4: '198.51.100.2', 6: '2001:db8:3::2' },
   proxy: { 4: '203.0.113.2', 6: '2001:db8:4::2' },
+  secondProxy: { 4: '203.0.113.3', 6: '2001:db8:4::3' },
   destinations: ['one', 'two', 'three'].map((name, index) => ({
     4: `198.51.100.${10 + index}`,
     6: `2001:db8:3::${10 + index}`,

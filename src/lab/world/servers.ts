@@ -8,7 +8,7 @@ import type { LabNode } from '../node.js';
 import { onSharedCore } from '../one-core.js';
 import { Daemon } from './daemon.js';
 import { withOwnPorts } from './own-ports.js';
-import { FOLDER, NETWORK, PROXY } from './plan.js';
+import { FOLDER, NETWORK, PROXY, SECOND_PROXY } from './plan.js';
 
 export const V2RAY = `${FOLDER}/bin/v2ray`;
 export const ENDPOINT: EndpointSettings = {
@@ -27,10 +27,30 @@ export function v2ray(lab: Lab, node: LabNode, routes: object, onOutput?: (text:
   return new Daemon(node, onSharedCore(withOwnPorts([V2RAY, '-config', file])), ' started', onOutput);
 }
 
+export const BACKEND_LACKS = { proxied_half_close: "the lab's SOCKS5 server ends both directions at once" };
+
+/** Both proxies, in one process. Each sends from addresses of its own, by which the endpoint tells them apart. */
 export function socksServer(lab: Lab, node: LabNode): Daemon {
-  const settings = { auth: 'noauth', udp: true, ip: PROXY.address };
-  const inbounds = [{ listen: PROXY.address, port: PROXY.port, protocol: 'socks', settings }];
-  return v2ray(lab, node, { inbounds, outbounds: [{ protocol: 'freedom' }] });
+  const proxies = [
+    { ...PROXY, egress: NETWORK.proxy },
+    { ...SECOND_PROXY, egress: NETWORK.secondProxy },
+  ];
+  const inbounds = proxies.map(({ address, port }) => {
+    const settings = { auth: 'noauth', udp: true, ip: address };
+    return { tag: String(port), listen: address, port, protocol: 'socks', settings };
+  });
+  const exits = proxies.flatMap(({ port, egress }) =>
+    ([4, 6] as const).map((family) => ({
+      inboundTag: [String(port)],
+      ip: NETWORK.destinations.map((destination) => destination[family]),
+      outboundTag: egress[family],
+    })),
+  );
+  return v2ray(lab, node, {
+    inbounds,
+    outbounds: exits.map(({ outboundTag: tag }) => ({ tag, protocol: 'freedom', sendThrough: tag })),
+    routing: { rules: exits.map((exit) => ({ type: 'field', ...exit })) },
+  });
 }
 
 export function endpointServer(node: LabNode): Daemon {

@@ -44,7 +44,7 @@ async function wire(lab: Lab): Promise<[client: LabNode, proxy: LabNode, endpoin
     ),
     lab.link({ node: client, addresses: ['192.0.2.1/24'] }, { node: proxy, addresses: [`${PROXY.address}/24`] }),
     lab.link(
-      { node: proxy, addresses: both(NETWORK.proxy), gateways: Object.values(gateway) },
+      { node: proxy, addresses: [NETWORK.proxy, NETWORK.secondProxy].flatMap(both), gateways: Object.values(gateway) },
       { node: endpoint, addresses: both(gateway) },
     ),
     // With no TIME_WAIT, a local port can go to the same destination again at once.

@@ -3,10 +3,18 @@ import { join, sep } from 'node:path';
 import { messageOf, UserError } from '../../support/errors.js';
 import { stepsOf } from './client-steps.js';
 import { expandEntry } from './compact.js';
-import { describePlace, mistakeAt, type Place, validated, within } from './document.js';
+import { describePlace, type Mistakes, mistakeAt, type Place, validated, within } from './document.js';
 import { type Fields, refuseIdleField, type Use } from './effects.js';
 import { expandCases, fieldsOf } from './expansion.js';
-import { type Catalog, catalogSchema, type Definition, fullSchema, type Overrides, type Scenario } from './scenario.js';
+import {
+  type Catalog,
+  catalogSchema,
+  type Definition,
+  entrySchema,
+  fullSchema,
+  type Overrides,
+  type Scenario,
+} from './scenario.js';
 
 const MAX_SCENARIOS = 100_000;
 
@@ -22,7 +30,7 @@ const effectOf = (definition: Definition): unknown => [
 function refuseConflicts(scenario: Scenario): void {
   const { client = {}, timeout_ms, at } = scenario;
   const { mode, protocol = 'TCP', close_mode = 'graceful' } = client;
-  if (close_mode !== 'graceful' && close_mode !== 'abortive') {
+  if (close_mode === 'server-close' || close_mode === 'reset') {
     throw mistakeAt(at('client', 'close_mode'), `the client cannot close by ${close_mode}; mark it DECLARATIVE_ONLY`);
   }
   if (mode === 'curl' && protocol !== 'TCP') throw mistakeAt(at('client', 'protocol'), 'curl sends only TCP');
@@ -67,7 +75,13 @@ function settle(definition: Definition, place: Place, written: object, group = '
   return scenario;
 }
 
-function settleFull(definition: Definition, place: Place, written: object, group?: string): Scenario {
+function settleFull(
+  definition: Definition,
+  place: Place,
+  written: object,
+  mistakes: Mistakes,
+  group?: string,
+): Scenario {
   const scenario = settle(definition, place, written, group);
   const { client = {}, profile_expectation } = definition;
   const use: Use = {
@@ -76,11 +90,19 @@ function settleFull(definition: Definition, place: Place, written: object, group
       effectOf({ ...definition, client: fields, profile_expectation: fields.profile_expectation } as Definition),
   };
   if (isExecutable(scenario))
-    for (const name of Object.keys(client)) refuseIdleField(name, within(place, 'client', name), [use]);
+    for (const name of Object.keys(client))
+      mistakes.attempt(() => refuseIdleField(name, within(place, 'client', name), [use]));
   return scenario;
 }
 
-function scenariosOfCatalog(catalog: Catalog, top: Place): Scenario[] {
+function scenariosOfCatalog(document: Record<string, unknown>, top: Place, mistakes: Mistakes): Scenario[] {
+  const before = mistakes.count;
+  // Each entry is read apart, so that a mistake in one hides none in another.
+  const written = Array.isArray(document.scenarios) ? document.scenarios : undefined;
+  const entries = (written ?? []).map((entry, index) =>
+    mistakes.attempt(() => validated(entrySchema, entry, within(top, 'scenarios', index))),
+  );
+  const catalog: Catalog = validated(catalogSchema, written ? { ...document, scenarios: [] } : document, top);
   const { defaults, catalog_id } = catalog;
   const executables: { entry: Overrides; use: Use }[] = [];
   /** The scenarios of entries that were written in one place. */
@@ -96,31 +118,38 @@ function scenariosOfCatalog(catalog: Catalog, top: Place): Scenario[] {
       if (isExecutable(scenario)) uses.push(use);
       return scenario;
     });
-    for (const [name, at] of written) refuseIdleField(name, at, uses);
+    for (const [name, at] of written) mistakes.attempt(() => refuseIdleField(name, at, uses));
     return scenarios;
   };
-  const listed = catalog.scenarios.flatMap((entry, index) => {
-    const place = within(top, 'scenarios', index);
+  const scenariosOf = (entry: Catalog['scenarios'][number], place: Place): Scenario[] => {
     if ('schema_version' in entry) {
       const missed = Object.keys(defaults).find((name) => !(name in entry || name in (entry.client ?? {})));
       if (missed) throw mistakeAt(place, `is a full scenario, on which defaults.${missed} would have no effect`);
-      return settleFull(entry, place, entry, catalog_id);
+      return [settleFull(entry, place, entry, mistakes, catalog_id)];
     }
     const written = Object.keys(entry).map((name): [string, Place] => [name, within(place, name)]);
     return compact([['id' in entry ? entry.id : entry.scenario_id, entry]], place, written);
-  });
+  };
+  const listed = entries.map(
+    (entry, index) => entry && mistakes.attempt(() => scenariosOf(entry, within(top, 'scenarios', index))),
+  );
   const generated = (['exhaustive', 'pairwise'] as const).flatMap((kind) =>
-    [catalog[kind] ?? []].flat().flatMap((expansion, index) => {
+    [catalog[kind] ?? []].flat().map((expansion, index) => {
       const place = Array.isArray(catalog[kind]) ? within(top, kind, index) : within(top, kind);
-      return compact(expandCases(kind, expansion, place), within(place, 'base'), fieldsOf(expansion, place));
+      return mistakes.attempt(() =>
+        compact(expandCases(kind, expansion, place), within(place, 'base'), fieldsOf(expansion, place)),
+      );
     }),
   );
+  const scenarios = [...listed, ...generated].flatMap((each) => each ?? []);
+  // A default may be meant for an entry that could not be read.
+  if (mistakes.count > before) return scenarios;
   for (const name of Object.keys(defaults)) {
     const heirs = executables.filter(({ entry }) => !(name in entry)).map(({ use }) => use);
-    refuseIdleField(name, within(top, 'defaults', name), heirs);
+    mistakes.attempt(() => refuseIdleField(name, within(top, 'defaults', name), heirs));
   }
-  if (listed.length + generated.length === 0) throw mistakeAt(top, 'needs scenarios, exhaustive or pairwise');
-  return [...listed, ...generated];
+  if (scenarios.length === 0) throw mistakeAt(top, 'needs scenarios, exhaustive or pairwise');
+  return scenarios;
 }
 
 function scenarioFiles(folder: string): string[] {
@@ -135,24 +164,32 @@ function scenarioFiles(folder: string): string[] {
   }
 }
 
-/** Every scenario under a folder, in the order of its files' paths. */
-export function loadScenarios(folder: string, read: (file: string) => object): Scenario[] {
+/** Every scenario under a folder that can be read, in the order of its files' paths. */
+export function loadScenarios(
+  folder: string,
+  read: (file: string) => Record<string, unknown>,
+  mistakes: Mistakes,
+): Scenario[] {
   const byId = new Map<string, Scenario>();
-  for (const name of scenarioFiles(folder)) {
-    const top = { file: join(folder, name), path: [] };
+  const scenariosIn = (top: Place): Scenario[] => {
     const document = read(top.file);
-    const isCatalog = 'catalog_id' in document || (/\.catalog\.json$/i.test(name) && !('scenario_id' in document));
-    const scenarios = isCatalog
-      ? scenariosOfCatalog(validated(catalogSchema, document, top), top)
-      : [settleFull(validated(fullSchema, document, top), top, document)];
-    for (const scenario of scenarios) {
-      const { scenario_id, at } = scenario;
-      const earlier = byId.get(scenario_id.toLowerCase());
-      if (earlier) throw mistakeAt(at(), `the id "${scenario_id}" is already used by ${describePlace(earlier.at())}`);
-      byId.set(scenario_id.toLowerCase(), scenario);
-    }
+    const isCatalog = 'catalog_id' in document || (/\.catalog\.json$/i.test(top.file) && !('scenario_id' in document));
+    return isCatalog
+      ? scenariosOfCatalog(document, top, mistakes)
+      : [settleFull(validated(fullSchema, document, top), top, document, mistakes)];
+  };
+  const add = (scenario: Scenario): void => {
+    const { scenario_id, at } = scenario;
+    const earlier = byId.get(scenario_id.toLowerCase());
+    if (earlier) throw mistakeAt(at(), `the id "${scenario_id}" is already used by ${describePlace(earlier.at())}`);
+    byId.set(scenario_id.toLowerCase(), scenario);
+  };
+  const names = scenarioFiles(folder);
+  if (names.length === 0) throw new UserError(`the folder ${folder} holds no scenarios`);
+  for (const name of names) {
+    const top = { file: join(folder, name), path: [] };
+    for (const scenario of mistakes.attempt(() => scenariosIn(top)) ?? []) mistakes.attempt(() => add(scenario));
     if (byId.size > MAX_SCENARIOS) throw mistakeAt(top, `takes the catalog past ${MAX_SCENARIOS} scenarios`);
   }
-  if (byId.size === 0) throw new UserError(`the folder ${folder} holds no scenarios`);
   return [...byId.values()];
 }

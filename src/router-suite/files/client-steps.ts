@@ -1,5 +1,4 @@
 // The steps that a scenario's `client` stands for.
-import { protocolsOf } from './compact.js';
 import type { Action } from './fields.js';
 import { DOMAIN, endpointAddress, PORT_A, PORT_B } from './names.js';
 import type { Client, Scenario } from './scenario.js';
@@ -23,7 +22,14 @@ const expecting = (route: Action = 'DIRECT', outcome?: string): Step['expect'] =
   ...(outcome && { echo: outcome === 'echo' }),
 });
 
-const pause = (ms = 0): Step[] => (ms > 0 ? [{ do: { op: 'wait', ms } }] : []);
+export const pause = (ms = 0): Step[] => (ms > 0 ? [{ do: { op: 'wait', ms } }] : []);
+
+/** The protocols of a client's first and second flow. */
+export function protocolsOf({ mode, protocol, first_protocol, second_protocol }: Client): ('TCP' | 'UDP')[] {
+  const first = first_protocol ?? (protocol === 'UDP' ? 'UDP' : 'TCP');
+  const other = first === 'TCP' ? 'UDP' : 'TCP';
+  return [first, second_protocol ?? (mode === 'issue209' ? other : first)];
+}
 
 function open(client: Client, socket: string, protocol: Open['protocol'], changes: Partial<Open> = {}): Step {
   const { family, application, local_port } = client;
@@ -80,6 +86,17 @@ function single(client: Client): Step[] {
   ];
 }
 
+/** The last payload of each TCP socket also ends its sending half. */
+function halfClosing(steps: Step[]): Step[] {
+  const streams = steps.flatMap(({ do: each }) => (each.op === 'open' && each.protocol === 'TCP' ? [each.socket] : []));
+  const socketsOf = ({ do: each }: Step): string[] => (each.op === 'send' ? [each.socket].flat() : []);
+  return steps.map((step, index) => {
+    const later = steps.slice(index + 1).flatMap(socketsOf);
+    const isLast = socketsOf(step).every((socket) => streams.includes(socket) && !later.includes(socket));
+    return step.do.op === 'send' && isLast ? { ...step, do: { ...step.do, half_close: true } } : step;
+  });
+}
+
 /** Two flows from one local port: one after the other (#206), or one of each protocol at once (#209). */
 function pair(client: Client): Step[] {
   const protocols = protocolsOf(client);
@@ -119,5 +136,6 @@ export function stepsOf({ steps, client = {} }: Pick<Scenario, 'steps' | 'client
       expect: { ...expect, ...(isAnswered && { answer: endpointAddress(family) }) },
     }));
   }
-  return mode === 'issue206' || mode === 'issue209' ? pair(client) : single(client);
+  const plain = mode === 'issue206' || mode === 'issue209' ? pair(client) : single(client);
+  return client.close_mode === 'half-close' ? halfClosing(plain) : plain;
 }

@@ -4,10 +4,12 @@ import { readText } from '../../support/decode.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { didYouMean } from '../../support/spelling.js';
 import { isObject } from '../../support/validate.js';
+import { printable } from '../../trace/text.js';
 
 const MAX_MIB = 8;
 const MAX_NESTING = 64;
 const LONGEST_QUOTE = 60;
+const MISTAKES_SHOWN = 200;
 
 export interface Place {
   file: string;
@@ -20,7 +22,38 @@ export function describePlace({ file, path }: Place): string {
   return `${file}: $${path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('')}`;
 }
 
-export const mistakeAt = (place: Place, cause: string): UserError => new UserError(`${describePlace(place)}: ${cause}`);
+export const mistakeAt = (place: Place, cause: string): UserError =>
+  new UserError(printable(`${describePlace(place)}: ${cause}`));
+
+/** Gathers the mistakes of parts that do not depend on each other, so that one run reports them all. */
+export class Mistakes {
+  private readonly lines = new Set<string>();
+
+  get count(): number {
+    return this.lines.size;
+  }
+
+  note(place: Place, cause: string): void {
+    this.lines.add(mistakeAt(place, cause).message);
+  }
+
+  /** Undefined when the work met a mistake. */
+  attempt<Result>(work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      for (const line of error.message.split('\n')) this.lines.add(line);
+      return undefined;
+    }
+  }
+
+  throwIfAny(): void {
+    if (this.count === 0) return;
+    const more = this.count > MISTAKES_SHOWN ? [`and ${this.count - MISTAKES_SHOWN} more`] : [];
+    throw new UserError([...[...this.lines].slice(0, MISTAKES_SHOWN), ...more].join('\n'));
+  }
+}
 
 export function quoted(value: unknown): string {
   const text = JSON.stringify(value);
@@ -79,28 +112,36 @@ const weightOf = (issues: Issue[]): number =>
     return sum + (issue.code === 'invalid_type' && issue.path.length === 0 ? 1000 : 1);
   }, 0);
 
-function mistakeAmong(issues: Issue[], outer: Place): UserError {
+function causesOf(issues: Issue[], outer: Place): [Place, string][] {
   // A misspelt field is also a missing one, and the spelling is the cause.
-  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
-  const place = within(outer, ...issue.path);
-  if (issue.code === 'invalid_union' && issue.errors.length > 0) {
-    return mistakeAmong(issue.errors.toSorted((a, b) => weightOf(a) - weightOf(b))[0], place);
-  }
-  if (issue.code === 'unrecognized_keys') return mistakeAt(within(place, issue.keys[0]), issue.message);
-  if (issue.input === undefined) return mistakeAt(place, 'is missing');
-  const cause = issue.message.replace(/^Invalid (input: |option: |discriminator value\. )/, '');
-  const isQuotable = typeof issue.input !== 'object' && issue.code !== 'invalid_type';
-  return mistakeAt(place, isQuotable ? `${cause}, not ${quoted(issue.input)}` : cause);
+  const misspelt = new Set(issues.flatMap(({ code, path }) => (code === 'unrecognized_keys' ? [path.join()] : [])));
+  return issues.flatMap((issue): [Place, string][] => {
+    const place = within(outer, ...issue.path);
+    if (issue.code === 'invalid_union' && issue.errors.length > 0)
+      return causesOf(issue.errors.toSorted((a, b) => weightOf(a) - weightOf(b))[0], place);
+    if (issue.code === 'unrecognized_keys') {
+      const known = issue.message.split(' ');
+      return issue.keys.map((key) => [within(place, key), `is not a known field${didYouMean(key, known)}`]);
+    }
+    if (issue.input === undefined) return misspelt.has(issue.path.slice(0, -1).join()) ? [] : [[place, 'is missing']];
+    const cause = issue.message.replace(/^Invalid (input: |option: |discriminator value\. )/, '');
+    const isQuotable = typeof issue.input !== 'object' && issue.code !== 'invalid_type';
+    return [[place, isQuotable ? `${cause}, not ${quoted(issue.input)}` : cause]];
+  });
 }
 
 export function validated<Schema extends z.ZodType>(schema: Schema, value: unknown, place: Place): z.output<Schema> {
   const { data, error } = schema.safeParse(value, {
     reportInput: true,
-    error: (issue) => {
-      if (issue.code !== 'unrecognized_keys') return undefined;
-      return `is not a known field${didYouMean(issue.keys[0], Object.keys((issue.inst as z.ZodObject).shape))}`;
-    },
+    // The message is the only way to carry the known fields out.
+    error: ({ code, inst }) =>
+      code === 'unrecognized_keys' ? Object.keys((inst as z.ZodObject).shape).join(' ') : undefined,
   });
-  if (error) throw mistakeAmong(error.issues, place);
+  if (error)
+    throw new UserError(
+      causesOf(error.issues, place)
+        .map(([at, cause]) => mistakeAt(at, cause).message)
+        .join('\n'),
+    );
   return data;
 }

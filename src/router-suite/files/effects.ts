@@ -35,10 +35,27 @@ const DEFAULTS: Fields = {
   selector: 'basename',
   target_kind: 'ip',
   rule_enabled: true,
+  proxy_config_id: 1,
+  first_proxy_config_id: 1,
+  second_proxy_config_id: 1,
+  stream_count: 1,
+  stream_interval_ms: 0,
+  parallel_count: 1,
+  process_count: 1,
+  reconnect_count: 1,
+  reconnect_wait_ms: 0,
+  behavior_delay_ms: 0,
 };
 const OTHERS: Fields = { DIRECT: 'BLOCK', TCP: 'UDP', UDP: 'TCP', echo: 'no-echo', 'no-echo': 'echo' };
 /** These also give tags, which is enough where the rules or steps bear them out. */
 const TAGGING = ['protocol', 'family', 'action', 'socket_mode'];
+
+/** TestLab has a client of two flows describe a single flow as well. That is harmless where one of the two bears it out. */
+function restatesOneFlow(name: string, fields: Fields): boolean {
+  const own = name === 'expected_outcome' ? 'expect' : name;
+  const isPair = fields.mode === 'issue206' || fields.mode === 'issue209';
+  return isPair && [fields[`first_${own}`], fields[`second_${own}`]].includes(fields[name]);
+}
 
 function otherThan(name: string, value: unknown): unknown {
   if (name === 'transition')
@@ -50,6 +67,7 @@ function otherThan(name: string, value: unknown): unknown {
 function matters(name: string, { fields, effectOf }: Use): boolean {
   const value = fields[name];
   if (['', String(DEFAULTS[name])].includes(String(value)) || (name === 'mode' && value === 'base')) return true;
+  if (restatesOneFlow(name, fields)) return true;
   const effect = JSON.stringify(effectOf(fields));
   if (TAGGING.includes(name) && effect.includes(`"${name}":${JSON.stringify(value)}`)) return true;
   return effect !== JSON.stringify(effectOf({ ...fields, [name]: otherThan(name, value) }));

@@ -65,6 +65,17 @@ export function fieldsOf({ base, dimensions }: Expansion, place: Place): [name: 
     .map((name) => [name, within(place, name in dimensions ? 'dimensions' : 'base', name)]);
 }
 
+function executionOf({ execution }: Expansion, fields: Case): Overrides {
+  if (!execution) return {};
+  const { supported_values, gated_status, unsupported_reason, mock_fixture_id } = execution;
+  const isSupported = Object.entries(supported_values).every(([name, values]) =>
+    values.map(textOf).includes(textOf(fields[name])),
+  );
+  return isSupported
+    ? { implementation_status: 'EXECUTABLE', implementation_reason: '', mock_fixture_id }
+    : { implementation_status: gated_status, implementation_reason: unsupported_reason };
+}
+
 export function expandCases(
   kind: 'exhaustive' | 'pairwise',
   expansion: Expansion,
@@ -89,9 +100,14 @@ export function expandCases(
     const suffix = isPairwise
       ? [String(index + 1).padStart(3, '0')]
       : chosen.map(([name, value]) => (name === 'family' ? `ipv${value}` : slugOf(value)));
+    const entry = { ...(base as Case), ...fields };
     return [
       validated(identifier, [expansion.id_prefix, ...suffix].join('-'), within(place, 'id_prefix')),
-      validated(overridesSchema, { ...(base as Case), ...fields }, within(place, 'base')),
+      validated(
+        overridesSchema,
+        { ...entry, ...executionOf(expansion, { ...entry, ...Object.fromEntries(chosen) }) },
+        within(place, 'base'),
+      ),
     ];
   });
 }

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 
 export const SCHEMA_VERSION = 1;
+export const LEAST_PAYLOAD_SIZE = 16;
 export const MAX_WAIT_MS = 3_600_000;
 
 /** One of these words, in any letter case. */
@@ -27,7 +28,7 @@ export const repeats = z.int().min(1).max(1000);
 export const template = z.string().max(1000);
 export const numberTemplate = z.union([z.int().min(0).max(65_535), template]);
 
-export const action = word('DIRECT', 'BLOCK', 'PROXY');
+export const action = word('DIRECT', 'BLOCK', 'PROXY', 'PROXY2');
 export const transport = word('TCP', 'UDP');
 export const ruleProtocol = word('TCP', 'UDP', 'BOTH');
 export const family = z.literal([4, 6]);

@@ -1,7 +1,7 @@
 // A suite's `selection` and the known defects, held against the catalog.
 import { didYouMean, misspelt } from '../../support/spelling.js';
 import type { KnownDefect, Suite } from './config.js';
-import { mistakeAt, type Place, within } from './document.js';
+import { type Mistakes, type Place, within } from './document.js';
 import type { Scenario } from './scenario.js';
 
 export function whyLeftOut({ scenario_id, tags }: Scenario, { selection }: Suite): string | undefined {
@@ -19,39 +19,44 @@ const idsOf = (scenarios: readonly Scenario[]) =>
   new Set(scenarios.map(({ scenario_id }) => scenario_id.toLowerCase()));
 const tagsOf = (scenarios: readonly Scenario[]) => new Set(scenarios.flatMap(({ tags }) => tags));
 
-function requireKnown(names: readonly string[], place: Place, noun: string, known: ReadonlySet<string>): void {
-  for (const [index, name] of names.entries()) {
-    if (!known.has(name))
-      throw mistakeAt(within(place, index), `no scenario has the ${noun} "${name}"${didYouMean(name, known)}`);
-  }
-}
-
-/** A rule about a tag may stand ready for scenarios to come, so only one that looks misspelt is refused. */
-function refuseMisspeltTags(names: readonly string[], place: Place, known: ReadonlySet<string>): void {
-  const awaited = names.filter((name) => !misspelt(name, known));
-  requireKnown(names, place, 'tag', new Set([...known, ...awaited]));
+function checkerOf(scenarios: readonly Scenario[], mistakes: Mistakes) {
+  const known = { id: idsOf(scenarios), tag: tagsOf(scenarios) };
+  /** A rule about a tag may stand ready for scenarios to come. With `mayAwait`, only a misspelt one is refused. */
+  return (names: readonly string[], place: Place, noun: 'id' | 'tag', mayAwait = false): void => {
+    for (const [index, name] of names.entries()) {
+      if (known[noun].has(name) || (mayAwait && !misspelt(name, known[noun]))) continue;
+      mistakes.note(within(place, index), `no scenario has the ${noun} "${name}"${didYouMean(name, known[noun])}`);
+    }
+  };
 }
 
 /** A slip here would run a scenario that is known to do harm. */
-export function checkDefects(defects: readonly KnownDefect[], scenarios: readonly Scenario[], file: string): void {
-  const [ids, tags] = [idsOf(scenarios), tagsOf(scenarios)];
+export function checkDefects(
+  defects: readonly KnownDefect[],
+  scenarios: readonly Scenario[],
+  file: string,
+  mistakes: Mistakes,
+): void {
+  const requireKnown = checkerOf(scenarios, mistakes);
   for (const [index, { matching }] of defects.entries()) {
     const place: Place = { file, path: ['items', index, 'matching'] };
-    requireKnown(matching.scenario_ids, within(place, 'scenario_ids'), 'id', ids);
-    refuseMisspeltTags(matching.tags, within(place, 'tags'), tags);
+    requireKnown(matching.scenario_ids, within(place, 'scenario_ids'), 'id');
+    requireKnown(matching.tags, within(place, 'tags'), 'tag', true);
   }
 }
 
 /** A slip here would leave scenarios out, and the run would pass without them, or run what was to be left out. */
-export function checkSelection(suite: Suite, scenarios: readonly Scenario[], file: string): void {
+export function checkSelection(suite: Suite, scenarios: readonly Scenario[], file: string, mistakes: Mistakes): void {
   const place: Place = { file, path: ['selection'] };
   const { selection } = suite;
+  const requireKnown = checkerOf(scenarios, mistakes);
+  const before = mistakes.count;
   for (const field of ['include_scenario_ids', 'exclude_scenario_ids'] as const)
-    requireKnown(selection[field], within(place, field), 'id', idsOf(scenarios));
-  requireKnown(selection.include_tags, within(place, 'include_tags'), 'tag', tagsOf(scenarios));
-  refuseMisspeltTags(selection.exclude_tags, within(place, 'exclude_tags'), tagsOf(scenarios));
-  if (scenarios.every((scenario) => whyLeftOut(scenario, suite))) {
-    const hint = suite.selection.include_tags.length > 1 ? '; a scenario needs all of include_tags' : '';
-    throw mistakeAt(place, `leaves out every scenario${hint}`);
+    requireKnown(selection[field], within(place, field), 'id');
+  requireKnown(selection.include_tags, within(place, 'include_tags'), 'tag');
+  requireKnown(selection.exclude_tags, within(place, 'exclude_tags'), 'tag', true);
+  if (mistakes.count === before && scenarios.every((scenario) => whyLeftOut(scenario, suite))) {
+    const hint = selection.include_tags.length > 1 ? '; a scenario needs all of include_tags' : '';
+    mistakes.note(place, `leaves out every scenario${hint}`);
   }
 }

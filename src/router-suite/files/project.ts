@@ -16,7 +16,7 @@ import {
   type Suite,
   suiteSchema,
 } from './config.js';
-import { mistakeAt, readDocument, validated } from './document.js';
+import { type Mistakes, readDocument, validated } from './document.js';
 import { SCHEMA_VERSION } from './fields.js';
 import { checkDefects, checkSelection } from './filter.js';
 import type { Scenario } from './scenario.js';
@@ -52,40 +52,49 @@ export function loadEnv(sources: Sources): Variables {
   return sources.envFile !== undefined || existsSync(file) ? readEnvFile(file) : {};
 }
 
-export function loadProject(sources: Sources): Project {
+/** A profile describes a network, whatever the catalog needs of it. A misspelt name would leave the capability on. */
+function checkProfile({ profile, scenarios }: Project, file: string, mistakes: Mistakes): void {
+  const known = new Set([...CAPABILITY_NAMES, ...scenarios.flatMap(({ requires }) => requires)]);
+  for (const [name, { enabled }] of Object.entries(profile?.capabilities ?? {})) {
+    if (enabled || known.has(name) || !misspelt(name, known)) continue;
+    const cause = `turns off what no target has and no scenario requires${didYouMean(name, known)}`;
+    mistakes.note({ file, path: ['capabilities', name] }, cause);
+  }
+}
+
+/** What could be read. It is whole only if there were no mistakes. */
+export function loadProject(sources: Sources, mistakes: Mistakes): Project {
   const root = rootOf(sources);
+  const inConfig = (name: string): string => join(root, 'config', name);
   const hash = createHash('sha256');
-  const read = (file: string): object => {
+  const read = (file: string): Record<string, unknown> => {
     const document = readDocument(file);
     hash.update(JSON.stringify(document));
     return document;
   };
-  const load = <Schema extends z.ZodType>(schema: Schema, file: string): z.output<Schema> =>
-    validated(schema, read(file), { file, path: [] });
-  const optional = <Schema extends z.ZodType>(schema: Schema, name: string): z.output<Schema> | undefined => {
-    const file = join(root, 'config', name);
-    return existsSync(file) ? load(schema, file) : undefined;
-  };
+  const load = <Schema extends z.ZodType>(schema: Schema, file: string): z.output<Schema> | undefined =>
+    mistakes.attempt(() => validated(schema, read(file), { file, path: [] }));
+  const optional = <Schema extends z.ZodType>(schema: Schema, name: string): z.output<Schema> | undefined =>
+    existsSync(inConfig(name)) ? load(schema, inConfig(name)) : undefined;
 
   const suite =
     (sources.suiteFile === undefined ? optional(suiteSchema, 'suites.json') : load(suiteSchema, sources.suiteFile)) ??
     suiteSchema.parse({ schema_version: SCHEMA_VERSION, suite_id: 'everything' });
   const profile = optional(capabilitiesSchema, 'capabilities.json');
   const defects = optional(knownDefectsSchema, 'known-defects.json')?.items ?? [];
-  const scenarios = loadScenarios(join(root, 'scenarios'), read);
+  const isConfigWhole = mistakes.count === 0;
+  const scenarios = mistakes.attempt(() => loadScenarios(join(root, 'scenarios'), read, mistakes)) ?? [];
+  const project = { suite, profile, defects, scenarios, sha256: hash.digest('hex') };
+  // A name may be that of something which could not be read.
+  const isWhole = mistakes.count === 0;
   const ids = defects.map(({ id }) => id.toLowerCase());
-  for (const { known_defect_id: id, at } of scenarios) {
+  for (const { known_defect_id: id, at } of isConfigWhole ? scenarios : []) {
     if (!id || ids.includes(id.toLowerCase())) continue;
-    throw mistakeAt(at('known_defect_id'), `there is no known defect "${id}"${didYouMean(id, ids)}`);
+    mistakes.note(at('known_defect_id'), `there is no known defect "${id}"${didYouMean(id, ids)}`);
   }
-  checkDefects(defects, scenarios, join(root, 'config', 'known-defects.json'));
-  // A profile describes a network, whatever the catalog needs of it. A misspelt name would leave the capability on.
-  const known = new Set([...CAPABILITY_NAMES, ...scenarios.flatMap(({ requires }) => requires)]);
-  for (const [name, { enabled }] of Object.entries(profile?.capabilities ?? {})) {
-    if (enabled || known.has(name) || !misspelt(name, known)) continue;
-    const place = { file: join(root, 'config', 'capabilities.json'), path: ['capabilities', name] };
-    throw mistakeAt(place, `turns off what no target has and no scenario requires${didYouMean(name, known)}`);
-  }
-  checkSelection(suite, scenarios, sources.suiteFile ?? join(root, 'config', 'suites.json'));
-  return { suite, profile, defects, scenarios, sha256: hash.digest('hex') };
+  if (!isWhole) return project;
+  checkDefects(defects, scenarios, inConfig('known-defects.json'), mistakes);
+  checkProfile(project, inConfig('capabilities.json'), mistakes);
+  checkSelection(suite, scenarios, sources.suiteFile ?? inConfig('suites.json'), mistakes);
+  return project;
 }

@@ -51,6 +51,9 @@ export const trafficSchema = z
     first_expected_action: action,
     second_expected_action: action,
     tcp_peer_policy: peerPolicy,
+    second_remote_port: numberTemplate,
+    bind_retry_count: z.int().min(0),
+    bind_retry_delay_ms: z.int().min(0),
   })
   .partial();
 
@@ -61,14 +64,11 @@ const clientSchema = trafficSchema
     first_remote_ip: template,
     first_remote_port: numberTemplate,
     second_remote_ip: template,
-    second_remote_port: numberTemplate,
     first_expect: outcome,
     second_expect: outcome,
     first_tcp_peer_policy: peerPolicy,
     second_tcp_peer_policy: peerPolicy,
     inter_flow_wait_ms: z.int().min(0).max(60_000),
-    bind_retry_count: z.int().min(0),
-    bind_retry_delay_ms: z.int().min(0),
     timeout_ms: milliseconds,
   })
   .partial();
@@ -78,7 +78,13 @@ const commonSchema = z
     title: prose,
     description: prose,
     enabled: z.boolean(),
-    implementation_status: word('EXECUTABLE', 'DECLARATIVE_ONLY', 'UNSUPPORTED_PRODUCT_SCOPE'),
+    implementation_status: word(
+      'EXECUTABLE',
+      'DECLARATIVE_ONLY',
+      'UNSUPPORTED_PRODUCT_SCOPE',
+      'CAPABILITY_GATED',
+      'SYSTEM_CHECK',
+    ),
     implementation_reason: prose,
     unsupported_status: word('', 'UNSUPPORTED_PRODUCT_SCOPE'),
     profile_expectation: word('valid', 'invalid-missing-proxy-config'),
@@ -114,14 +120,49 @@ const ruleFields = {
   host_expression: template,
   port_expression: numberTemplate,
   rule_enabled: z.boolean(),
+  rule_action: action,
+  fallback_action: action,
+  overlap_action: action,
+  watch_enable_action: action,
+};
+
+const proxyId = z.literal([1, 2]);
+const pause = z.int().min(0).max(60_000);
+
+/** TestLab's words for rules and traffic, which testlab.ts puts into ours. */
+const testLabFields = {
+  proxy_config_id: proxyId,
+  first_proxy_config_id: proxyId,
+  second_proxy_config_id: proxyId,
+  stream_count: sendCount,
+  stream_interval_ms: pause,
+  parallel_count: trafficSchema.shape.concurrency.unwrap(),
+  process_count: z.int().min(1),
+  reconnect_count: z.int().min(1).max(100),
+  reconnect_wait_ms: pause,
+  behavior_delay_ms: pause,
+};
+
+/** These say what TestLab's own programs must do and see, and so whether ours can stand in for them. */
+const testLabDemands = {
+  executor_kind: word('native-client', 'protocol-worker'),
+  protocol_worker: z.record(z.string(), z.unknown()),
+  endpoint_behavior: label.toLowerCase(),
+  expected_vps_received: z.int().min(0),
+  expected_vps_echoed: z.int().min(0),
+  expected_response_count: z.int().min(0),
+  expected_min_timing_ms: pause,
+  additional_proxy_config_id: proxyId,
+  require_internal_route: z.boolean(),
+  require_proxy_config_evidence: z.boolean(),
 };
 
 export const overridesSchema = commonSchema
-  .extend({ ...trafficSchema.shape, ...ruleFields, mock_status: mockStatus })
+  .extend({ ...trafficSchema.shape, ...ruleFields, ...testLabFields, ...testLabDemands, mock_status: mockStatus })
   .partial();
 
 /** The fields from which rules and steps are derived. */
-export const DESCRIBING_FIELDS = Object.keys({ ...clientSchema.shape, ...ruleFields }).filter(
+export const DESCRIBING_FIELDS = Object.keys({ ...clientSchema.shape, ...ruleFields, ...testLabFields }).filter(
   (name) => name !== 'timeout_ms' && name !== 'local_ip',
 );
 
@@ -135,23 +176,31 @@ const expansionSchema = z.strictObject({
       .min(1)
       .max(32),
   ),
+  execution: z
+    .strictObject({
+      supported_values: z.record(z.string(), z.array(z.union([z.string(), z.number(), z.boolean()]))),
+      gated_status: word('DECLARATIVE_ONLY', 'CAPABILITY_GATED').default('DECLARATIVE_ONLY'),
+      unsupported_reason: prose,
+      mock_fixture_id: prose.optional(),
+      require_internal_route: z.boolean().optional(),
+    })
+    .optional()
+    .describe('Only the cases with these values are executable.'),
 });
 const expansions = z.union([expansionSchema, z.array(expansionSchema)]).optional();
+
+export const entrySchema = z.union([
+  overridesSchema.extend({ id: identifier }),
+  fullSchema,
+  overridesSchema.extend({ scenario_id: identifier }),
+]);
 
 export const catalogSchema = z.strictObject({
   schema_version: version,
   catalog_id: label,
   description: prose.optional(),
   defaults: overridesSchema.default({}),
-  scenarios: z
-    .array(
-      z.union([
-        overridesSchema.extend({ id: identifier }),
-        fullSchema,
-        overridesSchema.extend({ scenario_id: identifier }),
-      ]),
-    )
-    .default([]),
+  scenarios: z.array(entrySchema).default([]),
   exhaustive: expansions,
   pairwise: expansions,
 });

@@ -48,6 +48,7 @@ const operationSchema = z.discriminatedUnion('op', [
     payload_size: payloadSize.optional(),
     count: sendCount.optional(),
     delay_ms: z.int().min(0).max(60_000).optional(),
+    half_close: z.boolean().optional(),
     ...remote,
   }),
   op('receive', { socket: label, reply_to: label.optional(), unsolicited: z.boolean().optional() }),

@@ -1,6 +1,6 @@
 // A router on paper. It decides by the rules alone, and never sees what a scenario expects.
 import type { Protocol } from '../../lab/client/types.js';
-import type { Action, Rule } from '../../lab/target/rules.js';
+import { type Action, isProxied, type Rule } from '../../lab/target/rules.js';
 import type { Network, Part } from '../../lab/target/target.js';
 import { fits } from '../../lab/target/wildcards.js';
 import type { Endpoint } from '../../lab/udp.js';
@@ -12,6 +12,8 @@ export interface Origin {
   protocol: Protocol;
   localPort: number;
 }
+
+type Sender = Omit<Origin, 'localPort'>;
 
 export const flowKey = ({ protocol, localPort }: Omit<Origin, 'application'>, to: Endpoint): string =>
   `${protocol} ${localPort} ${showEndpoint(to)}`;
@@ -26,13 +28,16 @@ export class MockRouter {
   routeOf(origin: Origin, to: Endpoint): Action {
     if (this.stopped.has('driver')) return 'DIRECT';
     const key = flowKey(origin, to);
-    const verdict =
-      this.verdicts.get(key) ?? this.rules.find((rule) => this.matches(rule, origin, to))?.action ?? 'DIRECT';
+    const verdict = this.verdicts.get(key) ?? this.matching(origin, to)[0]?.action ?? 'DIRECT';
     this.verdicts.set(key, verdict);
-    return verdict === 'PROXY' && this.stopped.size > 0 ? 'BLOCK' : verdict;
+    return isProxied(verdict) && this.stopped.size > 0 ? 'BLOCK' : verdict;
   }
 
-  private matches(rule: Rule, { application, protocol }: Origin, { address, port }: Endpoint): boolean {
+  matching(sender: Sender, to: Endpoint): Rule[] {
+    return this.rules.filter((rule) => this.matches(rule, sender, to));
+  }
+
+  private matches(rule: Rule, { application, protocol }: Sender, { address, port }: Endpoint): boolean {
     const anyOf = (patterns: string[], test: (pattern: string) => unknown): boolean =>
       patterns.length === 0 || patterns.some(test);
     const { domain = '' } = this.destinations.find((each) => each[4] === address || each[6] === address) ?? {};

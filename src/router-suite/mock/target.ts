@@ -27,7 +27,7 @@ export function createMockTarget({ network, applications, variables }: Target): 
   return {
     name: 'mock',
     capabilities: capabilitiesWithout(),
-    network: { ...network, client: PEERS.DIRECT, proxy: PEERS.PROXY },
+    network: { ...network, client: PEERS.DIRECT, proxy: PEERS.PROXY, secondProxy: PEERS.PROXY2 },
     applications,
     variables,
     patienceMs: 0,

@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import { sha256Of } from '../../lab/client/payload.js';
 import type { Client, ClientRecord, ClientSocket, Family, OpenOptions, Payload } from '../../lab/client/types.js';
 import type { EndpointLog, EndpointRecord } from '../../lab/endpoint/types.js';
-import type { Action } from '../../lab/target/rules.js';
+import { type Action, isProxied } from '../../lab/target/rules.js';
 import type { Endpoint } from '../../lab/udp.js';
 import { sameEndpoint } from '../plan/patterns.js';
 import { flowKey, type MockRouter, type Origin } from './router.js';
@@ -11,6 +11,7 @@ import { flowKey, type MockRouter, type Origin } from './router.js';
 export const PEERS = {
   DIRECT: { 4: '192.0.2.1', 6: '2001:db8:ffff::1' },
   PROXY: { 4: '192.0.2.2', 6: '2001:db8:ffff::2' },
+  PROXY2: { 4: '192.0.2.3', 6: '2001:db8:ffff::3' },
 };
 const FIRST_EPHEMERAL_PORT = 40_000;
 
@@ -86,7 +87,7 @@ export class MockWire implements EndpointLog {
   }
 
   breakProxiedConnections(): void {
-    for (const socket of this.sockets) if (socket.established === 'PROXY') socket.established = 'BLOCK';
+    for (const socket of this.sockets) if (isProxied(socket.established)) socket.established = 'BLOCK';
   }
 
   closeAll(isMeant: (socket: Socket) => boolean = () => true): void {
@@ -117,12 +118,12 @@ export class MockWire implements EndpointLog {
     };
     return {
       opened: say('open', socket.established === 'BLOCK' ? 'refused' : 'ok'),
-      send: async (payload, remote = usual) => {
+      send: async (payload, remote = usual, manner = {}) => {
         socket.flows.add(flowKey(socket, remote));
         if (socket.established && socket.established !== this.routeOf(socket, remote)) socket.established = 'BLOCK';
         const arrives = socket.established !== 'BLOCK' && this.carry(socket, remote, payload);
         if (arrives && !payload.text.startsWith('EPnone')) socket.inbox.push({ sha256: payload.sha256, remote });
-        return say('send', arrives ? 'ok' : 'refused', { sha256: payload.sha256, remote });
+        return say('send', arrives ? 'ok' : 'refused', { sha256: payload.sha256, remote, ...manner });
       },
       receive: async () => say('receive', socket.inbox.length > 0 ? 'ok' : 'timeout', socket.inbox.shift()),
       close: async () => {

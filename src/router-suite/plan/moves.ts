@@ -9,12 +9,13 @@ import type { Endpoint } from '../../lab/udp.js';
 import { didYouMean } from '../../support/spelling.js';
 import type { Step } from '../files/client-steps.js';
 import { mistakeAt, quoted } from '../files/document.js';
+import { LEAST_PAYLOAD_SIZE } from '../files/fields.js';
 import { endpointAddress, PORT_A } from '../files/names.js';
 import { DOMAIN_NAME, isAddress, portMatcher } from './patterns.js';
 import { type Locate, resolveRules } from './rules.js';
 import { Lacking, resolved } from './variables.js';
 
-const SIZES = { least: 16, usual: 64, datagram: 65_507 };
+const SIZES = { least: LEAST_PAYLOAD_SIZE, usual: 64, datagram: 65_507 };
 const EXPECTABLE: Record<string, string[] | undefined> = {
   send: ['route', 'echo'],
   curl: ['route', 'echo'],
@@ -50,6 +51,8 @@ export type Move =
       size: number;
       count: number;
       delayMs: number;
+      /** With the last payload. */
+      halfClose?: true;
       expect: Expectation;
     }
   | { op: 'receive'; socket: string; replyTo: string; unsolicited: boolean; arrives: boolean }
@@ -75,6 +78,7 @@ export class MoveResolver {
   private readonly open = new Map<string, MoveOf<'open'>>();
   private readonly opened: MoveOf<'open'>[] = [];
   private readonly senders = new Set<string>();
+  private readonly halfClosed = new Set<MoveOf<'open'>>();
 
   constructor(
     private readonly variables: Variables,
@@ -164,25 +168,43 @@ export class MoveResolver {
           return move;
         },
       )
-      .with({ op: 'send' }, ({ op, socket: names, payload_size, count = 1, delay_ms = 0, remote_ip, remote_port }) => {
-        const sockets = [names].flat().map(socketNamed);
-        if (new Set(sockets).size < sockets.length)
-          throw mistakeAt(at('do', 'socket'), 'names a socket twice; use count');
-        const sends = sockets.map(({ socket, to: usual, connected }) => {
-          const family = isIP(usual.address) as Family;
-          const to = {
-            address: address(remote_ip ?? usual.address, family),
-            port: portNumber(remote_port ?? usual.port),
-          };
-          if (connected && (to.address !== usual.address || to.port !== usual.port)) {
-            throw mistakeAt(at('do'), `the socket "${socket}" is connected, and cannot send anywhere else`);
+      .with(
+        { op: 'send' },
+        ({ op, socket: names, payload_size, count = 1, delay_ms = 0, half_close, remote_ip, remote_port }) => {
+          const sockets = [names].flat().map(socketNamed);
+          if (new Set(sockets).size < sockets.length)
+            throw mistakeAt(at('do', 'socket'), 'names a socket twice; use count');
+          for (const opening of sockets) {
+            if (this.halfClosed.has(opening)) throw mistakeAt(at('do', 'socket'), `"${opening.socket}" is half closed`);
+            if (half_close) needs('half_close', 'tcp', opening.protocol);
+            if (half_close) this.halfClosed.add(opening);
           }
-          this.senders.add(socket);
-          return { socket, to };
-        });
-        const [size] = sockets.map(({ protocol }) => sizeFor(protocol, payload_size));
-        return { op, sends, size, count, delayMs: delay_ms, expect: expectation() };
-      })
+          if (half_close && delay_ms > 0)
+            throw mistakeAt(at('do', 'half_close'), 'cannot go with a delay: the endpoint closes when the client has');
+          const sends = sockets.map(({ socket, to: usual, connected }) => {
+            const family = isIP(usual.address) as Family;
+            const to = {
+              address: address(remote_ip ?? usual.address, family),
+              port: portNumber(remote_port ?? usual.port),
+            };
+            if (connected && (to.address !== usual.address || to.port !== usual.port)) {
+              throw mistakeAt(at('do'), `the socket "${socket}" is connected, and cannot send anywhere else`);
+            }
+            this.senders.add(socket);
+            return { socket, to };
+          });
+          const [size] = sockets.map(({ protocol }) => sizeFor(protocol, payload_size));
+          return {
+            op,
+            sends,
+            size,
+            count,
+            delayMs: delay_ms,
+            halfClose: half_close || undefined,
+            expect: expectation(),
+          };
+        },
+      )
       .with({ op: 'receive' }, ({ op, socket, reply_to = socket, unsolicited = false }) => {
         const { protocol } = socketNamed(socket);
         if (unsolicited) needs('unsolicited', 'udp', protocol);

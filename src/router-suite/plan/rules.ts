@@ -43,7 +43,7 @@ function resolveRule(definition: RuleDefinition, index: number, variables: Varia
   }
   const proxy =
     definition.action === 'PROXY' ? '' : resolved(definition.proxy_config_id ?? '', variables, at('proxy_config_id'));
-  if (!['', '0', variables.PB_SOCKS_PROXY_CONFIG_ID].includes(proxy)) {
+  if (!(definition.action === 'PROXY2' ? [''] : ['', '0', variables.PB_SOCKS_PROXY_CONFIG_ID]).includes(proxy)) {
     throw mistakeAt(at('proxy_config_id'), `names no proxy, and would have no effect under ${definition.action}`);
   }
   return {
@@ -61,7 +61,10 @@ function resolveRule(definition: RuleDefinition, index: number, variables: Varia
 export function resolveRules(definitions: readonly RuleDefinition[], variables: Variables, at: Locate): Rule[] {
   const missing = indexOfMissingProxy(definitions, variables, at);
   if (missing >= 0)
-    throw mistakeAt(at(missing, 'proxy_config_id'), 'names no proxy; the only one is PB_SOCKS_PROXY_CONFIG_ID');
+    throw mistakeAt(
+      at(missing, 'proxy_config_id'),
+      'names no proxy; the first is PB_SOCKS_PROXY_CONFIG_ID, and the action PROXY2 names the second',
+    );
   const rules = definitions.map((rule, index) => resolveRule(rule, index, variables, (...keys) => at(index, ...keys)));
   const repeated = rules.findIndex(({ key }, index) => rules.findIndex((rule) => rule.key === key) < index);
   if (repeated >= 0)

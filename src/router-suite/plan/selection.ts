@@ -1,6 +1,8 @@
+import { capabilitiesOf } from '../../lab/target/capabilities.js';
 import type { Variables } from '../../lab/target/env.js';
 import type { Target } from '../../lab/target/target.js';
 import type { KnownDefect } from '../files/config.js';
+import type { Mistakes } from '../files/document.js';
 import { whyLeftOut } from '../files/filter.js';
 import type { Project } from '../files/project.js';
 import type { Scenario } from '../files/scenario.js';
@@ -37,13 +39,16 @@ function choose(
   const { enabled, implementation_status, implementation_reason, requires } = scenario;
   const defect = defectOf(scenario, defects);
   const skip = (status: Status, reason: string): Skipped => ({ scenario, defect, status, reason });
+  const capabilities = capabilitiesOf(target);
   const firstLack = (names: string[]): string | undefined =>
-    names.map((name) => whyLacking(name, target.capabilities, profile)).find(Boolean);
+    names.map((name) => whyLacking(name, capabilities, profile)).find(Boolean);
 
   if (!enabled) return skip('SKIPPED_SELECTION', 'the scenario is disabled');
   if (implementation_status === 'UNSUPPORTED_PRODUCT_SCOPE') {
     return skip(implementation_status, implementation_reason || 'the product does not claim to do this');
   }
+  if (implementation_status === 'CAPABILITY_GATED')
+    return skip('SKIPPED_CAPABILITY', implementation_reason || 'its catalog says that it waits for a capability');
   const leftOut = whyLeftOut(scenario, suite);
   let lack = firstLack(requires);
   let plan: Plan | undefined;
@@ -64,5 +69,5 @@ function choose(
 }
 
 /** Decides the whole catalog, and so finds every mistake in what will run, before any of it does. */
-export const select = (project: Project, target: Target, variables: Variables): Choice[] =>
-  project.scenarios.map((scenario) => choose(scenario, project, target, variables));
+export const select = (project: Project, target: Target, variables: Variables, mistakes: Mistakes): Choice[] =>
+  project.scenarios.flatMap((scenario) => mistakes.attempt(() => choose(scenario, project, target, variables)) ?? []);

@@ -29,6 +29,7 @@ export function variablesOf({ network, applications, variables }: Target, env: V
     PB_RULE_PORT_RANGE: portB && `${Math.min(portA, portB)}-${Math.max(portA, portB)}`,
     PB_RULE_APPLICATION_BASENAME: applications[0] && basenameOf(applications[0]),
     PB_RULE_APPLICATION_FULLPATH: applications[0],
+    PB_OTHER_NAME: applications[1] && basenameOf(applications[1]),
     PB_CURL_NAME: variables.PB_CURL_EXE && basenameOf(variables.PB_CURL_EXE),
   };
   const known = Object.entries(described).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));

@@ -17,7 +17,7 @@ const MANIFEST = 'resolved-suite.json';
 const JOURNAL = 'results.jsonl';
 const LOCK = '.lock';
 const EXTRACTS = { 'failures.jsonl': ['failure', 'error'], 'skipped.jsonl': ['skipped'] };
-const OTHER_REPORTS = ['coverage.json', 'summary.csv', 'transcript.txt', 'environment-snapshot.json'];
+const OTHER_REPORTS = ['coverage.json', 'symptoms.json', 'summary.csv', 'transcript.txt', 'environment-snapshot.json'];
 const COLUMNS = [
   'run_mode',
   'scenario_id',
@@ -39,7 +39,12 @@ const identitySchema = z.object({
   variables_sha256: z.string(),
 });
 const manifestSchema = z.object({ schema_version: version, ...identitySchema.shape });
-const resultSchema = z.looseObject({ scenario_id: z.string(), status: z.enum(STATUSES), attempt: z.int().min(0) });
+const resultSchema = z.looseObject({
+  scenario_id: z.string(),
+  status: z.enum(STATUSES),
+  attempt: z.int().min(0),
+  findings: z.array(z.object({ effect: z.string(), traits: z.array(z.string()), text: z.string() })).optional(),
+});
 
 const CHANGES: Record<keyof Identity, string> = {
   run_mode: 'another --mode',

@@ -1,6 +1,7 @@
 import { counted, type Paint, printable, type Style } from '../../trace/text.js';
 import type { CoverageRow, ScenarioResult, SuiteResult } from '../result.js';
 import { COVERAGE_CELLS, type CoverageCell, kindOf, STATUSES, type StatusKind } from '../statuses.js';
+import type { Symptom } from '../symptoms.js';
 
 const HEADINGS: Record<CoverageCell, string> = {
   tested_pass: 'pass',
@@ -13,7 +14,6 @@ const HEADINGS: Record<CoverageCell, string> = {
   not_tested: 'untested',
 };
 const MARKS: Partial<Record<StatusKind, [Style, string]>> = {
-  failure: ['red', '✗'],
   error: ['yellow', '?'],
   expected: ['dim', '~'],
 };
@@ -25,6 +25,13 @@ const VERDICTS: Record<SuiteResult['verdict'], [Style, string]> = {
 
 export function lineFor({ status, scenario_id, attempt, reason }: ScenarioResult): string {
   return printable(`${status} ${scenario_id}${attempt > 1 ? ` (attempt ${attempt})` : ''}: ${reason}`);
+}
+
+function printSymptom({ title, example, scenario_ids }: Symptom, paint: Paint): string[] {
+  return [
+    `${paint('red', '✗')} ${printable(title)}   ${paint('dim', `(${counted(scenario_ids.length, 'scenario')})`)}`,
+    `  ${printable(example.reason === title ? example.scenario_id : `${example.scenario_id}: ${example.reason}`)}`,
+  ];
 }
 
 function printCoverage({ groups, total }: SuiteResult['coverage'], paint: Paint): string[] {
@@ -73,7 +80,8 @@ export function printSuiteResult(result: SuiteResult, paint: Paint): string {
     ...(untested ? [`  nothing was tested: ${untested}`] : []),
     `  reports: ${printable(out)}`,
   ];
-  return [notable, summary, printCoverage(result.coverage, paint)]
+  const symptoms = result.symptoms.flatMap((symptom) => printSymptom(symptom, paint));
+  return [symptoms, notable, summary, printCoverage(result.coverage, paint)]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');

@@ -7,6 +7,7 @@ import type { Endpoint } from '../../lab/udp.js';
 import { breachOf, type Path, type Value } from '../plan/assertions.js';
 import { sameAddress, sameEndpoint, showEndpoint } from '../plan/patterns.js';
 import type { Plan } from '../plan/plan.js';
+import { type Effect, type Finding, traitsOf } from '../symptoms.js';
 import type { Flow, Observations } from './observations.js';
 
 const LOG_LINE = /\[CONN\].* -> \[?([\da-f.:]+?)\]?:(\d+)\b.* via (direct|block|proxy)/i;
@@ -20,7 +21,7 @@ export interface JudgedFlow extends Flow {
 export interface Judgement {
   flows: JudgedFlow[];
   /** What the product did wrong, and where the evidence conflicts or is incomplete. */
-  failures: string[];
+  failures: Finding[];
   doubts: string[];
 }
 
@@ -31,36 +32,38 @@ function loggedRoutes(lines: readonly string[]): { to: Endpoint; action: Action 
   });
 }
 
-function wrongIn(flow: JudgedFlow, target: Target): string | undefined {
+function wrongIn(flow: JudgedFlow, target: Target): [Effect, text: string, went?: Route] | undefined {
   const { expect, route, records, reply, to, sha256, protocol } = flow;
   const wanted = expect.routes.join(' or ');
   // One direct copy is a leak, even when another took the right route.
   if (!expect.routes.includes('DIRECT') && records.some((record) => routeOf(target, [record], flow) === 'DIRECT')) {
-    return `leaked: it went DIRECT, and must go ${wanted}`;
+    return ['route', `leaked: it went DIRECT, and must go ${wanted}`, 'DIRECT'];
   }
-  if (records.length > 0 && wanted === 'BLOCK') return 'reached the endpoint, and must be blocked';
+  if (records.length > 0 && wanted === 'BLOCK') return ['route', 'reached the endpoint, and must be blocked', route];
   if (route === 'UNKNOWN') return undefined;
   if (!expect.routes.includes(route))
-    return `${route === 'BLOCK' ? 'was blocked' : `went ${route}`}, and must go ${wanted}`;
+    return ['route', `${route === 'BLOCK' ? 'was blocked' : `went ${route}`}, and must go ${wanted}`, route];
   const named = target.network.destinations.find(({ domain }) => domain === to.address);
   const astray = records.find(
     ({ local, family }) => !sameEndpoint(local, { ...to, address: named?.[family] ?? to.address }),
   );
-  if (astray) return `arrived at ${showEndpoint(astray.local)}`;
+  if (astray) return ['astray', `arrived at ${showEndpoint(astray.local)}`];
   // A resolver's client asks again by itself.
   if (records.length > 1 && !(protocol === 'udp' && to.port === RESOLVER_PORT))
-    return `arrived ${records.length} times`;
-  if (!(expect.echo ?? route !== 'BLOCK')) return reply && 'was answered, and must not be';
-  if (!reply) return 'got no reply';
+    return ['doubled', `arrived ${records.length} times`];
+  if (!(expect.echo ?? route !== 'BLOCK')) return reply && ['wrongReply', 'was answered, and must not be'];
+  if (!reply) return ['noReply', 'got no reply'];
   if (reply.answers) {
     const { answer } = expect;
     return !answer || reply.answers.some((each) => sameAddress(each, answer))
       ? undefined
-      : `did not resolve to ${answer}`;
+      : ['wrongAnswer', `did not resolve to ${answer}`];
   }
-  if (reply.sha256 !== sha256) return 'got a reply that is not its echo';
+  if (reply.sha256 !== sha256) return ['wrongReply', 'got a reply that is not its echo'];
   if (expect.anyPeer && protocol === 'tcp') return undefined;
-  return reply.from && !sameEndpoint(reply.from, to) ? `got its reply from ${showEndpoint(reply.from)}` : undefined;
+  return reply.from && !sameEndpoint(reply.from, to)
+    ? ['noReply', `got its reply from ${showEndpoint(reply.from)}`]
+    : undefined;
 }
 
 function doubtAbout({ route, records, reply }: JudgedFlow): string | undefined {
@@ -85,20 +88,26 @@ export function judge(
     const own = bySha.get(flow.sha256) ?? [];
     return { ...flow, records: own, route: routeOf(target, own, flow) };
   });
-  const findings = (find: (flow: JudgedFlow) => string | undefined): string[] =>
-    flows.flatMap((flow, index) => {
-      const found = find(flow);
-      return found ? [`flow[${index}] (${flow.protocol.toUpperCase()} to ${showEndpoint(flow.to)}) ${found}`] : [];
-    });
+  const about = ({ protocol, to }: Flow, index: number, text: string): string =>
+    `flow[${index}] (${protocol.toUpperCase()} to ${showEndpoint(to)}) ${text}`;
   const logged = loggedRoutes(log);
-  const doubts = findings(doubtAbout);
-  const failures = [...findings((flow) => wrongIn(flow, target)), ...seen.failures];
+  const doubts = flows.flatMap((flow, index) => {
+    const doubt = doubtAbout(flow);
+    return doubt ? [about(flow, index, doubt)] : [];
+  });
+  const wrongs = flows.flatMap((flow, index): Finding[] => {
+    const wrong = wrongIn(flow, target);
+    if (!wrong) return [];
+    const [effect, text, went] = wrong;
+    return [{ effect, traits: [...flow.traits, ...traitsOf({ went })], text: about(flow, index, text) }];
+  });
+  const failures = [...wrongs, ...seen.failures];
 
   // The log leaves out repeats and tells of intent, so only a steady router's log can be held against it.
   if (plan.moves.every(({ op }) => op !== 'control' && op !== 'rules' && op !== 'reload')) {
     for (const { to, action } of logged) {
       const routes = flows.filter((flow) => sameEndpoint(flow.to, to)).map(({ route }) => route);
-      if (routes.length > 0 && !routes.includes(action)) {
+      if (routes.length > 0 && !routes.some((route) => route.startsWith(action))) {
         doubts.push(`the product logged ${action} for ${showEndpoint(to)}, and the endpoint saw ${routes[0]}`);
       }
     }
@@ -136,9 +145,12 @@ export function judge(
     };
     return values[path];
   };
-  const breaches = plan.assertions.flatMap((assertion) => breachOf(assertion, lookUp) ?? []);
+  const breaches = plan.assertions.flatMap((assertion): Finding[] => {
+    const text = breachOf(assertion, lookUp);
+    return text ? [{ effect: 'assertion', traits: traitsOf({ assertion: assertion.text }), text }] : [];
+  });
   // An assertion that fails on doubtful evidence proves nothing against the product.
   return doubts.length > 0
-    ? { flows, failures, doubts: [...doubts, ...breaches] }
+    ? { flows, failures, doubts: [...doubts, ...breaches.map(({ text }) => text)] }
     : { flows, failures: [...failures, ...breaches], doubts };
 }

@@ -9,6 +9,8 @@ import type { Execution } from '../files/config.js';
 import type { Plan } from '../plan/plan.js';
 import type { Selected } from '../plan/selection.js';
 import type { Status } from '../statuses.js';
+import { distinct, type Finding } from '../symptoms.js';
+import { History } from './history.js';
 import { type Judgement, judge } from './judge.js';
 import { Performer } from './performer.js';
 import { RuleKeeper } from './rule-keeper.js';
@@ -21,6 +23,7 @@ export interface Outcome {
   /** Nothing after it could be trusted, whatever the suite would allow. */
   isFatal?: boolean;
   evidence?: object;
+  findings?: Finding[];
 }
 
 const fatal = (status: Status, reason: string): Outcome => ({ status, reason, isFatal: true });
@@ -50,7 +53,12 @@ function whatPassed(flows: Judgement['flows'], { moves }: Plan): string {
 
 function outcomeOf({ flows, failures, doubts }: Judgement, { defect, plan }: Selected): Outcome {
   const isExpected = defect && defect.expected_status !== 'FAIL_PRODUCT';
-  if (failures.length > 0) return { status: isExpected ? 'EXPECTED_FAIL' : 'FAIL_PRODUCT', reason: listed(failures) };
+  if (failures.length > 0) {
+    const reason = listed(failures.map(({ text }) => text));
+    return isExpected
+      ? { status: 'EXPECTED_FAIL', reason }
+      : { status: 'FAIL_PRODUCT', reason, findings: distinct(failures) };
+  }
   if (doubts.length > 0) return { status: 'HOLD_AMBIGUOUS', reason: listed(doubts) };
   const note = defect ? `; the known defect ${defect.id} did not show` : '';
   return { status: 'PASS', reason: whatPassed(flows, plan) + note };
@@ -119,7 +127,7 @@ export class Lifecycle {
     const takeLogs = (): string[] => target.applications.map((application) => target.client(application).takeJsonl());
     const allowed = scenario.timeout_ms ?? scenario.client?.timeout_ms ?? this.execution.timeout_ms;
     const timeoutMs = target.capabilities.prompt_refusal.enabled ? allowed : Math.min(allowed, target.patienceMs);
-    const performer = new Performer(target, keeper, timeoutMs, this.signal);
+    const performer = new Performer(target, keeper, new History(plan.rules, target.network), timeoutMs, this.signal);
     const { seen } = performer;
     Object.assign(evidence, { rules: plan.rules, flows: seen.flows, client: seen.records });
 
@@ -127,13 +135,18 @@ export class Lifecycle {
     await keeper.set(plan.rules);
     const { offset } = await target.productLog();
     takeLogs();
-    for (const move of plan.moves) await performer.make(move);
+    await performer.makeAll(plan.moves);
     const client = readClientLogs(takeLogs(), seen.records);
     const { lines } = await target.productLog(offset);
     const records = await target.endpoint.query(seen.flows.map(({ sha256 }) => sha256));
     seen.failures.push(...(await keeper.startStoppedParts()));
     const judgement = judge(plan, seen, records, lines, target);
-    Object.assign(evidence, { ...judgement, client, product_log: lines });
+    Object.assign(evidence, {
+      ...judgement,
+      failures: judgement.failures.map(({ text }) => text),
+      client,
+      product_log: lines,
+    });
     await keeper.verify('after the scenario');
     return outcomeOf(judgement, selected);
   }

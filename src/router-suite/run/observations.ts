@@ -1,6 +1,7 @@
 import type { ClientRecord, Family, Outcome, Protocol } from '../../lab/client/types.js';
 import type { Endpoint } from '../../lab/udp.js';
 import type { Expectation } from '../plan/moves.js';
+import type { Finding, Traits } from '../symptoms.js';
 
 /** One payload, as the client saw it. */
 export interface Flow {
@@ -17,6 +18,7 @@ export interface Flow {
   /** What came back; a real application does not tell from where. */
   reply?: { sha256?: string; from?: Endpoint; answers?: string[] };
   duration_ms: number;
+  traits: Traits;
 }
 
 export interface Observations {
@@ -25,5 +27,5 @@ export interface Observations {
   /** What the probe clients answered, which their logs must repeat. */
   records: ClientRecord[];
   /** Wrongs that needed no word from the endpoint. */
-  failures: string[];
+  failures: Finding[];
 }

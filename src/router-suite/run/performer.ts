@@ -9,6 +9,8 @@ import type { AppResult, Target } from '../../lab/target/target.js';
 import type { Endpoint } from '../../lab/udp.js';
 import { isExpiredBy, type LocalPort, type Move, type MoveOf } from '../plan/moves.js';
 import { sameEndpoint, showEndpoint } from '../plan/patterns.js';
+import type { Effect } from '../symptoms.js';
+import type { History } from './history.js';
 import type { Flow, Observations } from './observations.js';
 import type { RuleKeeper } from './rule-keeper.js';
 
@@ -34,13 +36,28 @@ export class Performer {
   constructor(
     private readonly target: Target,
     private readonly keeper: RuleKeeper,
+    private readonly history: History,
     private readonly timeoutMs: number,
     private readonly signal: AbortSignal,
   ) {}
 
-  async make(move: Move): Promise<void> {
-    const { target, keeper, seen, signal } = this;
+  async makeAll(moves: readonly Move[]): Promise<void> {
+    for (let next = 0; next < moves.length; ) {
+      const move = moves[next++];
+      await this.make(move);
+      if (move.op !== 'open' || this.named(move.socket).socket.opened.outcome !== 'timeout') continue;
+      // More connections to where one has met silence would each cost the timeout, so they wait it out together.
+      const isAlike = (other?: Move): boolean => other?.op === 'open' && !other.port && sameEndpoint(other.to, move.to);
+      const first = next;
+      while (isAlike(moves[next])) next++;
+      await Promise.all(moves.slice(first, next).map((each) => this.make(each)));
+    }
+  }
+
+  private async make(move: Move): Promise<void> {
+    const { target, keeper, history, seen, signal } = this;
     signal.throwIfAborted();
+    history.note(move);
     await match(move)
       .with({ op: 'rules' }, ({ rules, flush }) => keeper.set(rules, flush))
       .with({ op: 'flush' }, () => target.flush())
@@ -58,11 +75,14 @@ export class Performer {
       .with({ op: 'receive' }, (receiving) => this.receive(receiving))
       .with({ op: 'silence' }, async ({ socket }) => {
         const { outcome } = await this.noted(this.named(socket).socket.receive({ timeoutMs: 0 }));
-        if (outcome === 'ok') seen.failures.push(`the socket ${socket} received what it had not asked for`);
+        const traits = this.lastSent.get(socket)?.traits ?? [];
+        const text = `the socket ${socket} received what it had not asked for`;
+        if (outcome === 'ok') seen.failures.push({ effect: 'wrongReply', traits, text });
       })
       .with({ op: 'close' }, ({ socket, mode }) => this.noted(this.named(socket).socket.close(mode)))
       .with({ op: 'curl' }, ({ host, port, family, size, expect }) =>
         this.runApplication(
+          [target.variables.PB_CURL_EXE ?? 'curl', 'curl'],
           { expect, protocol: 'tcp', family, to: { address: host, port }, bytes: size },
           () => target.curl({ host, port, family, payload: makePayload({ size }) }),
           // A runner of programs may drop the last line break of what they print.
@@ -71,6 +91,7 @@ export class Performer {
       )
       .with({ op: 'resolve' }, ({ op: _op, expect, ...query }) =>
         this.runApplication(
+          [query.application, 'lookup'],
           { expect, protocol: query.protocol, family: query.family, to: { address: query.server, port: 53 } },
           () => target.resolve(query),
           (output) => ({ answers: output.split('\n').filter(Boolean) }),
@@ -134,17 +155,20 @@ export class Performer {
     const flows: Flow[] = [];
     // After one silence, each further payload would cost another timeout and prove no more.
     while (flows.length < sending.count && flows.at(-1)?.outcome !== 'timeout')
-      flows.push(await this.send(name, to, sending));
+      flows.push(await this.send(name, to, sending, flows.length === sending.count - 1));
     return flows;
   }
 
-  private async send(name: string, to: Endpoint, { size, delayMs, expect }: MoveOf<'send'>): Promise<Flow> {
+  private async send(name: string, to: Endpoint, sending: MoveOf<'send'>, isLast: boolean): Promise<Flow> {
+    const { size, delayMs, expect } = sending;
+    const halfClose = isLast ? sending.halfClose : undefined;
     const held = this.named(name);
     const { socket, opening } = held;
     const isOneWay = expect.echo === false && expect.routes.some((route) => route !== 'BLOCK');
     const payload = makePayload({ size, delayMs, echo: !isOneWay });
     const started = performance.now();
-    let last = await this.noted(socket.send(payload, opening.connected ? undefined : to));
+    let last = await this.noted(socket.send(payload, opening.connected ? undefined : to, { halfClose }));
+    if (halfClose && !last.halfClose) throw new TargetError('unsupported', "the target's client cannot half-close");
     if (last.outcome === 'ok' && isOneWay)
       await this.target.endpoint.query([payload.sha256], { waitMs: this.timeoutMs });
     else if (last.outcome === 'ok') last = await this.noted(socket.receive({ timeoutMs: this.timeoutMs + delayMs }));
@@ -159,6 +183,7 @@ export class Performer {
       outcome: last.outcome,
       ...(last.event === 'receive' && last.outcome === 'ok' && { reply: { sha256: last.sha256, from: last.remote } }),
       duration_ms: Math.round(performance.now() - started),
+      traits: this.history.ofSending(opening, this.localPortOf(held), to, sending),
     };
     held.destinations.set(showEndpoint(to), to);
     this.lastSent.set(name, flow);
@@ -176,15 +201,20 @@ export class Performer {
     );
     const timeoutMs = arrives ? this.timeoutMs : QUIET_MS;
     const got = await this.noted(held.socket.receive({ timeoutMs: wasSent ? timeoutMs : 0 }));
-    const fail = (wrong: string): void => void this.seen.failures.push(`a late reply to the socket ${name} ${wrong}`);
-    if (got.outcome !== 'ok') return arrives ? fail('never arrived') : undefined;
-    if (!arrives) fail('arrived, and must not');
-    else if (got.sha256 !== sha256) fail('was not what the endpoint sent');
-    else if (got.remote && !sameEndpoint(got.remote, request.to)) fail(`came from ${showEndpoint(got.remote)}`);
+    const fail = (effect: Effect, wrong: string): void => {
+      const traits = effect === 'noReply' ? [...request.traits, 'late'] : request.traits;
+      this.seen.failures.push({ effect, traits, text: `a late reply to the socket ${name} ${wrong}` });
+    };
+    if (got.outcome !== 'ok') return arrives ? fail('noReply', 'never arrived') : undefined;
+    if (!arrives) fail('wrongReply', 'arrived, and must not');
+    else if (got.sha256 !== sha256) fail('wrongReply', 'was not what the endpoint sent');
+    else if (got.remote && !sameEndpoint(got.remote, request.to))
+      fail('noReply', `came from ${showEndpoint(got.remote)}`);
   }
 
   private async runApplication(
-    flow: Omit<Flow, 'sha256' | 'outcome' | 'duration_ms'>,
+    [application, trait]: [path: string, trait: 'curl' | 'lookup'],
+    flow: Omit<Flow, 'sha256' | 'outcome' | 'duration_ms' | 'traits'>,
     run: () => Promise<AppResult>,
     replyIn: (output: string) => Flow['reply'],
   ): Promise<void> {
@@ -192,7 +222,15 @@ export class Performer {
     const { outcome, sha256, output, detail } = await run();
     if (outcome === 'error') throw new TargetError('harness', `the application could not run: ${detail}`);
     const reply = outcome === 'ok' ? replyIn(output) : undefined;
-    this.seen.flows.push({ ...flow, sha256, outcome, reply, duration_ms: Math.round(performance.now() - started) });
+    const traits = [...this.history.ofFlow(application, flow.protocol, flow.to, flow.expect, flow.bytes), trait];
+    this.seen.flows.push({
+      ...flow,
+      traits,
+      sha256,
+      outcome,
+      reply,
+      duration_ms: Math.round(performance.now() - started),
+    });
     this.seen.connections++;
   }
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { TargetError } from '../../lab/target/errors.js';
 import type { Rule } from '../../lab/target/rules.js';
 import type { Part, Target, Verb } from '../../lab/target/target.js';
+import type { Finding, Traits } from '../symptoms.js';
 
 const START_ORDER: Part[] = ['backend', 'driver', 'service'];
 
@@ -31,21 +32,21 @@ export class RuleKeeper {
   }
 
   /** This and `control` give what the product did wrong. */
-  async reload(): Promise<string[]> {
+  async reload(): Promise<Finding[]> {
     await this.target.reloadProfile();
     this.expected = this.saved ?? (await this.differing()) ?? this.expected;
-    return this.survived('reloading the profile');
+    return this.survived('reloading the profile', ['rulesChanged']);
   }
 
-  async control(part: Part, verb: Verb): Promise<string[]> {
+  async control(part: Part, verb: Verb): Promise<Finding[]> {
     await this.target.control(part, verb);
     if (verb === 'stop' || verb === 'kill') this.stopped.add(part);
     else this.stopped.delete(part);
-    return this.survived(`the ${part}'s ${verb}`);
+    return this.survived(`the ${part}'s ${verb}`, [`restarted=${part}`]);
   }
 
-  async startStoppedParts(): Promise<string[]> {
-    const failures: string[] = [];
+  async startStoppedParts(): Promise<Finding[]> {
+    const failures: Finding[] = [];
     for (const part of START_ORDER) if (this.stopped.has(part)) failures.push(...(await this.control(part, 'start')));
     return failures;
   }
@@ -58,11 +59,11 @@ export class RuleKeeper {
     this.stopped.clear();
   }
 
-  private async survived(event: string): Promise<string[]> {
+  private async survived(event: string, traits: Traits): Promise<Finding[]> {
     const actual = await this.differing();
     if (!actual) return [];
     this.expected = actual;
-    return [`the rules did not survive ${event}`];
+    return [{ effect: 'rulesLost', traits, text: `the rules did not survive ${event}` }];
   }
 
   /** The rules in force, if they can be read and are not the expected ones. */

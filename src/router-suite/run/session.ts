@@ -11,6 +11,7 @@ import { lineFor } from '../reports/print.js';
 import type { Redactor } from '../reports/redact.js';
 import type { Coverage, ScenarioResult } from '../result.js';
 import { kindOf } from '../statuses.js';
+import { type Symptom, symptomsOf } from '../symptoms.js';
 import type { Outcome } from './lifecycle.js';
 import { attemptIn } from './modes.js';
 import { StopRules } from './stop-rules.js';
@@ -84,6 +85,15 @@ export class Session {
         const result = this.resultOf(selected, outcome, attempt, Math.round(performance.now() - started));
         if (outcome.evidence)
           result.evidence = folder.saveEvidence(scenario_id, attempt, redactor.data(outcome.evidence));
+        if (outcome.findings)
+          Object.assign(result, {
+            findings: outcome.findings.map((each) => ({
+              ...each,
+              text: redactor.text(each.text),
+              traits: redactor.data(each.traits),
+            })),
+            steps: selected.plan.moves.length,
+          });
         folder.add(result);
         folder.narrate(lineFor(result));
         const rule = this.note(result);
@@ -104,7 +114,7 @@ export class Session {
   }
 
   /** Writes the reports that sum the journal up. */
-  sumUp(): { coverage: Coverage; not_run: string[] } {
+  sumUp(): { coverage: Coverage; not_run: string[]; symptoms: Symptom[] } {
     const { mode, choices, folder, redactor } = this.setting;
     const not_run = [...new Set(this.remaining().map(({ selected }) => selected.scenario.scenario_id))];
     const declared = choices.map(({ scenario }) => ({
@@ -113,8 +123,10 @@ export class Session {
     }));
     const coverage = coverageOf(declared, folder.results, not_run);
     folder.writeJson('coverage.json', { run_mode: mode, ...coverage, not_run });
+    const symptoms = symptomsOf(folder.results);
+    folder.writeJson('symptoms.json', { symptoms });
     folder.writeSummary();
-    return { coverage, not_run };
+    return { coverage, not_run, symptoms };
   }
 
   private remaining(): Session['attempts'] {
