@@ -20,6 +20,7 @@ const MAY_IMPORT = {
   scale: [...ENGINE, 'load'],
   run: [...ENGINE, 'load', 'scale'],
   conform: [...ENGINE, 'run'],
+  async: [...ENGINE, 'run'],
   packs: [...CORE, 'execute'],
   lab: ['support', 'load'],
   'router-suite': ['support', 'values', 'trace', 'lab'],
@@ -27,11 +28,11 @@ const MAY_IMPORT = {
   report: [...ENGINE, 'run', 'conform', 'router-suite'],
   explorer: [...ENGINE, 'xstate', 'load', 'run', 'report', 'router-suite'],
   index: [...ENGINE, 'load', 'run', 'conform'],
-  cli: [...ENGINE, 'load', 'scale', 'run', 'conform', 'lab', 'ruleset', 'router-suite', 'report', 'explorer'],
+  cli: [...ENGINE, 'load', 'scale', 'run', 'async', 'conform', 'lab', 'ruleset', 'router-suite', 'report', 'explorer'],
 };
 /** A pack is written as a user would write one: on the public entry points and the invariants. */
 const PACK = /^src\/packs\/[^/]+\//;
-const ENTRY_POINT = /^everypath(\/(xstate|lab|packs|openflow|invariants\/[\w-]+))?$/;
+const ENTRY_POINT = /^everypath(\/(async|xstate|lab|packs|openflow|invariants\/[\w-]+))?$/;
 const IMPORT = /(?:\bfrom|\bimport\s*\(?|\brequire\s*\()\s*(['"`])([^'"`\s]+)\1/g;
 
 const folderOf = (path) => path.split('/')[1].replace(/\.[jt]s$/, '');

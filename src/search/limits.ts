@@ -53,7 +53,8 @@ function abortWordOf(signal = new AbortController().signal): Int32Array {
 
 /** Watches the clock, the memory and the signal: between the slices of a search, and in one that does not end. */
 export class Budget {
-  readonly limits: Limits;
+  /** `maxRunTime` is in seconds, for one run of user code. */
+  readonly limits: Limits & { maxRunTime?: number };
   readonly maxBytes: number;
   /** Set once user code was terminated. Nothing that the search has built may run any more. */
   runaway: Runaway | undefined = undefined;
@@ -61,7 +62,7 @@ export class Budget {
   readonly #aborted: Int32Array | undefined;
   #memoryDueAt = 0;
 
-  constructor(limits: Limits, shared?: SharedLimits) {
+  constructor(limits: Budget['limits'], shared?: SharedLimits) {
     const { maxMemory } = limits;
     this.limits = limits;
     this.#started = shared ? shared.started - performance.timeOrigin : performance.now();
@@ -87,9 +88,9 @@ export class Budget {
   }
 
   async #run<Value>(body: () => Value, maxBytes: number, patient: boolean): Promise<Value | undefined> {
-    const { maxTime = Infinity, maxMemory } = this.limits;
+    const { maxTime = Infinity, maxRunTime = Infinity, maxMemory } = this.limits;
     const ms = (maxTime - this.seconds) * 1000;
-    const reasonToStop = ruleFor({ ms, maxBytes, isAborted: () => this.#isAborted, patient });
+    const reasonToStop = ruleFor({ ms, runMs: maxRunTime * 1000, maxBytes, isAborted: () => this.#isAborted, patient });
     const ended = await stoppable(body, { maxBytes, fromTheStart: maxMemory !== undefined, reasonToStop });
     if ('value' in ended) return ended.value;
     this.runaway ??= ended.stopped;

@@ -24,6 +24,8 @@ function largeObjectBytes(): number {
 
 export interface Allowance {
   ms: number;
+  /** For one run of user code. */
+  runMs?: number;
   maxBytes: number;
   isAborted(): boolean;
   /** Lets the call go on past the time and the signal for as long as each run of user code returns. */
@@ -31,9 +33,11 @@ export interface Allowance {
 }
 
 /** The rule for one call, which is about to start. */
-export function ruleFor({ ms: allowedMs, maxBytes, isAborted, patient }: Allowance): Terms<StopReason>['reasonToStop'] {
+export function ruleFor(allowance: Allowance): Terms<StopReason>['reasonToStop'] {
+  const { ms: allowedMs, runMs = Infinity, maxBytes, isAborted, patient } = allowance;
   let largeAtStart = largeObjectBytes();
   let latestRun = -1;
+  let runSeenAt = 0;
   let overdue: { ms: number; run: number } | undefined;
 
   const isOutOfMemory = (rss: number): boolean => {
@@ -50,7 +54,9 @@ export function ruleFor({ ms: allowedMs, maxBytes, isAborted, patient }: Allowan
   return ({ ms, rss, run, interrupted }) => {
     // A young slice of short runs is about to end by itself.
     const isStuck = run === latestRun || ms >= GRACE_MS / 2;
+    if (run !== latestRun) runSeenAt = ms;
     latestRun = run;
+    if (ms - runSeenAt > runMs) return 'max-time';
     if (isStuck && isOutOfMemory(rss)) return 'max-memory';
     const isInterrupted = interrupted || isAborted();
     if (!isInterrupted && ms < allowedMs) return undefined;

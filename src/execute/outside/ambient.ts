@@ -17,7 +17,7 @@ interface Source {
 
 /** What a use is reported to. It keeps the error, since the model may catch it. */
 interface Run {
-  fail(error: ModelError): never;
+  fail(error: ModelError, builtIn: string): void;
 }
 
 const ADVICE = {
@@ -65,7 +65,7 @@ function ambientError({ name, kind }: Source, verb = 'called'): ModelError {
 
 function noteUse(source: Source, trap: Callable, verb?: string): void {
   uses++;
-  if (run && !isHarmless(libraryCallers(trap))) run.fail(ambientError(source, verb));
+  if (run && !isHarmless(libraryCallers(trap))) run.fail(ambientError(source, verb), source.name);
 }
 
 /** For a call that cannot be stopped. The run keeps the error. */
@@ -76,7 +76,7 @@ export function noteCapturedUse(builtIn: Callable, argumentCount: number): void 
   if (!run) return;
   const callers = libraryCallers(builtIn);
   // Node has captured them too.
-  if (!callers[0]?.file.startsWith('node:') && !isHarmless(callers)) run.fail(ambientError(source));
+  if (!callers[0]?.file.startsWith('node:') && !isHarmless(callers)) run.fail(ambientError(source), source.name);
 }
 
 function forward<Result>(call: () => Result): Result {

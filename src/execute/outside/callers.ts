@@ -5,14 +5,14 @@ const PACKAGE = /.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
 /** They stamp what they print. */
 const LOGGERS = ['debug', 'pino', '@jest/console'];
 
-interface Caller {
+export interface Caller {
   file: string;
   name: string | null;
   library: string | undefined;
 }
 
-/** The calls that led to `callee`, innermost first, as far as the first that is neither Node's nor a package's. */
-export function libraryCallers(callee: (...args: never[]) => unknown): Caller[] {
+/** The calls that led to `callee`, innermost first. */
+export function callersOf(callee: (...args: never[]) => unknown): Caller[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = { stack: [] as NodeJS.CallSite[] };
   Object.assign(Error, { prepareStackTrace: (_: Error, sites: unknown) => sites, stackTraceLimit: MAX_FRAMES });
@@ -20,12 +20,17 @@ export function libraryCallers(callee: (...args: never[]) => unknown): Caller[] 
   const sites = holder.stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   // Built-ins and the conditions of breakpoints have no file.
-  const callers = sites
+  return sites
     .filter((site) => site.getFileName())
     .map((site) => {
       const file = site.getFileName() as string;
       return { file, name: site.getFunctionName(), library: PACKAGE.exec(file)?.[1].replace('\\', '/') };
     });
+}
+
+/** Those as far as the first that is neither Node's nor a package's. */
+export function libraryCallers(callee: (...args: never[]) => unknown): Caller[] {
+  const callers = callersOf(callee);
   const end = callers.findIndex(
     ({ file, library }) => library === 'everypath' || !(library || file.startsWith('node:')),
   );

@@ -75,7 +75,9 @@ class Output {
   }
 }
 
-function withPaths({ violations, warnings }: CheckResult, given?: string): Counterexample[] {
+type Found = Partial<CheckResult> & Pick<CheckResult, 'model' | 'params' | 'violations' | 'warnings'>;
+
+function withPaths({ violations, warnings }: Found, given?: string): Counterexample[] {
   const found = violations.filter(({ pathless }) => !pathless);
   if (given !== undefined && found.length === 0 && violations.length > 0) {
     warnings.push(`${given} was not written, because no single path shows the violation`);
@@ -85,7 +87,7 @@ function withPaths({ violations, warnings }: CheckResult, given?: string): Count
 
 /** Saves each trace of a result, and records where in its `traceFile`. */
 export function saveTraces(
-  result: CheckResult,
+  result: Found,
   files: Omit<KnownSource, 'params'>,
   { given, mutant }: { given?: string; mutant?: string } = {},
 ): void {

@@ -90,7 +90,7 @@ function useAt(identifier: Node, parents: Map<Node, Node>): Use {
 }
 
 const READING_METHODS = /^(has|get|at|includes|indexOf|slice|join|keys|values|entries)$/;
-const methodOf = (callee: Node): string =>
+export const methodOf = (callee: Node): string =>
   callee.type === 'MemberExpression' && !callee.computed && 'name' in callee.property ? callee.property.name : '';
 
 function onlyReads(identifier: Node, parents: Map<Node, Node>): boolean {
@@ -128,6 +128,11 @@ function isInConstructor(node: Node, parents: Map<Node, Node>): boolean {
   return member?.type === 'MethodDefinition' && member.kind === 'constructor';
 }
 
+export function scopesOf(tree: Program) {
+  const { analyze }: typeof import('eslint-scope') = load('eslint-scope');
+  return analyze(tree, { ecmaVersion: 2022, ignoreEval: true, fallback: 'iteration' }).scopes;
+}
+
 function analyse(source: string): Analysis {
   const free = new Map<string, Use[]>();
   const flags = { isArrow: false, isClass: false, usesThis: false, usesItself: false, assignsPrivate: false };
@@ -140,10 +145,8 @@ function analyse(source: string): Analysis {
     return { source, free, ...flags, usesThis: true, assignsPrivate: true };
   }
   const parents = parentsIn(parsed.tree);
-  const { analyze }: typeof import('eslint-scope') = load('eslint-scope');
-  const { scopes } = analyze(parsed.tree, { ecmaVersion: 2022, ignoreEval: true, fallback: 'iteration' });
   // The global scope, the wrapper, then the function's own or that of its name.
-  const [, wrapper, outermost] = scopes;
+  const [, wrapper, outermost] = scopesOf(parsed.tree);
   for (const { identifier } of wrapper.through) {
     if (identifier.name === 'undefined') continue;
     const uses = free.get(identifier.name) ?? [];

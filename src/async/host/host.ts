@@ -1,0 +1,167 @@
+// The process, as executions need it for one slice of a search.
+import { createHook, executionAsyncId } from 'node:async_hooks';
+import { clearImmediate, clearTimeout } from 'node:timers';
+import { type Callable, refuseAmbientIn } from '../../execute/outside/ambient.js';
+import { watchCaptured } from '../../execute/outside/captured.js';
+import { running } from '../../execute/watchdog/running.js';
+import type { Execution } from '../execution/execution.js';
+import { callers, here, isBystander } from './callers.js';
+import { interceptRandomness } from './random.js';
+import { coverBuiltIns, currentExecution, installLastingShims, intercept, realProcess, setExecution } from './shims.js';
+import { interceptTime } from './time.js';
+import { IMPORT_FIRST, interceptOutsideWork, judgeResource } from './uncontrolled.js';
+
+interface Internals {
+  /** What Node runs after each macrotask: ticks, microtasks, then the search for unhandled rejections. */
+  _tickCallback(): void;
+  _fatalException(error: unknown): boolean;
+}
+
+const internals = realProcess as unknown as Internals;
+const { nextTick } = realProcess;
+const TICKS_TRACED = 4;
+const FAILURES = { unhandledRejection: 'unhandled rejection', uncaughtException: 'uncaught exception' } as const;
+
+/** Finishes a step. It works only from a macrotask, which each slice is. */
+export const drainMicrotasks = internals._tickCallback;
+
+/** A throw from a tick would leave Node's stack of async ids unbalanced, so it is caught inside. */
+function guardTick(execution: Execution, tick: { callback(...args: unknown[]): void }): void {
+  const { callback } = tick;
+  const sites = execution.timeline ? [here(), ...execution.tickSites.slice(0, TICKS_TRACED)] : execution.tickSites;
+  tick.callback = (...args) => {
+    const before = execution.tickSites;
+    execution.tickSites = sites;
+    try {
+      if (!execution.isAbandoned) callback(...args);
+    } catch (thrown) {
+      execution.threw('uncaught exception', thrown);
+    }
+    execution.tickSites = before;
+  };
+}
+
+/** Node aborts if a terminated callback leaves its async id behind. Handling an exception is what clears those ids. */
+function clearAsyncIds(): void {
+  const before = Object.getOwnPropertyDescriptor(realProcess, 'emit');
+  Reflect.set(realProcess, 'emit', () => true);
+  internals._fatalException(undefined);
+  if (before) Reflect.defineProperty(realProcess, 'emit', before);
+  else Reflect.deleteProperty(realProcess, 'emit');
+}
+
+export class Host {
+  /** Async ids of promises that an execution waited for and did not make. */
+  readonly foreignPromises = new Set<number>();
+  readonly #hook = createHook({ init: (id, type, trigger, resource) => this.#created(id, type, trigger, resource) });
+  #uncover = (): void => {};
+  #firstId = 0;
+  #lastId = 0;
+  #abandoned: Execution | undefined = undefined;
+  #strayTimers: (() => void)[] = [];
+
+  /** `captured` are the clocks and sources of randomness that code took before they had shims. */
+  constructor(private readonly captured: readonly Callable[]) {}
+
+  /** Executions run between this and `close`, with nothing else in between. */
+  open(): void {
+    watchCaptured(this.captured);
+    this.#uncover = coverBuiltIns();
+    this.#hook.enable();
+    refuseAmbientIn({
+      fail(_, name) {
+        const advice = `${IMPORT_FIRST}, so that what it captures is virtual`;
+        if (!isBystander(callers())) currentExecution()?.refuse(`called the real ${name}, captured earlier. ${advice}`);
+      },
+    });
+  }
+
+  close(): void {
+    this.#hook.disable();
+    this.#abandoned = undefined;
+    this.#restore();
+  }
+
+  #restore(): void {
+    setExecution(undefined);
+    refuseAmbientIn(undefined);
+    this.#uncover();
+    for (const cancel of this.#strayTimers.splice(0)) cancel();
+  }
+
+  run(execution: Execution): void {
+    this.#firstId = Infinity;
+    const source = { describeRun: () => ({ who: 'a step' }), abandonRun: () => this.#abandon(execution) };
+    setExecution(execution);
+    try {
+      execution.run(() => running.begin(source));
+    } finally {
+      running.end();
+      setExecution(undefined);
+    }
+  }
+
+  #abandon(execution: Execution): void {
+    if (execution.isAbandoned) return;
+    execution.isAbandoned = true;
+    this.#restore();
+    clearAsyncIds();
+    this.#abandoned = execution;
+  }
+
+  /** A chain of microtasks runs on until the termination arrives, so it is held at its next link. */
+  #hold(): void {
+    this.#abandoned = undefined;
+    clearAsyncIds();
+    running.hold?.();
+  }
+
+  #created(id: number, type: string, trigger: number, resource: object): void {
+    const execution = this.#abandoned ?? currentExecution();
+    const lastId = this.#lastId;
+    this.#lastId = id;
+    if (!execution) return;
+    if (id < this.#firstId) this.#firstId = id;
+    if (type === 'PROMISE') {
+      // A promise from before the hook gets its id only now, just before its child.
+      const isForeign = trigger < this.#firstId || (trigger === id - 1 && trigger !== lastId);
+      if (isForeign && trigger !== executionAsyncId()) this.foreignPromises.add(trigger);
+    } else if (type === 'TickObject') guardTick(execution, resource as Parameters<typeof guardTick>[1]);
+    else if (!execution.isAbandoned) this.#judge(execution, type, resource);
+    if (this.#abandoned) this.#hold();
+  }
+
+  #judge(execution: Execution, type: string, resource: object): void {
+    judgeResource(execution, type, resource);
+    if (!execution.error || isBystander(callers())) return;
+    if (type === 'Timeout') this.#strayTimers.push(() => clearTimeout(resource as NodeJS.Timeout));
+    if (type === 'Immediate') this.#strayTimers.push(() => clearImmediate(resource as NodeJS.Immediate));
+  }
+}
+
+/** Call it once, as early as possible. */
+export function installShims(): void {
+  interceptTime();
+  interceptRandomness();
+  interceptOutsideWork();
+  // The test runner's own listeners must not hear of what a schedule does.
+  intercept(
+    'process',
+    () => realProcess,
+    ['emit'],
+    ({ execution, args: [event, thrown], forward }) => {
+      if (event === 'uncaughtExceptionMonitor' || event === 'rejectionHandled') return true;
+      if (!Object.hasOwn(FAILURES, event)) return forward();
+      execution.threw(FAILURES[event as keyof typeof FAILURES], thrown);
+      return true;
+    },
+  );
+  // Jest's fake timers hold these back too.
+  const isFake = (fn: object): boolean => 'clock' in fn || '_isMockFunction' in fn;
+  const ifFake = (holder: object, key: string) => () => (isFake(Reflect.get(holder, key)) ? holder : undefined);
+  intercept('process', ifFake(process, 'nextTick'), ['nextTick'], ({ args }) => Reflect.apply(nextTick, null, args));
+  intercept('', ifFake(globalThis, 'queueMicrotask'), ['queueMicrotask'], ({ execution, args: [callback] }) => {
+    void Promise.resolve().then(() => execution.guard(callback));
+  });
+  installLastingShims();
+}
