@@ -1,6 +1,7 @@
 // node dist/bench/main.js [suite…] [--quick] [--runs N] [--against FOLDER]
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { asyncCode } from './async.js';
 import { cluster } from './cluster.js';
 import { combined } from './combined.js';
 import { conformance } from './conform.js';
@@ -29,6 +30,7 @@ const SUITES = new Map<string, Suite>([
   ['conform', conformance],
   ['dataplane', dataplane],
   ['xstate', xstate],
+  ['async', asyncCode],
   ['dpor', dpor],
   ['liveness', liveness],
   ['openflow', openflow],

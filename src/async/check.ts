@@ -5,6 +5,7 @@ import { Driver, type Pausing, SLICE_MS } from '../search/driver.js';
 import { Budget } from '../search/limits.js';
 import type { StopReason } from '../search/result.js';
 import { ModelError, UserError } from '../support/errors.js';
+import type { KnownSource } from '../trace/file.js';
 import { PLAIN } from '../trace/text.js';
 import { type Json, valueToJson } from '../values/json.js';
 import { Judges } from './execution/judges.js';
@@ -74,18 +75,15 @@ async function refuseIfWoken(search: Search): Promise<void> {
 /** Saves the trace of a violation, with the bounds as its parameters. */
 export async function saveTrace(
   result: AsyncResult,
-  file: string | undefined,
+  files: Omit<KnownSource, 'params'>,
   given: string | undefined,
 ): Promise<void> {
   const { saveTraces } = await import('../run/results/save.js');
   const { name, violations, warnings, bounds } = result;
   const saved = Object.entries({ ...bounds, now: violations[0]?.now });
   const params: Record<string, Json> = Object.fromEntries(saved.map(([key, value]) => [key, valueToJson(value)]));
-  saveTraces({ model: name, params, violations, warnings }, { model: file, plugins: [] }, { given });
+  saveTraces({ model: name, params, violations, warnings }, files, { given });
 }
-
-const defined = (options: AsyncOptions): AsyncOptions =>
-  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 
 async function search(body: AsyncBody, given: AsyncOptions): Promise<AsyncResult> {
   if (typeof body !== 'function') throw new UserError('the body must be a function, such as async (t) => { … }');
@@ -93,7 +91,7 @@ async function search(body: AsyncBody, given: AsyncOptions): Promise<AsyncResult
   const { traceOut } = given;
   if (traceOut !== undefined) (await import('../run/results/save.js')).refuseSourceFiles({ 'trace-out': traceOut });
   const replay = given.replay === undefined ? undefined : await readReplay(given.replay);
-  const options = { ...replay?.saved, ...defined(given) };
+  const options = { ...given, ...replay?.saved };
   checkOptions(options);
   const settings = settingsOf(options);
   const search = new Search({ body, settings, judges: new Judges(settings.invariants), seen: {} });
@@ -101,7 +99,7 @@ async function search(body: AsyncBody, given: AsyncOptions): Promise<AsyncResult
   const stop = await drive(search, replay ? search.replay(replay.scheduler) : search.explore(), budget);
   await refuseIfWoken(search);
   const result = resultOf(search, budget, stop);
-  if (traceOut !== undefined) await saveTrace(result, undefined, traceOut);
+  if (traceOut !== undefined) await saveTrace(result, { plugins: [] }, traceOut);
   return result;
 }
 

@@ -49,19 +49,20 @@ function violationOf(found: Recorded, shortest: boolean): AsyncViolation {
   };
 }
 
-function describeRunaway(budget: Budget, stop: StopReason): AsyncResult['incomplete'] {
+function describeRunaway({ latest }: Search, budget: Budget, stop: StopReason): AsyncResult['incomplete'] {
   const described = budget.describe(stop);
   const { maxTime = Infinity, maxRunTime } = budget.limits;
   if (!described.running || stop !== 'max-time' || budget.seconds >= maxTime) return described;
-  const { location } = described.running;
+  const { location = lineOf(latest?.runaway?.site) } = described.running;
   const what = `a step was still running after ${maxRunTime} s${location ? `, at ${shortPath(location)}` : ''}`;
   const why = 'an endless loop, or an endless chain of microtasks. If it is only slow, raise maxStepTime';
-  return { ...described, message: `${what}: ${why}` };
+  const schedule = scheduleText(latest?.decisions.picks ?? []);
+  return { ...described, message: `${what}: ${why}. Its schedule is '${schedule}'` };
 }
 
 function whyIncomplete(search: Search, budget: Budget, stop: StopReason | undefined): AsyncResult['incomplete'] {
   const { seed, replay, maxSteps = DEFAULT_MAX_STEPS, maxExecutions } = search.subject.settings;
-  if (stop && budget.runaway) return describeRunaway(budget, stop);
+  if (stop && budget.runaway) return describeRunaway(search, budget, stop);
   if (search.cut) {
     const { timeline, execution } = search.cut;
     const [line] = timeline.awaits.lines();

@@ -37,9 +37,10 @@ export class Search {
   isExhausted = false;
   /** Whether no schedule with fewer deviations fails. */
   isSimplest = false;
+  /** The execution that is running, or ran last. */
+  latest: Execution | undefined = undefined;
   readonly #leftovers: Leftovers;
   #runs = 0;
-  #latest: Timeline | undefined = undefined;
 
   constructor(readonly subject: Subject) {
     const reach = new Reach(subject.body);
@@ -49,20 +50,20 @@ export class Search {
 
   /** For after a termination, which may have left a timeline listening. */
   stopRecording(): void {
-    this.#latest?.awaits.stop();
+    this.latest?.timeline?.awaits.stop();
   }
 
   #run(scheduler: Scheduler, timeline?: Timeline, afterFirstStep?: () => void): Execution {
     const execution = new Execution(this.subject, scheduler, timeline);
     execution.afterFirstStep = afterFirstStep;
     this.#runs++;
+    this.latest = execution;
     this.host.run(execution);
     return execution;
   }
 
   #record(scheduler: Scheduler, afterFirstStep?: () => void): Recorded {
     const timeline = new Timeline();
-    this.#latest = timeline;
     return { execution: this.#run(scheduler, timeline, afterFirstStep), timeline };
   }
 

@@ -16,7 +16,7 @@ export const REPORT_FILE_FLAGS = {
 } as const satisfies Flags;
 
 type Paths = Arguments<typeof REPORT_FILE_FLAGS>;
-type Summaries = typeof import('../report/summaries.js');
+export type Summaries = typeof import('../report/summaries.js');
 
 /** How our reports start, in either format. */
 const OUR_REPORT = /^<!doctype html>.*<code>everypath |^<\?xml[^>]*>\s*<testsuites name="everypath /s;

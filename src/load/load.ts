@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import Module from 'node:module';
 import { pathToFileURL } from 'node:url';
+import { types } from 'node:util';
 import { runInThisContext } from 'node:vm';
 import { MessageChannel } from 'node:worker_threads';
 import '../execute/outside/ambient.js';
@@ -109,6 +110,20 @@ export async function loadModel(file: string, generation?: number): Promise<AnyM
   const model = await asModel(await exportOf(file, generation));
   noteOrigin(model, mapFile(file, realpathSync));
   return model;
+}
+
+/** The body of an async check, and the export `options` beside it. */
+export interface LoadedBody {
+  body(t: unknown): unknown;
+  options: unknown;
+}
+
+/** Nothing, unless the export is a function that is async or takes `t`. Any other is rather a slip for a model. */
+export async function loadBody(path: string): Promise<LoadedBody | undefined> {
+  const { file, name = 'default' } = splitExport(path);
+  const { [name]: body, options } = await loadExports('model', file);
+  const isBody = typeof body === 'function' && (body.length > 0 || types.isAsyncFunction(body)) && !isCheckable(body);
+  return isBody ? { body: body as LoadedBody['body'], options } : undefined;
 }
 
 const isCheckable = (value: unknown): boolean => isModel(value) || isMachine(value);

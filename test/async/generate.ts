@@ -9,7 +9,13 @@ export function generate(seed, { immediates = false } = {}) {
   const kinds = immediates ? ['read', 'ping', 'sleep', 'later', 'tick', 'turn', 'turn', 'soon', 'soon'] : KINDS;
   const step = () => ({ kind: pick(kinds), ms: pick(immediates ? [0, 1] : [0, 10, 10, 30]), fails: random() < 0.25 });
   return {
-    actors: pick([[2, 1], [1, 2], [2, 2], [3, 1], [1, 1, 1]]).map((length) => ({
+    actors: pick([
+      [2, 1],
+      [1, 2],
+      [2, 2],
+      [3, 1],
+      [1, 1, 1],
+    ]).map((length) => ({
       isSpawned: random() < 0.3,
       steps: Array.from({ length }, step),
     })),
@@ -49,7 +55,9 @@ export async function run({ actors }, t, timers = globalThis) {
     }
     return new Promise((resolve, reject) => {
       const isInterval = kind === 'interval';
-      const timer = isInterval ? timers.setInterval(() => log.push(`${id}:beat`), 10) : timers.setTimeout(() => reject('late'), ms);
+      const timer = isInterval
+        ? timers.setInterval(() => log.push(`${id}:beat`), 10)
+        : timers.setTimeout(() => reject('late'), ms);
       const call = t.io('call', isInterval ? undefined : () => store(id + 1), options);
       background.push(call.then(resolve, reject).then(() => timers.clearTimeout(timer)));
     });
@@ -65,7 +73,9 @@ export async function run({ actors }, t, timers = globalThis) {
       }
     }
   }
-  await Promise.all(actors.map((actor, id) => (actor.isSpawned ? t.spawn('actor', () => act(actor, id)) : act(actor, id))));
+  await Promise.all(
+    actors.map((actor, id) => (actor.isSpawned ? t.spawn('actor', () => act(actor, id)) : act(actor, id))),
+  );
   await Promise.all(background);
   return log.join(' ');
 }

@@ -11,7 +11,10 @@ async function runWith(program, decide) {
     new Promise((resolve, reject) => calls.add({ effect, fail, line, start, resolve, reject, at: now, late: 0 }));
   const t = {
     io: (_, effect, { fail } = {}) => call(effect, fail),
-    wrap: (name, fn, { fail }) => (argument) => call(() => fn(argument), fail, name),
+    wrap:
+      (name, fn, { fail }) =>
+      (argument) =>
+        call(() => fn(argument), fail, name),
     spawn: (_, start) => call(undefined, undefined, undefined, start),
     choose: (_, values) => values[decide(values.length)],
   };

@@ -17,10 +17,10 @@ describe('operations', () => {
     const { executions, bounds } = await expectPass(async (t) => {
       let order = '';
       await Promise.all([...'abcdefgh'].map((name) => t.io(name).then(() => (order += name))));
-      await t.choose('twice', [1, 2]);
+      if (order < 'c') t.choose('twice', [1, 2]);
       orders.add(order);
     });
-    expect([executions, orders.size, bounds]).toEqual([80_640, 40_320, { faults: 1, lateTimers: 3 }]);
+    expect([executions, orders.size, bounds]).toEqual([50_400, 40_320, { faults: 1, lateTimers: 3 }]);
   });
 
   test('a failure comes before or after the effect, as often as faults allows', async () => {
@@ -29,7 +29,13 @@ describe('operations', () => {
       for (const _ of [1, 2]) await write().catch(log);
     };
     expect(await outcomesOf(body, { faults: 0 })).toEqual(['effect effect']);
-    expect(await outcomesOf(body)).toEqual(['down effect', 'effect down', 'effect down effect', 'effect effect', 'effect effect down']);
+    expect(await outcomesOf(body)).toEqual([
+      'down effect',
+      'effect down',
+      'effect down effect',
+      'effect effect',
+      'effect effect down',
+    ]);
   });
 
   test('an effect may be async, and its rejection arrives like a throw', async () => {
@@ -91,7 +97,13 @@ describe('operations', () => {
 describe('time', () => {
   test('every timer and clock is virtual', async () => {
     const body = async (_, log) => {
-      const read = () => [Date.now(), +new Date(), performance.now(), Number(process.hrtime.bigint()) / 1e6, process.hrtime()[0] * 1000];
+      const read = () => [
+        Date.now(),
+        Date.parse(new Date().toJSON()),
+        performance.now(),
+        Number(process.hrtime.bigint()) / 1e6,
+        process.hrtime()[0] * 1000,
+      ];
       const before = read();
       await promises.setTimeout(1000);
       await promisify(setTimeout)(2000);
@@ -199,7 +211,11 @@ describe('violations', () => {
     ['uncaught exception', (t) => AbortSignal.timeout(1).addEventListener('abort', boom) ?? t.idle()],
     ['always', (t) => t.always('holds', boom)],
   ])('%s: %s', async (kind, body) => {
-    expect(await violationOf(body)).toMatchObject({ kind, message: 'boom', stack: expect.stringContaining('schedules.test.ts') });
+    expect(await violationOf(body)).toMatchObject({
+      kind,
+      message: 'boom',
+      stack: expect.stringContaining('schedules.test.ts'),
+    });
   });
 
   test('a rejection is unhandled if its handler comes a step later, as in Node', async () => {
@@ -220,12 +236,17 @@ describe('violations', () => {
       flag.isUp = false;
     };
     await expectPass(body((_, raise) => raise()));
-    expect((await violationOf(body((t, raise) => t.io('raise', raise)))).trace.at(-1).action).toBe('raise takes effect');
+    expect((await violationOf(body((t, raise) => t.io('raise', raise)))).trace.at(-1).action).toBe(
+      'raise takes effect',
+    );
   });
 
   test('a hang says where the code waits, also behind an interval', async () => {
     const never = async () => await new Promise(() => {});
-    expect(await violationOf(never)).toMatchObject({ kind: 'hang', stack: expect.stringContaining('schedules.test.ts') });
+    expect(await violationOf(never)).toMatchObject({
+      kind: 'hang',
+      stack: expect.stringContaining('schedules.test.ts'),
+    });
     const behind = await violationOf(() => setInterval(() => {}, 10) && never());
     expect(behind.message).toMatch(/100,000 ticks of interval\(10\), set at .*schedules.test.ts/);
     expect(behind.trace.length).toBeLessThan(10);
@@ -258,7 +279,10 @@ describe('violations', () => {
     const { coverage } = await expectPass((t) => t.emit('enter', t.choose('who', ['a', 'b'])), options);
     expect(coverage.labels.entered).toBeGreaterThan(1);
     const both = (t) => Promise.all([visit(t, 'a'), t.spawn('b', () => visit(t, 'b'))]);
-    expect(await violationOf(both, { invariants: [OneAtATime] })).toMatchObject({ invariant: 'OneAtATime', message: 'b is not alone' });
+    expect(await violationOf(both, { invariants: [OneAtATime] })).toMatchObject({
+      invariant: 'OneAtATime',
+      message: 'b is not alone',
+    });
     expect((await expectPass(() => {}, options)).warnings[0]).toContain('enter, which never fired');
   });
 });

@@ -51,8 +51,16 @@ describe('real work is an error that names the line', () => {
     await once(socket, 'connect');
     onTestFinished(() => void [socket.end(), server.close(), port1.close()]);
     const listen = () => Promise.race([once(socket, 'data'), sleep(5)]);
-    for (const body of [() => socket.write('a'), listen, () => port1.postMessage(1), () => port1.on('message', () => {})])
-      expect(await errorOf(body)).toMatchObject({ message: expect.stringContaining('socket'), location: expect.stringMatching(HERE) });
+    for (const body of [
+      () => socket.write('a'),
+      listen,
+      () => port1.postMessage(1),
+      () => port1.on('message', () => {}),
+    ])
+      expect(await errorOf(body)).toMatchObject({
+        message: expect.stringContaining('socket'),
+        location: expect.stringMatching(HERE),
+      });
   });
 
   test('a promise that was made before, in any schedule', async () => {
@@ -84,11 +92,16 @@ describe('real work is an error that names the line', () => {
 });
 
 test('randomness is seeded, or a choice, on request', async () => {
-  const draw = (_, log) => log([Math.random(), randomUUID(), crypto.randomInt(1e9), crypto.randomBytes(4).toString('hex')]);
+  const draw = (_, log) =>
+    log([Math.random(), randomUUID(), crypto.randomInt(1e9), crypto.randomBytes(4).toString('hex')]);
   const [one, again, other] = await Promise.all([1, 1, 2].map((random) => outcomesOf(draw, { random })));
   expect([one.length, one]).toEqual([1, again]);
   expect(one).not.toEqual(other);
-  expect(await outcomesOf((_, log) => log(Math.random() + Math.random()), { random: [0, 0.5] })).toEqual(['0', '0.5', '1']);
+  expect(await outcomesOf((_, log) => log(Math.random() + Math.random()), { random: [0, 0.5] })).toEqual([
+    '0',
+    '0.5',
+    '1',
+  ]);
 });
 
 describe('state left from an earlier execution', () => {
@@ -136,13 +149,15 @@ describe('state left from an earlier execution', () => {
       },
     };
     for (const [name, body] of Object.entries(bodies)) {
-      expect((await errorOf(body)).message).toMatch(new RegExp(`^${name} \\(read in the function at .*uncontrolled.test.ts`));
+      expect((await errorOf(body)).message).toMatch(
+        new RegExp(`^${name} \\(read in the function at .*uncontrolled.test.ts`),
+      );
       await expectPass(body, { shared: [name] });
     }
   });
 
   test('a wrapped function of an earlier execution is an error', async () => {
-    let read;
+    let read = null;
     const error = await errorOf((t) => {
       read ??= t.wrap('read', () => {});
       return read();
@@ -201,13 +216,22 @@ describe('the rest of the process', () => {
     const interval = setInterval(() => times.push(Date.now()), 1);
     const orders = (t) => Promise.all([...'abcdefg'].map((name) => t.io(name).then(() => sleep(1e9))));
     const limits = { lateTimers: 0 };
-    const [one, failing, other] = await Promise.all([checkAsync(orders, limits), checkAsync(lostUpdate), checkAsync(orders, limits)]);
+    const [one, failing, other] = await Promise.all([
+      checkAsync(orders, limits),
+      checkAsync(lostUpdate),
+      checkAsync(orders, limits),
+    ]);
     clearInterval(interval);
     expect([one.executions, other.executions, one.verdict, failing.verdict]).toEqual([5040, 5040, 'pass', 'violation']);
     expect(times.length).toBeGreaterThan(0);
     expect(Math.max(...times)).toBeLessThanOrEqual(Date.now());
     expect(process.listeners('unhandledRejection')).toEqual(listeners);
-    expect([new Date().constructor === Date, setTimeout.name, Date.name, typeof Math.random()]).toEqual([true, 'setTimeout', 'Date', 'number']);
+    expect([new Date().constructor === Date, setTimeout.name, Date.name, typeof Math.random()]).toEqual([
+      true,
+      'setTimeout',
+      'Date',
+      'number',
+    ]);
   });
 
   test('keeps its fake timers, and a check does not see them', async () => {
@@ -221,7 +245,9 @@ describe('the rest of the process', () => {
       log(Date.now() - started);
     };
     expect(await outcomesOf(body)).toEqual(['500']);
-    expect([Date.now(), fired.mock.calls.length, vi.advanceTimersByTime(10) && fired.mock.calls.length]).toEqual([1000, 0, 1]);
+    expect([Date.now(), fired.mock.calls.length, vi.advanceTimersByTime(10) && fired.mock.calls.length]).toEqual([
+      1000, 0, 1,
+    ]);
   });
 
   test('still has its models refused for reading a clock, by any route', async () => {
@@ -233,7 +259,7 @@ describe('the rest of the process', () => {
     };
     const runs = [() => Date.now(), () => now(), () => Math.random(), () => new Date(5)];
     const verdicts = [];
-    for (const read of runs) verdicts.push(await verdictOf((s) => void (s.isLate = read() < 0)));
+    for (const read of runs) verdicts.push(await verdictOf((s) => void Object.assign(s, { isLate: read() < 0 })));
     expect(verdicts).toEqual(['not deterministic', 'not deterministic', 'not deterministic', 'pass']);
   });
 });

@@ -40,6 +40,10 @@ export async function runMainJobs(project: string, bin: string): Promise<void> {
   expect(await everypath('check', ...fixed, '--workers', '2'), node).toMatchObject({ verdict: 'pass', states: 18 });
   expect(await everypath('conform', ...fixed, '--adapter', 'adapter.ts'), node).toMatchObject({ verdict: 'pass' });
 
+  expect(await everypath('check', 'race.ts'), node).toMatchObject({ violations: [{ message: 'timed out' }] });
+  const asyncTests = join(project, 'node-test/async.test.js');
+  expect(await execa(node, [asyncTests], options), node).toMatchObject({ exitCode: 0 });
+
   const explorer = await startExplorer(cli, ['denque.ts'], project, node);
   const view = await fetch(`${explorer.url}view`, { method: 'POST', body: '{"place":"path=send"}' }).then(
     (response) => response.text(),

@@ -12,14 +12,14 @@ it('infers what the type tests expect, and refuses what they forbid', { timeout:
   });
   const lines = stdout.split('\n');
   expect(lines.filter((line) => /error TS/.test(line))).toEqual([]);
-  expect(lines.filter((line) => line.endsWith('.types.ts'))).toHaveLength(4);
+  expect(lines.filter((line) => line.endsWith('.types.ts'))).toHaveLength(5);
   expect(exitCode).toBe(0);
 });
 
 // Members marked internal are left out of the declarations, so nothing that stays may refer to one.
 it('publishes declarations that compile without skipLibCheck', { timeout: 120_000 }, async () => {
   const cwd = fileURLToPath(new URL('../..', import.meta.url));
-  const entries = ['index', 'xstate/index', 'lab/index'].map((entry) => `dist/src/${entry}.d.ts`);
+  const entries = ['index', 'async/index', 'xstate/index', 'lab/index'].map((entry) => `dist/src/${entry}.d.ts`);
   const flags = ['--ignoreConfig', '--noEmit', '--strict', '--module', 'nodenext', '--types', 'node', '--listFiles'];
   const { stdout } = await execa('tsc', [...flags, ...entries], { cwd, preferLocal: true, reject: false });
   expect(stdout).toContain('dist/src/run/simulate.d.ts');

@@ -6,6 +6,7 @@ import { Interrupted } from '../../support/interruption.js';
 import { locationOfThrow } from '../../support/location.js';
 import { here } from '../host/callers.js';
 import { drainMicrotasks } from '../host/host.js';
+import type { Runaway } from '../host/runaway.js';
 import { currentExecution, outside } from '../host/shims.js';
 import type { Settings } from '../options.js';
 import type { AsyncBody, AsyncViolation } from '../types.js';
@@ -63,6 +64,7 @@ export class Execution {
   /** Whether its code ran on after it was over, which only outside work can cause. */
   wasWoken = false;
   fetch: typeof fetch | undefined = undefined;
+  runaway: Runaway | undefined = undefined;
   afterFirstStep: (() => void) | undefined = undefined;
   /** Where the running tick and those before it were queued, since Node starts much of its work from one. */
   tickSites: Error[] = [];

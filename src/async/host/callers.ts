@@ -1,6 +1,6 @@
 // Whose code is running, and where.
-import { isAbsolute, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { isAbsolute, relative, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { type Caller, callersOf, isHarmless, MAX_FRAMES } from '../../execute/outside/callers.js';
 import { locationOfThrow } from '../../support/location.js';
 
@@ -32,12 +32,16 @@ export function here(): Error {
   return site;
 }
 
+const withoutFolder = (frame: string): string =>
+  frame.replace(`${pathToFileURL(process.cwd()).href}/`, '').replace(process.cwd() + sep, '');
+
 /** A stack without the frames of the engine and of Node. */
 export function usersStack(stack: string): string {
   const isNoise = (line: string) => /^\s+at /.test(line) && (isEngine(line) || /[( ]node:|\((<anon|index )/.test(line));
   return stack
     .split('\n')
     .filter((line) => !isNoise(line))
+    .map((line) => (/^\s+at /.test(line) ? withoutFolder(line) : line))
     .join('\n');
 }
 

@@ -7,29 +7,35 @@ import { running } from '../../execute/watchdog/running.js';
 import type { Execution } from '../execution/execution.js';
 import { callers, here, isBystander } from './callers.js';
 import { interceptRandomness } from './random.js';
-import { coverBuiltIns, currentExecution, installLastingShims, intercept, realProcess, setExecution } from './shims.js';
+import { Runaway } from './runaway.js';
+import {
+  type Call,
+  coverBuiltIns,
+  currentExecution,
+  installLastingShims,
+  intercept,
+  realProcess,
+  setExecution,
+} from './shims.js';
 import { interceptTime } from './time.js';
 import { IMPORT_FIRST, interceptOutsideWork, judgeResource } from './uncontrolled.js';
 
-interface Internals {
-  /** What Node runs after each macrotask: ticks, microtasks, then the search for unhandled rejections. */
-  _tickCallback(): void;
-  _fatalException(error: unknown): boolean;
-}
-
-const internals = realProcess as unknown as Internals;
 const { nextTick } = realProcess;
 const TICKS_TRACED = 4;
 const FAILURES = { unhandledRejection: 'unhandled rejection', uncaughtException: 'uncaught exception' } as const;
 
-/** Finishes a step. It works only from a macrotask, which each slice is. */
-export const drainMicrotasks = internals._tickCallback;
+/**
+ * What Node runs after each macrotask: ticks, microtasks, then the search for unhandled rejections. It works only from
+ * a macrotask, which each slice is.
+ */
+export const drainMicrotasks: () => void = Reflect.get(realProcess, '_tickCallback');
 
 /** A throw from a tick would leave Node's stack of async ids unbalanced, so it is caught inside. */
 function guardTick(execution: Execution, tick: { callback(...args: unknown[]): void }): void {
   const { callback } = tick;
   const sites = execution.timeline ? [here(), ...execution.tickSites.slice(0, TICKS_TRACED)] : execution.tickSites;
   tick.callback = (...args) => {
+    execution.runaway?.park();
     const before = execution.tickSites;
     execution.tickSites = sites;
     try {
@@ -41,15 +47,6 @@ function guardTick(execution: Execution, tick: { callback(...args: unknown[]): v
   };
 }
 
-/** Node aborts if a terminated callback leaves its async id behind. Handling an exception is what clears those ids. */
-function clearAsyncIds(): void {
-  const before = Object.getOwnPropertyDescriptor(realProcess, 'emit');
-  Reflect.set(realProcess, 'emit', () => true);
-  internals._fatalException(undefined);
-  if (before) Reflect.defineProperty(realProcess, 'emit', before);
-  else Reflect.deleteProperty(realProcess, 'emit');
-}
-
 export class Host {
   /** Async ids of promises that an execution waited for and did not make. */
   readonly foreignPromises = new Set<number>();
@@ -57,7 +54,6 @@ export class Host {
   #uncover = (): void => {};
   #firstId = 0;
   #lastId = 0;
-  #abandoned: Execution | undefined = undefined;
   #strayTimers: (() => void)[] = [];
 
   /** `captured` are the clocks and sources of randomness that code took before they had shims. */
@@ -78,7 +74,6 @@ export class Host {
 
   close(): void {
     this.#hook.disable();
-    this.#abandoned = undefined;
     this.#restore();
   }
 
@@ -91,33 +86,20 @@ export class Host {
 
   run(execution: Execution): void {
     this.#firstId = Infinity;
-    const source = { describeRun: () => ({ who: 'a step' }), abandonRun: () => this.#abandon(execution) };
+    const source = new Runaway(execution, () => this.#restore());
+    execution.runaway = source;
     setExecution(execution);
     try {
       execution.run(() => running.begin(source));
     } finally {
+      source.release();
       running.end();
       setExecution(undefined);
     }
   }
 
-  #abandon(execution: Execution): void {
-    if (execution.isAbandoned) return;
-    execution.isAbandoned = true;
-    this.#restore();
-    clearAsyncIds();
-    this.#abandoned = execution;
-  }
-
-  /** A chain of microtasks runs on until the termination arrives, so it is held at its next link. */
-  #hold(): void {
-    this.#abandoned = undefined;
-    clearAsyncIds();
-    running.hold?.();
-  }
-
   #created(id: number, type: string, trigger: number, resource: object): void {
-    const execution = this.#abandoned ?? currentExecution();
+    const execution = currentExecution();
     const lastId = this.#lastId;
     this.#lastId = id;
     if (!execution) return;
@@ -127,8 +109,7 @@ export class Host {
       const isForeign = trigger < this.#firstId || (trigger === id - 1 && trigger !== lastId);
       if (isForeign && trigger !== executionAsyncId()) this.foreignPromises.add(trigger);
     } else if (type === 'TickObject') guardTick(execution, resource as Parameters<typeof guardTick>[1]);
-    else if (!execution.isAbandoned) this.#judge(execution, type, resource);
-    if (this.#abandoned) this.#hold();
+    else this.#judge(execution, type, resource);
   }
 
   #judge(execution: Execution, type: string, resource: object): void {
@@ -156,12 +137,14 @@ export function installShims(): void {
       return true;
     },
   );
-  // Jest's fake timers hold these back too.
-  const isFake = (fn: object): boolean => 'clock' in fn || '_isMockFunction' in fn;
-  const ifFake = (holder: object, key: string) => () => (isFake(Reflect.get(holder, key)) ? holder : undefined);
-  intercept('process', ifFake(process, 'nextTick'), ['nextTick'], ({ args }) => Reflect.apply(nextTick, null, args));
-  intercept('', ifFake(globalThis, 'queueMicrotask'), ['queueMicrotask'], ({ execution, args: [callback] }) => {
-    void Promise.resolve().then(() => execution.guard(callback));
-  });
+  // Jest's fake timers hold ticks back too.
+  const ifFake = () => ('clock' in process.nextTick || '_isMockFunction' in process.nextTick ? process : undefined);
+  intercept('process', ifFake, ['nextTick'], ({ args }) => Reflect.apply(nextTick, null, args));
+  // As a promise's reaction it has the same place in the queue, and a chain of them can be parked.
+  const queue = ({ execution, args: [callback], forward }: Call): void => {
+    if (typeof callback !== 'function') forward();
+    else void Promise.resolve().then(() => execution.guard(callback));
+  };
+  intercept('', () => globalThis, ['queueMicrotask'], queue, { lasting: true, coversStubs: true });
   installLastingShims();
 }

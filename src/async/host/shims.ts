@@ -65,7 +65,7 @@ export function outside<Result>(run: () => Result): Result {
   try {
     return run();
   } finally {
-    shared.execution = execution;
+    if (!execution?.isAbandoned) shared.execution = execution;
   }
 }
 

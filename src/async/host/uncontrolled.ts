@@ -88,8 +88,6 @@ export function interceptOutsideWork(): void {
   intercept('stream', () => fs.WriteStream.prototype, ['write', 'end'], refuseBlocking);
 
   const print = ({ forward }: Call): unknown => forward();
-  const methods = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'dir', 'table', 'group', 'assert', 'timeEnd'];
-  intercept('console', () => console, methods, print);
   // Making these streams opens a handle, so they are made before any execution.
   intercept('stdout', () => outside(() => realProcess.stdout), ['write'], print);
   intercept('stderr', () => outside(() => realProcess.stderr), ['write'], print);

@@ -43,7 +43,7 @@ export async function readReplay(replay: NonNullable<AsyncOptions['replay']>) {
   if (typeof replay !== 'string') {
     const { trace: steps = [], now } = (isObject(replay) ? replay : { trace: replay }) as Partial<AsyncViolation>;
     if (!steps.every((step) => typeof step?.action === 'string')) throw new UserError('"replay" is not a trace');
-    return { scheduler: followingNames(steps), saved: { now } };
+    return { scheduler: followingNames(steps), saved: now === undefined ? {} : { now } };
   }
   const [, version, deviations] = SCHEDULE.exec(replay.trim()) ?? [];
   if (version === undefined) {

@@ -1,3 +1,4 @@
+import { loadBody } from '../../load/load.js';
 import { compile, type Program } from '../../model/program.js';
 import type { AnyModel } from '../../model/spec.js';
 import { check } from '../../run/check.js';
@@ -10,8 +11,8 @@ import type { CheckResult } from '../../search/result.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { CHECKPOINT_FLAGS, CLUSTER_FLAGS, fileFlag, MODEL_FLAGS, SEARCH_FLAGS, searchOptions } from '../flags/flags.js';
 import { withProgress } from '../progress.js';
-import { REPORT_FILE_FLAGS, withReportFiles } from '../report-files.js';
-import { loadSubject } from '../subject.js';
+import { REPORT_FILE_FLAGS, type Summaries, withReportFiles } from '../report-files.js';
+import { loadSubject, whileLoading } from '../subject.js';
 
 /** The flags of every command that searches one model and reports its traces. */
 export const REPORT_FLAGS = {
@@ -34,22 +35,18 @@ export const flags = {
 export function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
   const { checkpoint, checkpointEvery, resume, cluster, partitions, witnesses } = args;
   if (args.workers && cluster === undefined) startThreadsEarly(args.workers);
-  const search = () =>
-    reportSearch(args, signal, (model, options) =>
-      check(model, {
-        ...searchOptions(args),
-        checkpoint,
-        checkpointEvery,
-        resume,
-        cluster,
-        partitions,
-        witnesses,
-        ...options,
-      }),
+  const search = async () => {
+    refuseSourceFiles({ 'trace-out': args.traceOut, 'itf-out': args.itfOut });
+    watchInputsFor(args);
+    const loaded = await whileLoading(args.model, signal, () => loadBody(args.model));
+    if (loaded) return (await import('../async-check.js')).checkBody(loaded, args, signal);
+    const report = await reportSearch(args, signal, (model, options) =>
+      check(model, { ...searchOptions(args), checkpoint, checkpointEvery, resume, cluster, partitions, witnesses, ...options }),
     );
-  return withReportFiles('check', args, search, ({ checkSummary }, { result, checks }) =>
-    checkSummary(result, checks(), args.all),
-  );
+    const summarize = ({ checkSummary }: Summaries) => checkSummary(report.result, report.checks(), args.all);
+    return { ...report, summarize };
+  };
+  return withReportFiles('check', args, search, (summaries, { summarize }) => summarize(summaries));
 }
 
 /** Loads the model, runs a search on it, and saves what that found. */

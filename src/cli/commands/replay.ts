@@ -1,6 +1,7 @@
 import { showComparison } from '../../conform/drive/divergence.js';
 import { type ReplayResult, replay } from '../../conform/drive/replay.js';
 import { printObservation } from '../../conform/print.js';
+import { loadBody } from '../../load/load.js';
 import { compile } from '../../model/program.js';
 import { paragraphs, printError, printWarnings } from '../../run/results/print-result.js';
 import { refuseSourceFiles, saveItf } from '../../run/results/save.js';
@@ -15,7 +16,7 @@ import { loadAdapter } from '../adapter.js';
 import type { Arguments, Flags, Report } from '../command.js';
 import { fileFlag, MODEL_FLAGS } from '../flags/flags.js';
 import { withUnwritten } from '../output-file.js';
-import { loadSubject } from '../subject.js';
+import { loadSubject, whileLoading } from '../subject.js';
 
 export const flags = {
   ...MODEL_FLAGS,
@@ -63,6 +64,11 @@ export async function run(args: Arguments<typeof flags, { trace: string }>, sign
   const modelFile = args.model ?? (saved.model && locate(args.trace, saved, saved.model));
   if (!modelFile) throw new UserError(`${args.trace} names no model, so give one with --model`);
   const plugins = [...(saved.plugins ?? []).map((link) => locate(args.trace, saved, link)), ...(args.invariant ?? [])];
+  const loaded = await whileLoading(modelFile, signal, () => loadBody(modelFile));
+  if (loaded) {
+    const { replayBody } = await import('../async-check.js');
+    return replayBody(loaded, { ...args, model: modelFile, invariant: plugins }, signal);
+  }
   const { model, invariants } = await loadSubject(modelFile, plugins, signal);
   const adapter = args.adapter === undefined ? undefined : await loadAdapter(args.adapter, signal);
 

@@ -4,8 +4,10 @@ export interface UserCode {
   action?: string;
 }
 
-interface Source {
+export interface Source {
   describeRun(): UserCode;
+  /** False while a termination would do harm. The watchdog then soon asks again. */
+  mayStop?(): boolean;
   /** Does what the run's `finally` blocks would have done, had it not been terminated. */
   abandonRun(): void;
 }

@@ -136,7 +136,7 @@ export async function stoppable<Value, Reason>(
       const interrupted = Atomics.load(watchdog.words, INTERRUPTED) === 1;
       const reason = reasonToStop({ ms, rss, run: running.count, interrupted });
       if (reason === undefined) return 'go on';
-      if (!running.source) return 'later';
+      if (!running.source || running.source.mayStop?.() === false) return 'later';
       stop = { reason, code: running.source.describeRun(), where: deepError() };
       running.hold = () => sitOutInspection(seat);
       // Timers may fire before the clean-up does, and must find the built-ins as they were.
