@@ -97,13 +97,14 @@ function warningsOf({ subject: { seen, judges }, warnings }: Search): string[] {
 
 export function resultOf(search: Search, budget: Budget, stop: StopReason | undefined): AsyncResult {
   const { found, error, executions, subject } = search;
+  const { testPoints, labels } = subject.judges.coverage;
   const result: AsyncResult = {
     verdict: 'pass',
     name: subject.settings.name ?? 'async',
     executions,
     bounds: boundsOf(subject.settings, subject.seen.immediateBound === true),
     violations: [],
-    coverage: structuredClone(subject.judges.coverage),
+    coverage: { actions: {}, testPoints: { ...testPoints }, labels: { ...labels } },
     warnings: [],
     seconds: budget.seconds,
   };

@@ -1,7 +1,8 @@
 // `check` and `replay` for a file that exports the body of an async check.
 import { parse } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { saveTrace } from '../async/check.js';
-import { type AsyncOptions, type AsyncResult, checkAsync } from '../async/index.js';
+import { type AsyncOptions, type AsyncResult, type AsyncViolation, checkAsync } from '../async/index.js';
 import { printAsyncResult, withTimes } from '../async/print.js';
 import { type LoadedBody, loadPlugins } from '../load/load.js';
 import type { Summary } from '../report/summary.js';
@@ -75,6 +76,14 @@ async function optionsOf(
   };
 }
 
+/** The report has no place of its own for a stack, so the last step tells it. */
+function withStack(violation: AsyncViolation): AsyncViolation {
+  const { story, stack = '' } = violation;
+  const last = story[story.length - 1];
+  const told = [...(last.told ?? []), ...stripVTControlCharacters(stack).split('\n').filter(Boolean)];
+  return { ...violation, story: story.with(-1, { ...last, told }) };
+}
+
 function summaryOf({ checkSummary }: Summaries, result: AsyncResult): Summary {
   const { name, verdict, executions, bounds, violations, error } = result;
   const path = error?.trace && withTimes({ trace: error.trace, story: error.story ?? [] });
@@ -83,7 +92,7 @@ function summaryOf({ checkSummary }: Summaries, result: AsyncResult): Summary {
     ...result,
     model: name,
     params: bounds,
-    violations: violations.map(withTimes),
+    violations: violations.map(withStack).map(withTimes),
     error: error && { ...error, ...path },
   };
   return { ...checkSummary(asModel as unknown as CheckResult, []), figures: { executions: grouped(executions) } };

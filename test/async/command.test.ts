@@ -13,7 +13,8 @@ test('check takes a body with its options, and saves a trace that replays and a 
   expect((await run('check', 'pay.mjs')).stdout).toMatch(/✓ pass: pay +2 executions.*\n.*faults: 0, lateTimers: 3/);
   const found = await json('check', 'pay.mjs', '--param', 'faults=1', '--html-out', 'report.html');
   expect(found).toMatchObject({ exitCode: 1, violations: [{ traceFile: '.everypath/pay.throw.json' }] });
-  expect(read('report.html')).toMatch(/charged &lt;twice.*100 ms.*calls charge#2\(5\) at pay.mjs:7/s);
+  const report = read('report.html').replaceAll('<wbr>', '');
+  expect(report).toMatch(/100 ms.*calls charge#2\(5\) at pay.mjs:7.*Error: charged &lt;twice.*pay.mjs:8/s);
   write('pay.mjs', CHECK.replace('charged +=', 'charged ='));
   expect(await run('replay', '.everypath/pay.throw.json')).toMatchObject({
     exitCode: 0,

@@ -4,8 +4,8 @@ import type { Scheduled } from './timers.js';
 
 /** Beyond what real timers have, so that no id is taken for one of theirs. */
 const FIRST_ID = 2 ** 40;
-/** After the body has returned: how long a chain of one-shot timers may get, beyond `lateTimers`. */
-const CHAIN_AFTER_RETURN = 10;
+/** After the body has returned: how long a chain of one-shot timers may get, and how often an interval may tick. */
+const CHAIN_AFTER_RETURN = 20;
 const TICKS_AFTER_RETURN = 3;
 
 export class EventLoop {
@@ -104,14 +104,12 @@ export class EventLoop {
   }
 
   /** What the body left running, such as a poller, would go on for ever. The clock stops where it has had its turns. */
-  get hasStopped(): boolean {
-    return this.hasBodyReturned && (this.#isSpent(this.immediates[0]) || this.#isSpent(this.nextTimer));
-  }
-
-  #isSpent(entry: Scheduled | undefined): boolean {
-    const { lateTimers } = this.settings;
-    if (entry === undefined) return false;
-    return entry.depth >= (entry.repeats ? Math.max(lateTimers, TICKS_AFTER_RETURN) : lateTimers + CHAIN_AFTER_RETURN);
+  hasStopped(isAnyOperationPending: boolean): boolean {
+    if (!this.hasBodyReturned) return false;
+    const least = isAnyOperationPending ? this.settings.lateTimers : 0;
+    const isSpent = (entry: Scheduled | undefined): boolean =>
+      entry !== undefined && entry.depth >= Math.max(least, entry.repeats ? TICKS_AFTER_RETURN : CHAIN_AFTER_RETURN);
+    return isSpent(this.immediates[0]) || isSpent(this.nextTimer);
   }
 
   some(test: (entry: Scheduled) => boolean): boolean {

@@ -182,8 +182,9 @@ export class Execution {
       // Node would exit here.
       if (loop.hasBodyReturned && this.#idlers.length === 0 && !loop.some(keepsAlive)) return false;
     }
-    const mayArrive = !loop.isMidTurn || loop.hasStopped;
-    let timer = loop.hasStopped ? undefined : loop.nextTimer;
+    const hasStopped = loop.hasStopped(operations.length > 0);
+    const mayArrive = !loop.isMidTurn || hasStopped;
+    let timer = hasStopped ? undefined : loop.nextTimer;
     let mayTurn = true;
     let delayed = 0;
     for (const operation of operations) {
@@ -193,7 +194,7 @@ export class Execution {
       if (timer && !this.#mayOvertake(timer, operation)) timer = undefined;
       if (operation.lateImmediates >= settings.lateImmediates) mayTurn = false;
     }
-    if (loop.immediates.length > 0 && !loop.hasStopped) {
+    if (loop.immediates.length > 0 && !hasStopped) {
       if (!mayArrive || (mayTurn && !(timer && loop.isOverdue(timer)))) moves.unshift(loop.immediates[0]);
       else this.subject.seen.immediateBound = true;
     }

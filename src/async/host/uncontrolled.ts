@@ -20,10 +20,11 @@ const RESOURCES: [types: RegExp, what: string, advice?: string][] = [
   [/^WORKER/, 'a worker'],
   [/^MESSAGEPORT/, 'a MessageChannel or a worker'],
   [/^PROCESSWRAP/, 'a process'],
+  [/^(RANDOM|KEY\w*GEN)/, 'work on randomness'],
   [/REQUEST$|^ZLIB/, "work on Node's thread pool"],
 ];
 /** These finish within their call, if it is one of Node's synchronous ones. */
-const COMPUTATION = /REQUEST$|^ZLIB/;
+const COMPUTATION = /^(?!RANDOM|KEY\w*GEN)\w*REQUEST$|^ZLIB/;
 const SYNCHRONOUS = /Sync$|^syncBufferWrapper$|^(sign|verify)OneShot$|^diffieHellman$/;
 
 /** For a new async resource that is not a promise, a tick or a microtask. */

@@ -41,7 +41,16 @@ export function run(args: Arguments<typeof flags, { model: string }>, signal: Ab
     const loaded = await whileLoading(args.model, signal, () => loadBody(args.model));
     if (loaded) return (await import('../async-check.js')).checkBody(loaded, args, signal);
     const report = await reportSearch(args, signal, (model, options) =>
-      check(model, { ...searchOptions(args), checkpoint, checkpointEvery, resume, cluster, partitions, witnesses, ...options }),
+      check(model, {
+        ...searchOptions(args),
+        checkpoint,
+        checkpointEvery,
+        resume,
+        cluster,
+        partitions,
+        witnesses,
+        ...options,
+      }),
     );
     const summarize = ({ checkSummary }: Summaries) => checkSummary(report.result, report.checks(), args.all);
     return { ...report, summarize };
