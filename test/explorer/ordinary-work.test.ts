@@ -125,10 +125,11 @@ test('every step, change and value of a long trace can be opened in the report',
   const page = await pageOf(path, 'r.html');
   const hidden = ['n 114 → 115', 'n 1 → 2', 'wide[19] 0 → 5', 'xtail'].map((text) => expect.stringContaining(text));
   const visible = () => page.locator('.sequence').innerText();
-  expect(await visible()).not.toEqual(hidden[0]);
+  const folded = await visible();
   for (const summary of await page.locator('summary').all()) await summary.click();
   expect(Array(hidden.length).fill(await visible())).toEqual(hidden);
   expect(await page.locator('.step:visible').count()).toBe(231);
+  expect(folded).not.toEqual(hidden[0]);
 });
 
 test('the keys work after a click on a row of the path', async () => {
