@@ -4,23 +4,16 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium, firefox, type Page } from 'playwright-core';
+import { type Browser, chromium, type Page } from 'playwright-core';
 
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
 
-function onPath(program: string): string {
-  const places = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program));
-  const found = places.find((place) => existsSync(place));
-  if (!found) throw new Error(`${program} not found; run: sudo apt-get install -y ${program}`);
-  return found;
+export function launchChromium(): Promise<Browser> {
+  const places = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
+  const executablePath = places.find((place) => existsSync(place));
+  if (!executablePath) throw new Error('chromium not found; run: sudo apt-get install -y chromium');
+  return chromium.launch({ executablePath, args: QUIET });
 }
-
-export const launchChromium = (): Promise<Browser> =>
-  chromium.launch({ executablePath: onPath('chromium'), args: QUIET });
-
-/** That channel drives an ordinary Firefox, by WebDriver BiDi. */
-export const launchFirefox = (): Promise<Browser> =>
-  firefox.launch({ channel: 'moz-firefox', executablePath: onPath('firefox-esr') });
 
 const AUDIT = `axe.run({ resultTypes: ['violations'] }).then(({ violations }) => violations
   .filter(({ impact }) => impact === 'serious' || impact === 'critical')

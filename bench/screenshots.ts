@@ -1,12 +1,11 @@
 // node dist/bench/screenshots.js                 writes the manual's picture, docs/guide/explorer.png
 // node dist/bench/screenshots.js FOLDER [NAME…]  writes the scenes there at three widths, in light and dark, and lists
-//                                                what is cut off and what axe-core finds; --firefox uses that browser
+//                                                what is cut off and what axe-core finds
 // A NAME is a scene, or an HTML report. By default, all scenes.
 import { basename, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { parseArgs } from 'node:util';
 import type { Page } from 'playwright-core';
-import { accessibilityProblems, launchChromium, launchFirefox, overflows, startExplorer } from './browser.js';
+import { accessibilityProblems, launchChromium, overflows, startExplorer } from './browser.js';
 import { inPackage } from './measure.js';
 
 const SCREENS = [
@@ -37,7 +36,7 @@ const SCENES: Record<string, [string, (page: Page) => Promise<unknown>]> = {
     'models/router/router.ts --param fault=socketVerdict --param focus=replies --max-states 5000',
     (page) => openViolation(page, 1),
   ],
-  loop: ['models/classic/ewd840-liveness.ts --param whitenToken=false', (page) => openViolation(page, 2)],
+  loop: ['models/classic/ewd840-liveness.ts --param whitenToken=false', (page) => openViolation(page, 1)],
   questions: [
     'models/classic/two-phase.ts',
     async (page) => {
@@ -64,8 +63,7 @@ const SCENES: Record<string, [string, (page: Page) => Promise<unknown>]> = {
   ],
 };
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { firefox: { type: 'boolean' } } });
-const [folder, ...names] = positionals;
+const [folder, ...names] = process.argv.slice(2);
 
 async function capture(page: Page, name: string): Promise<void> {
   await page.mouse.move(0, 0);
@@ -74,9 +72,9 @@ async function capture(page: Page, name: string): Promise<void> {
     await page.setViewportSize(screen);
     // The graph is drawn again for its new room.
     await page.waitForTimeout(900);
-    for (const theme of ['light', 'dark']) {
-      await page.evaluate(`document.documentElement.dataset.theme = '${theme}'`);
-      const shot = `${name}-${screen.width}-${theme}`;
+    for (const colorScheme of ['light', 'dark'] as const) {
+      await page.emulateMedia({ colorScheme });
+      const shot = `${name}-${screen.width}-${colorScheme}`;
       await page.screenshot({ path: join(folder, `${shot}.png`) });
       const problems = [...(await overflows(page)), ...(await accessibilityProblems(page))];
       for (const problem of problems) console.log(`${shot}: ${problem}`);
@@ -98,7 +96,7 @@ async function play(page: Page, name: string): Promise<void> {
   }
 }
 
-const browser = await (values.firefox ? launchFirefox() : launchChromium());
+const browser = await launchChromium();
 try {
   for (const name of names.length > 0 ? names : Object.keys(SCENES).slice(0, folder ? undefined : 1)) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });

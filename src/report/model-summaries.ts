@@ -8,8 +8,9 @@ import { grouped, PLAIN } from '../trace/text.js';
 import type { Counterexample } from '../trace/types.js';
 import { markup } from './markup.js';
 import { countFigures, problem } from './parts/basics.js';
+import type { Divergence } from './parts/comparison.js';
 import { coverageTables } from './parts/coverage.js';
-import { type Divergence, sequenceDiagram } from './parts/sequence.js';
+import { sequenceDiagram } from './parts/sequence.js';
 import type { Case, Summary } from './summary.js';
 
 type Ending = Pick<CheckResult, 'error'> & { incomplete?: { message: string } };

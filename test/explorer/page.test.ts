@@ -150,7 +150,7 @@ test('finds a state by a condition, pins fields, compares states and groups the 
   await shows(page, '#answer', 'It holds after 2 more steps');
   await shows(page, 'output', 'step 3 of 3');
   expect(await page.locator('.differences tr').allTextContents()).toEqual([
-    expect.stringContaining('3 differences'),
+    'fieldmarkedhere',
     'rm[1]workingprepared',
     'heard[1]falsetrue',
     'sentPrepared[1]falsetrue',

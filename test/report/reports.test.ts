@@ -1,6 +1,7 @@
 import { beforeEach, expect, test } from 'vitest';
 import { htmlText } from '../../dist/src/report/html.js';
 import { junitText } from '../../dist/src/report/junit.js';
+import { comparison } from '../../dist/src/report/parts/comparison.js';
 import { suiteSummary } from '../../dist/src/report/summaries.js';
 import { COUNTER, folder, NEVER_TWO } from '../cli/support.js';
 import { NASTY, NASTY_MODEL, NASTY_SHOWN, STUCK_ADAPTER, xpath } from '../explorer/support.js';
@@ -31,6 +32,11 @@ test.each([
     `0 ${tally.at(-1)}`,
   );
   expect(read('out/r.html')).toContain(`: ${verdict}</title>`);
+});
+
+test('expected and observed are compared place by place', () => {
+  const { text } = comparison({ step: 1, expected: { rm: ['a', 'b'], n: 1 }, observed: { n: 1, rm: ['b', 'b', []] } });
+  expect(text.match(/(?<=<mark>).*?(?=<)/g)).toEqual(['&quot;a&quot;', '&quot;b&quot;', '[]']);
 });
 
 test('markup stays text in XML', async () => {

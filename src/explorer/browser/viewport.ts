@@ -1,7 +1,7 @@
 // Moving about in the drawn graph: dragging, zooming, and keeping a node in sight.
 import { byId, closest } from './dom.js';
 
-const ZOOMS = { least: 0.3, most: 1.5, step: 1.25, leastToFit: 0.75 };
+const ZOOMS = { least: 0.3, most: 1.5, step: 1.25, leastToFit: 0.7 };
 /** The room for the two columns that follow a state, in widths of a card. */
 const AHEAD = 3.5;
 const pane = byId('graph');

@@ -56,7 +56,7 @@ export function drawGraph(navigator: Navigator, journey: Journey, request: PageR
     y: MARGIN.y + Math.round(((rows.get(node) ?? 0) - top) * (height + GAP.y) + height / 2),
   });
   const points = nodes.map(pointOf);
-  const right = Math.max(...points.map(({ x }) => x)) + CARD.width + GAP.x;
+  const right = Math.max(...points.map(({ x }) => x)) + CARD.width + MARGIN.x;
   const floor = Math.max(...points.map(({ y }) => y)) + height / 2 + (loop === undefined ? 0 : 18);
 
   const onPath = new Set<Transition>(journey.walk.transitions);

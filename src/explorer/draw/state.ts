@@ -122,7 +122,7 @@ export function drawComparison(changes: readonly Change[], link: Markup): Markup
     .slice(0, MOST_DIFFERENCES)
     .map(({ field, before, after }) => markup`<tr><th scope="row">${field}</th>${cell(before)}${cell(after)}</tr>`);
   const rest = changes.length - rows.length;
-  return markup`<table class="differences"><tr><th scope="col">${counted(changes.length, 'difference')}</th>
-    <th scope="col">${link}</th><th scope="col">here</th></tr>${rows}</table>
+  return markup`<table class="differences"><caption>${counted(changes.length, 'difference')}</caption>
+    <tr><th scope="col">field</th><th scope="col">${link}</th><th scope="col">here</th></tr>${rows}</table>
     ${rest > 0 && markup`<p class="remark">… and ${counted(rest, 'more field')}</p>`}`;
 }

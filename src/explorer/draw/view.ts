@@ -72,7 +72,7 @@ function compare(navigator: Navigator, state: Term, text?: string): { compared?:
   const { place, states, obstacle } = navigator.follow(parsePlace(text));
   if (obstacle) return { comparison: warning(`The marked state's path does not fit the model: ${obstacle}`) };
   const compared = states[place.at];
-  const link = markup`<button data-place="${text}" data-key="marked" title="Go there">marked, step ${place.at}</button>`;
+  const link = markup`<button data-place="${text}" data-key="marked" title="Go to it, at step ${place.at}">marked</button>`;
   return { compared, comparison: drawComparison(changesBetween(navigator.interpreter, compared, state), link) };
 }
 

@@ -2,8 +2,8 @@
 
 import { counted, grouped, showJson } from '../../trace/text.js';
 import type { Trace } from '../../trace/types.js';
-import type { Json } from '../../values/json.js';
-import { type Content, classes, lines, type Markup, markup } from '../markup.js';
+import { type Content, classes, type Markup, markup } from '../markup.js';
+import { comparison, type Divergence } from './comparison.js';
 import { stepStory } from './story.js';
 
 /** How many steps the explorer draws at one time, and a report shows before any fold is opened. */
@@ -12,13 +12,6 @@ const ROWS_IN_A_FOLD = 500;
 /** In characters. */
 const LANE = { least: 5, mostUnbroken: 14, most: 26, padding: 3 };
 const BREAKS = /(?<=[._ /,-])|(?=\()|(?<=[a-z])(?=[A-Z])/;
-
-/** Where a real system left the model. Steps are counted from 1. */
-export interface Divergence {
-  step: number;
-  expected: Json;
-  observed: Json;
-}
 
 export interface Sequence extends Trace {
   /** The index of the step at which a cycle starts; the number of steps, if the path stays in its last state. */
@@ -41,17 +34,6 @@ const sum = (numbers: number[]): number => numbers.reduce((total, each) => total
 function widthFor(texts: string[], most: number): number {
   const longest = texts.reduce((found, { length }) => Math.max(found, length), LANE.least);
   return Math.min(longest, most) + LANE.padding;
-}
-
-/** Whole and line by line, since the difference may lie anywhere. */
-function comparison({ expected, observed }: Divergence): Markup {
-  const [left, right] = [expected, observed].map((value) => JSON.stringify(value, null, 2).split('\n'));
-  const side = (title: string, own: string[], other: string[]): Markup => {
-    const shared = new Set(other);
-    const marked = own.map((line) => (shared.has(line) ? lines(`${line}\n`) : markup`<mark>${line}</mark>\n`));
-    return markup`<div class="${title}"><h4>${title}</h4><pre>${marked}</pre></div>`;
-  };
-  return markup`<div class="comparison">${side('expected', left, right)}${side('observed', right, left)}</div>`;
 }
 
 class Diagram {
