@@ -58,7 +58,10 @@ function judgeCheck(navigator: Navigator, journey: Journey, name: string): Judge
       return { tone: 'good', summary: `${name}: it is reached` };
     return { tone: 'warn', summary: `this path does not reach ${name} any more` };
   }
-  const atEnd = violationsAtEnd(interpreter, walk, check).find((report) => report.check === check);
+  // Other properties may throw in the last state, and so hide this one from the navigator.
+  const atEnd =
+    navigator.violationsAt(journey, walk.transitions.length).find((each) => each.invariant === name) ??
+    violationsAtEnd(interpreter, walk, check).find((report) => report.check === check);
   if (atEnd) return { tone: 'bad', summary: `${name}: ${atEnd.message}` };
   const step = states.findIndex((_, at) => navigator.violationsAt(journey, at).some((each) => each.invariant === name));
   return step < 0 ? cleared(name) : { tone: 'bad', summary: `${name} is violated at step ${step}` };

@@ -14,6 +14,8 @@ import { labelOf, moveOf } from './leads.js';
 /** How far back the step that enabled another is looked for. */
 const LONGEST_WAIT = 24;
 
+type Violation = { invariant: string; message: string };
+
 interface Attempt<Item> {
   items: Item[];
   /** The model's code threw here. The rest of the graph can still be walked. */
@@ -30,7 +32,7 @@ export interface Journey {
   obstacle?: string;
 }
 
-export function attempt<Item>(run: () => Item[]): Attempt<Item> {
+function attempt<Item>(run: () => Item[]): Attempt<Item> {
   try {
     return { items: run() };
   } catch (error) {
@@ -54,6 +56,8 @@ export class PicturingInterpreter extends Interpreter {
 export class Navigator {
   readonly #branches = new Map<Term, Attempt<Transition>[]>();
   readonly #verdicts = new Map<Term, Attempt<Report>>();
+  /** By the start or the transition that led there. */
+  readonly #violations = new Map<object, Violation[]>();
   readonly #moves = new Map<Transition, Move>();
   readonly #names: string[];
 
@@ -86,15 +90,23 @@ export class Navigator {
   }
 
   /** What is violated on arriving after so many steps. */
-  violationsAt({ walk, states }: Journey, steps: number): { invariant: string; message: string }[] {
+  violationsAt({ walk, states }: Journey, steps: number): Violation[] {
     const { program, starts } = this.interpreter;
-    const { reports } = walk.transitions[steps - 1] ?? starts[walk.initial];
-    const all = [...reports, ...this.violationsIn(states[steps]).items];
-    const prefix = { initial: walk.initial, transitions: walk.transitions.slice(0, steps) };
-    return all.map(({ check, message }) => ({
-      invariant: program.checks[check].name,
-      message: explain(this.interpreter, prefix, check).message ?? message,
-    }));
+    const arrival = walk.transitions[steps - 1] ?? starts[walk.initial];
+    const violations =
+      this.#violations.get(arrival) ??
+      [...arrival.reports, ...this.violationsIn(states[steps]).items].map(({ check, message }) => {
+        const prefix = { initial: walk.initial, transitions: walk.transitions.slice(0, steps) };
+        const invariant = program.checks[check].name;
+        return { invariant, message: explain(this.interpreter, prefix, check).message ?? message };
+      });
+    this.#violations.set(arrival, violations);
+    return violations;
+  }
+
+  /** Whether the model's constraint keeps the search from going on from a state. */
+  isCut(state: Term): boolean {
+    return attempt(() => [this.interpreter.isCut(state)]).items[0] ?? false;
   }
 
   /** The step since which this step's action has been enabled, unless it was so from the start. */

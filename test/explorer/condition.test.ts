@@ -124,6 +124,8 @@ test('no answer claims more than was searched', async () => {
   expect(await find(twoPhase, 'sentCommit && sentAbort')).toEqual({
     message: "It holds in none of the model's 288 states",
   });
+  const bounded = defineModel({ ...endless.build({}), constraint: (s) => s.n < 5 });
+  expect((await find(bounded, 'n > 9')).message).toBe("It holds in none of the model's 5 states within the constraint");
   expect((await find(twoPhase, 'heard[3]')).message).toContain('No state that was tried has heard[3]');
   await expect(find(twoPhase, '!sentComit')).rejects.toThrow('did you mean "sentCommit"');
 });

@@ -59,6 +59,13 @@ test('a step that ends its process costs only that step', async () => {
   expect(await (await view('path=go')).json()).toMatchObject({ place: 'path=go' });
 });
 
+test('a state outside the constraint says so', async () => {
+  const { url } = await served({ 'm.ts': modelThat('s.n++;').replace('state:', 'constraint: (s) => s.n < 2, state:') });
+  const view = async (place: string) => (await fetch(`${url}view`, { method: 'POST', body: JSON.stringify({ place }) })).text();
+  expect(await view('path=go')).not.toContain('Outside the constraint');
+  expect(await view('path=go/go')).toContain('Outside the constraint');
+});
+
 test('a wrong command line is an error at once', async () => {
   const { json } = folder({ 'm.ts': COUNTER });
   expect((await json('explore', 'gone.ts')).error.message).toContain('does not exist');

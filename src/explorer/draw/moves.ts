@@ -2,7 +2,7 @@
 import type { Transition } from '../../execute/interpreter.js';
 import { violatedBy } from '../../report/marks.js';
 import { classes, type Markup, markup } from '../../report/markup.js';
-import { problem } from '../../report/parts/basics.js';
+import { problem, warningList } from '../../report/parts/basics.js';
 import { counted } from '../../trace/text.js';
 import { formatMoves, formatPlace } from '../browser/place.js';
 import type { Journey, Navigator } from '../navigator.js';
@@ -60,7 +60,8 @@ export function drawMoves(navigator: Navigator, journey: Journey): Markup {
   const disabled = actions.filter((_, action) => outcomes[action].items.length === 0 && !outcomes[action].error);
   const folded = markup`<details class="disabled"><summary data-key="disabled">${counted(disabled.length, 'disabled action')}</summary>
     ${disabled.map(({ name }) => markup`<code>${name}</code> `)}</details>`;
-  return markup`${[...distinct.values()].map(problem)}${groups}
+  const cut = warningList(navigator.isCut(state) ? ['Outside the constraint: the search takes none of these steps.'] : []);
+  return markup`${cut}${[...distinct.values()].map(problem)}${groups}
     ${all.length > MOST_BUTTONS && markup`<p class="remark">… and ${all.length - MOST_BUTTONS} more</p>`}
     ${navigator.isTerminal(state) && markup`<p class="remark">A terminal state: no action is enabled.</p>`}
     ${disabled.length > 0 && folded}${drawStarts(navigator, journey)}`;

@@ -62,12 +62,13 @@ function drawProgress(search: SearchState | undefined): Markup {
   const { progress, result, errorPlace } = search;
   const { seconds, states, queued } = progress;
   const pace = result ? '' : `, ${grouped(Math.round(states / seconds))} states/s, ${grouped(queued)} queued`;
+  const cut = result?.cutStates ? `; the constraint cut ${counted(result.cutStates, 'state')}` : '';
   const jump = markup`<button data-place="${errorPlace}" data-key="error">Go to the error →</button>`;
   // The coverage table shows these already.
   const warnings = result?.warnings.filter((warning) => !/^action ".*" was never enabled/s.test(warning)) ?? [];
   const folded = markup`<details class="warnings"><summary data-key="warnings">${counted(warnings.length, 'warning')}</summary>
     ${warningList(warnings)}</details>`;
-  return markup`${figureList(countFigures(progress))}<p class="remark">${seconds.toFixed(2)} s${pace}</p>
+  return markup`${figureList(countFigures(progress))}<p class="remark">${seconds.toFixed(2)} s${pace}${cut}</p>
     ${result?.error && problem(result.error)}${errorPlace !== undefined && jump}
     ${result?.incomplete && warningList([result.incomplete.message])}${warnings.length > 0 && folded}`;
 }

@@ -19,11 +19,13 @@ import { movesOf, placeOf } from '../leads.js';
 import { Navigator } from '../navigator.js';
 import { Condition } from './condition.js';
 
-/** The model with that one property. A condition may tell apart what symmetry or a reduction would merge, so it has none. */
-function seeking({ name, states, actions, spec: { present } }: Program, condition: Condition): Program {
+/** The model with that one property. A condition may tell apart what a symmetry or a view would merge, so it has none. */
+function seeking({ name, states, actions, spec }: Program, condition: Condition): Program {
+  const { present, constraint: bound } = spec;
   const fails = (state: unknown): boolean => !condition.holds(state, ...(present ? [present(state)] : []));
   const invariants = [always('the condition', standingFor({ present }, fails))];
-  return compile(defineModel({ name, states, actions, invariants }));
+  const constraint = bound && standingFor({ bound, present }, (state: unknown) => bound(present?.(state) ?? state));
+  return compile(defineModel({ name, states, actions, invariants, constraint }));
 }
 
 /** Searches from a place, or else from the initial states. */
@@ -50,20 +52,21 @@ export async function findNearest(model: Program, request: PageRequest, limits: 
 
   const ahead = await searchFrom(program, limits, place);
   const lacking = (): string => condition.missing.map((name) => `. No state that was tried has ${name}`).join('');
+  const within = model.spec.constraint ? ' within the constraint' : '';
   const [near] = ahead.violations;
   if (near) {
     const { length } = near.trace;
-    const message = length === 0 ? 'It holds here' : `It holds after ${counted(length, 'more step')}, and no sooner`;
+    const message = length === 0 ? 'It holds here' : `It holds after ${counted(length, 'more step')}, and no sooner${within}`;
     return { message: message + lacking(), place: formatPlace(extend(place, place.at, movesOf(near))) };
   }
   const isEverywhere = place.at === 0 && program.states.length === 1;
   const whole = ahead.incomplete || isEverywhere ? ahead : await searchFrom(program, limits);
   const [far] = whole.violations;
   if (far) {
-    const message = `It cannot come to hold from where you were. It holds ${counted(far.trace.length, 'step')} from the start`;
+    const message = `It cannot come to hold from where you were${within}. It holds ${counted(far.trace.length, 'step')} from the start`;
     return { message: message + lacking(), place: placeOf(far) };
   }
   const tried = counted(whole.states, 'state');
-  if (!whole.incomplete) return { message: `It holds in none of the model's ${tried}${lacking()}` };
+  if (!whole.incomplete) return { message: `It holds in none of the model's ${tried}${within}${lacking()}` };
   return { message: `Not decided: it holds in none of the nearest ${tried}; ${whole.incomplete.message}${lacking()}` };
 }
