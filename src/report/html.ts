@@ -31,12 +31,12 @@ function caseTables(cases: readonly Case[]): Markup {
 
 /** One file with no script, so that it can be mailed or kept by CI. What failed comes first. */
 export function htmlText(summary: Summary): string {
-  const { command, title, verdict, params, figures, seconds, warnings, coverage } = summary;
+  const { command, title, verdict, params, figures, seconds, warnings, symptoms, coverage } = summary;
   const cases = summary.cases.toSorted((left, right) => ORDER.indexOf(left.outcome) - ORDER.indexOf(right.outcome));
   const body = markup`<main>
     <header>${LOGO}<h1>${title}</h1>${badge(VERDICT_TONES[verdict], verdict)}<code>everypath ${command}</code></header>
     ${paramList(params)}${figureList({ ...figures, seconds: seconds.toFixed(2) })}${warningList(warnings)}
-    ${section('Results', caseTables(cases))}
+    ${symptoms && section('Symptoms', symptoms)}${section('Results', caseTables(cases))}
     ${cases.map(({ name, picture }, index) => picture && section(name, picture, `case-${index}`))}
     ${coverage?.text ? section('Coverage', markup`<div class="tables">${coverage}</div>`) : false}</main>`;
   return htmlDocument(`${title}: ${verdict}`, ['report'], body);

@@ -41,7 +41,7 @@ function symptomTable({ symptoms }: SuiteResult): Markup | undefined {
     ({ title, scenario_ids, example }) =>
       markup`<tr><th scope="row">${title}</th><td>${scenario_ids.length}</td><td>${example.scenario_id}</td></tr>`,
   );
-  return markup`<table class="cells"><tr>${heads}</tr>${rows}</table>`;
+  return markup`<table class="symptoms"><tr>${heads}</tr>${rows}</table>`;
 }
 
 export function suiteSummary(result: SuiteResult): Summary {
@@ -67,6 +67,7 @@ export function suiteSummary(result: SuiteResult): Summary {
     figures: Object.fromEntries(counts),
     warnings: untested ? [`nothing was tested: ${untested}`] : [],
     cases,
-    coverage: markup`${symptomTable(result)}${coverageTable(result.coverage)}`,
+    symptoms: symptomTable(result),
+    coverage: coverageTable(result.coverage),
   };
 }

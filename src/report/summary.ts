@@ -26,5 +26,7 @@ export interface Summary {
   figures: Record<string, string>;
   warnings: string[];
   cases: Case[];
+  /** The failures in groups, for people to read first. */
+  symptoms?: Markup;
   coverage?: Markup;
 }

@@ -61,7 +61,8 @@ test('a step that ends its process costs only that step', async () => {
 
 test('a state outside the constraint says so', async () => {
   const { url } = await served({ 'm.ts': modelThat('s.n++;').replace('state:', 'constraint: (s) => s.n < 2, state:') });
-  const view = async (place: string) => (await fetch(`${url}view`, { method: 'POST', body: JSON.stringify({ place }) })).text();
+  const view = async (place: string) =>
+    (await fetch(`${url}view`, { method: 'POST', body: JSON.stringify({ place }) })).text();
   expect(await view('path=go')).not.toContain('Outside the constraint');
   expect(await view('path=go/go')).toContain('Outside the constraint');
 });

@@ -97,7 +97,15 @@ export function drawGraph(navigator: Navigator, journey: Journey, request: PageR
       via && summarize(effectsOn(interpreter, node), TOOLTIP_LENGTH),
     ];
     const [current, taken] = [node === near.current, route.more.length === 0];
-    const kinds = classes({ current, taken, bad, terminal, looping, cut: navigator.isCut(state), compared: state === compared });
+    const kinds = classes({
+      current,
+      taken,
+      bad,
+      terminal,
+      looping,
+      cut: navigator.isCut(state),
+      compared: state === compared,
+    });
     const isOpen = hidden === 0;
     const glyph = isOpen ? '−' : `+${hidden ?? ''}`;
     const toggle = markup`<button class="toggle" data-toggle="${id}" data-key="toggle ${id}" aria-expanded="${String(isOpen)}"

@@ -60,7 +60,9 @@ export function drawMoves(navigator: Navigator, journey: Journey): Markup {
   const disabled = actions.filter((_, action) => outcomes[action].items.length === 0 && !outcomes[action].error);
   const folded = markup`<details class="disabled"><summary data-key="disabled">${counted(disabled.length, 'disabled action')}</summary>
     ${disabled.map(({ name }) => markup`<code>${name}</code> `)}</details>`;
-  const cut = warningList(navigator.isCut(state) ? ['Outside the constraint: the search takes none of these steps.'] : []);
+  const cut = warningList(
+    navigator.isCut(state) ? ['Outside the constraint: the search takes none of these steps.'] : [],
+  );
   return markup`${cut}${[...distinct.values()].map(problem)}${groups}
     ${all.length > MOST_BUTTONS && markup`<p class="remark">… and ${all.length - MOST_BUTTONS} more</p>`}
     ${navigator.isTerminal(state) && markup`<p class="remark">A terminal state: no action is enabled.</p>`}

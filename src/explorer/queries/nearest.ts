@@ -56,7 +56,8 @@ export async function findNearest(model: Program, request: PageRequest, limits: 
   const [near] = ahead.violations;
   if (near) {
     const { length } = near.trace;
-    const message = length === 0 ? 'It holds here' : `It holds after ${counted(length, 'more step')}, and no sooner${within}`;
+    const message =
+      length === 0 ? 'It holds here' : `It holds after ${counted(length, 'more step')}, and no sooner${within}`;
     return { message: message + lacking(), place: formatPlace(extend(place, place.at, movesOf(near))) };
   }
   const isEverywhere = place.at === 0 && program.states.length === 1;
