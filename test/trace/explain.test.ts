@@ -51,6 +51,15 @@ describe('why a property is false', () => {
     expect((await why({ msgs }, (s) => !s.msgs.some((m) => m.term > 2)))[0]).toMatch(/is true for m = .*term: 3/);
   });
 
+  it('does so at the end of an optional chain', async () => {
+    expect(
+      await why(
+        { none: null, owner: { jobs: [1, 2] } },
+        (s) => s.none?.every(Boolean) ?? s.owner?.jobs.every((job) => job < 2),
+      ),
+    ).toEqual(['s.owner?.jobs.every(…) is false for job = 2 at index 1', '  job < 2 is false, where job = 2']);
+  });
+
   it('follows loops, early returns and constants, and shows an object as it was when it was compared', async () => {
     const distinct = ({ log }) => {
       const seen = new Set();

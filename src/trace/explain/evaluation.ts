@@ -16,7 +16,10 @@ export interface Part {
   isHelper?: boolean;
   /** On a call of `every` or `some`: the members that it tried. */
   trials?: Trial[];
+  quantifier?: Quantifier;
 }
+
+type Quantifier = 'every' | 'some';
 
 export interface Trial {
   member: Part;
@@ -26,8 +29,6 @@ export interface Trial {
   /** The call of the test, if that is the user's. */
   call?: Part;
 }
-
-const isQuantifier = (key: unknown): boolean => key === 'every' || key === 'some';
 
 /** Runs the twin of a predicate, and keeps the tree of what it evaluated. Instrumented code calls the public methods. */
 export class Evaluation {
@@ -76,16 +77,17 @@ export class Evaluation {
   }
 
   method(receiver: Record<PropertyKey, Callable>, key: PropertyKey): Callable {
-    const call = this.#current;
     const method = this.callee(receiver[key]);
-    if (call.isHelper || !isQuantifier(key)) return (...args) => Reflect.apply(method, receiver, args);
-    return (test, ...rest) => Reflect.apply(method, receiver, [this.#tried(call, receiver, test as Callable), ...rest]);
+    return (...args) => Reflect.apply(method, receiver, args);
   }
 
-  #tried(call: Part, receiver: object, original: Callable): Callable {
+  /** Stands in for the test that is given to `every` or `some`, to hear which members it is tried on. */
+  test(quantifier: Quantifier, original: Callable): Callable {
+    const call = this.#current;
+    if (call.isHelper || typeof original !== 'function') return original;
     const twin = this.#twins.of(original);
     const trials: Trial[] = [];
-    call.trials = trials;
+    Object.assign(call, { quantifier, trials });
     const memberOf = (value: unknown): Part => {
       const member = { ...this.#partAt(call.site), value };
       this.#onValue(member);
@@ -95,7 +97,7 @@ export class Evaluation {
       const member = memberOf(args[0]);
       const result = Reflect.apply(twin ?? original, this, args);
       const last = twin && call.parts.at(-1);
-      const index = Array.isArray(receiver) ? (args[1] as number) : undefined;
+      const index = Array.isArray(args[2]) ? (args[1] as number) : undefined;
       trials.push({
         member,
         index,

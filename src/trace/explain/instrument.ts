@@ -112,6 +112,13 @@ class Instrumenter {
 
   #operation(node: AnyNode): string {
     if (node.type === 'CallExpression') return this.#call(node);
+    // Reporting a link of an optional chain would end the chain there.
+    if (node.type === 'ChainExpression' && node.expression.type === 'CallExpression') {
+      const call = node.expression;
+      const ofChild = (child: AnyNode): string =>
+        child === call.callee ? this.within(child) : this.#argument(call, child);
+      return rewrite(this.code.source, call, ofChild);
+    }
     // These two take a name or a place, not a value.
     const isSpecial =
       node.type === 'UnaryExpression' &&
@@ -121,10 +128,18 @@ class Instrumenter {
     return rewrite(this.code.source, node, (child) => (child === name ? this.within(child) : this.#expression(child)));
   }
 
+  #argument({ callee, arguments: [first] }: CallExpression, argument: AnyNode): string {
+    const text = this.#expression(argument);
+    const name =
+      callee.type === 'MemberExpression' && !callee.computed && 'name' in callee.property && callee.property.name;
+    const isTest = argument === first && argument.type !== 'SpreadElement' && (name === 'every' || name === 'some');
+    return isTest ? `${LISTENER}.test('${name}', ${text})` : text;
+  }
+
   #call(node: CallExpression): string {
     const { callee } = node;
     if (callee.type === 'Super' || callee.type === 'ChainExpression') return this.within(node);
-    const args = (): string => node.arguments.map((argument) => this.#expression(argument)).join(', ');
+    const args = (): string => node.arguments.map((argument) => this.#argument(node, argument)).join(', ');
     if (callee.type !== 'MemberExpression') return `${LISTENER}.callee((${this.within(callee)}))(${args()})`;
     const { object, property, computed } = callee;
     if (object.type === 'Super' || property.type === 'PrivateIdentifier') return this.within(node);

@@ -66,7 +66,7 @@ class Reasoner {
     const last = trials.at(-1);
     const brief = `${codeOf(part, 0)} is ${this.show(part)}`;
     if (last && last.passed === Boolean(value)) {
-      const isEvery = node.type === 'CallExpression' && /every\W*$/.test(wordsOf(node.callee, site.code, true));
+      const isEvery = part.quantifier === 'every';
       if (isEvery !== last.passed) return [this.#ofTrial(last, `${last.call ? brief : claim} `)];
       const listsAll = !isEvery && trials.length <= MOST_MEMBERS && last.call;
       if (listsAll) return [{ text: brief, causes: trials.map((trial) => this.#ofTrial(trial, '')) }];
