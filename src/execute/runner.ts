@@ -232,7 +232,7 @@ export class Runner {
           const code = property.predicate as (before: unknown, after: unknown, action: string) => unknown;
           const result = code(before, after, action);
           checkPropertyResult(result, code);
-          return result ? undefined : 'it does not hold for the last step';
+          return result ? undefined : 'it is false for the last step';
         });
       }
     });

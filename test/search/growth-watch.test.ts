@@ -20,6 +20,8 @@ it('names the field that grows, not the one with most values', async () => {
   const both = (s, step) => (step.choose([true, false]) ? void s.seen.add(step.choose(upTo(6))) : void s.debt--);
   expect(await growingIn({ seen: new Set(), debt: 0 }, both, { maxStates: 900 })).toBe('debt');
   expect(await growingIn({ ids: new Set() }, (s) => void s.ids.add(`id${s.ids.size}`), { maxDepth: 50 })).toBe('ids');
+  const send = (s) => void s.msgs.add({ type: 'ping', seq: s.msgs.size });
+  expect(await growingIn({ msgs: new ValueSet() }, send, { maxDepth: 80 })).toBe('msgs');
   const retry = (s) => void s.jobs.get('a').tries++;
   expect(await growingIn({ jobs: new Map([['a', { port: 5000, tries: 0 }]]) }, retry)).toBe('jobs');
   expect(await growingIn({ clock: 1e9 }, (s) => void s.clock++)).toBe('clock');

@@ -1,5 +1,16 @@
 import assert from 'node:assert';
-import { always, Bag, check, defineModel, eventually, noDeadlock, replay, ValueSet, value } from 'everypath';
+import {
+  always,
+  alwaysStep,
+  Bag,
+  check,
+  defineModel,
+  eventually,
+  noDeadlock,
+  replay,
+  ValueSet,
+  value,
+} from 'everypath';
 import seedrandom from 'seedrandom';
 import { describe, expect, it } from 'vitest';
 import { printResult } from '../../dist/src/run/results/print-result.js';
@@ -226,6 +237,24 @@ describe('the end of a trace', () => {
     ).toMatchObject([
       { message: 'too many', lastState: [{ field: 'n', value: 2 }] },
       { message: 'it never holds', why: ['s.n > 5 is false, where s.n = 2'] },
+    ]);
+  });
+
+  it('says why an alwaysStep is false for the last step', async () => {
+    const stays = (before, after, action) => action !== 'count' || before.n === 0 || after.n <= before.n;
+    const { violations } = await search(
+      counter(alwaysStep('stays', stays), alwaysStep('bound', stays.bind(undefined))),
+    );
+    expect(violations).toMatchObject([
+      {
+        lastState: [{ field: 'n', value: 2 }],
+        why: [
+          'action !== "count" is false, where action = count',
+          'before.n === 0 is false, where before.n = 1',
+          'after.n <= before.n is false, where after.n = 2, before.n = 1',
+        ],
+      },
+      { message: 'it is false for the last step, after which n = 2' },
     ]);
   });
 

@@ -76,19 +76,30 @@ function inquire(interpreter: Interpreter, predicate: object, expected: boolean,
   return { agrees, reads, reasons };
 }
 
+function argumentsAt(interpreter: Interpreter, walk: Walk, isOfStep: boolean): Arguments {
+  const { length } = walk.transitions;
+  const last = stateOf(interpreter, walk);
+  if (!isOfStep) return (copyOf) => [copyOf(last)];
+  const { name } = interpreter.program.actions[walk.transitions[length - 1].action];
+  return (copyOf) => [copyOf(stateOf(interpreter, walk, length - 1)), copyOf(last), name];
+}
+
 function explainProperty(interpreter: Interpreter, walk: Walk, property: Property<unknown>): Explanation {
   const { kind, predicate = property } = property;
   const last = stateOf(interpreter, walk);
   const arrange = arrangerFor(interpreter, walk);
-  const args: Arguments = (copyOf) => [copyOf(last)];
+  const args = argumentsAt(interpreter, walk, kind === 'alwaysStep');
+  // The function of a `refines` gives a state, and its message already sets that beside the abstract model.
+  if (kind === 'refines') return { lastState: fieldsOf(interpreter, last, arrange) };
   const { agrees, reads, reasons } = inquire(interpreter, predicate, kind === 'sometimes', args, arrange);
   // Any field may be what disables the actions.
   const lastState = fieldsOf(interpreter, last, arrange, kind === 'noDeadlock' ? undefined : reads);
   const explanation = { lastState, ...(reasons.length > 0 && { why: linesOf(reasons) }) };
   // The other kinds, and a failed assertion, have a message that says more.
-  if (kind !== 'always' || !agrees) return explanation;
+  if ((kind !== 'always' && kind !== 'alwaysStep') || !agrees) return explanation;
   if (reasons.length > 0) return { message: summaryOf(reasons), ...explanation };
-  return { message: shortened(`it is false, where ${listOf(lastState)}`, LONGEST_MESSAGE), ...explanation };
+  const opening = kind === 'always' ? 'it is false, where' : 'it is false for the last step, after which';
+  return { message: shortened(`${opening} ${listOf(lastState)}`, LONGEST_MESSAGE), ...explanation };
 }
 
 /** For a walk that ends where check number `check` is violated, or where that `sometimes` holds. */
