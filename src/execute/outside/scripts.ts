@@ -42,9 +42,11 @@ export function isOwnScript(scriptId: string): boolean {
 const authors = new Map<string, Author>();
 
 function authorAt(path: string): Author {
-  if (path.startsWith(`${PACKAGE}src/`)) return 'engine';
-  // The models and invariants that ship with the engine follow the rules for users' code, wherever they are installed.
-  if (path.startsWith(`${PACKAGE}models/`) || path.startsWith(`${PACKAGE}invariants/`)) return 'user';
+  // The packs, models and invariants that ship with the engine follow the rules for users' code, wherever they are
+  // installed. Nothing behind the engine's own code is watched, and a user's application lies behind a pack's.
+  const inPackage = path.startsWith(PACKAGE) ? path.slice(PACKAGE.length) : '';
+  if (/^(models|invariants|src\/packs\/[^/]+)\//.test(inPackage)) return 'user';
+  if (inPackage.startsWith('src/')) return 'engine';
   if (OPAQUE.test(path)) return 'opaque';
   return path.includes('/node_modules/') ? 'library' : 'user';
 }
