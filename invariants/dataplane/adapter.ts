@@ -1,4 +1,4 @@
-import { type Adapter, type AdapterStep, check, defineModel } from 'everypath';
+import type { Adapter, AdapterStep, Violation } from 'everypath';
 import type { Config } from './config.js';
 import { Comparison, Exchange, Sweep } from './points.js';
 import { freshMemory, type Memory, Rig } from './rig.js';
@@ -32,6 +32,7 @@ export interface SubjectAdapter extends Adapter<DataplaneState, Event[], string>
   readonly configurations: Set<string>;
 }
 
+const NOT_A_SUITE = 'this adapter is for a model made by dataplaneSpec, from the same copy of everypath';
 const NEEDS: Record<string, [method: keyof LiveSubject, reason: string]> = {
   clock_ticked: ['tick', "the subject's clock cannot be driven"],
   update_prepared: ['prepare', "the subject's updates cannot be paused"],
@@ -53,40 +54,46 @@ function fatesIn(events: readonly Event[]): string {
   return counts.flatMap(([fate, count]) => (count > 0 ? `${count} ${fate}` : [])).join(', ') || 'no packet';
 }
 
-/** Runs the properties on what the real subject did, as a model with one path. */
-function judge(suite: Suite, steps: readonly Event[][], unobservable: readonly string[]) {
-  return check(
-    defineModel({
-      state: { next: 0 },
-      actions: [
-        {
-          name: 'step',
-          when: (s) => s.next < steps.length,
-          run: (s, step) => {
-            for (const { name, args } of steps[s.next++]) step.emit(name, ...args);
-          },
+/** The suite's properties, outside a search: they see what the real subject did, along one path. */
+function judgeOf(suite: Suite, { unobservable = [] }: LiveSubject, reached: Map<string, number>) {
+  const complaints = new Map<string, string>();
+  const covered = new Set<string>();
+  const properties = propertiesOf(suite)
+    .filter(({ claim }) => !unobservable.includes(claim))
+    .map((property) =>
+      Object.assign(property, {
+        cover: (label: string) => covered.add(label),
+        reportViolation({ message }: Violation) {
+          if (!complaints.has(property.name)) complaints.set(property.name, `${property.name}: ${message}`);
         },
-      ],
-      invariants: propertiesOf(suite).filter(({ claim }) => !unobservable.includes(claim)),
-    }),
-  );
+      }),
+    );
+  return (events: readonly Event[]): string => {
+    for (const { name, args } of events) {
+      for (const property of properties) Reflect.get(property, `${name}_cb`)?.apply(property, args);
+    }
+    for (const label of covered) reached.set(label, (reached.get(label) ?? 0) + 1);
+    covered.clear();
+    return [...complaints.values()].join('; ');
+  };
 }
 
 /** An adapter for any model made by `dataplaneSpec`: it makes the same moves on a live subject, and judges those. */
 export function subjectAdapter(subject: LiveSubject): SubjectAdapter {
   const reached = new Map<string, number>();
   const configurations = new Set<string>();
-  let path: { suite: Suite; memory: Memory; steps: Event[][]; labels: Record<string, number> } | undefined;
+  let path: { suite: Suite; memory: Memory; judge: ReturnType<typeof judgeOf> } | undefined;
 
   return {
     reached,
     configurations,
     setup: () => subject.setup?.(),
     teardown: () => subject.teardown?.(),
-    refuse: ({ steps }) =>
-      steps
-        .flatMap(({ events }) => events.map(({ name }) => NEEDS[name]))
-        .find((need) => need && !subject[need[0]])?.[1],
+    refuse({ state, steps }) {
+      if (typeof state.suite !== 'string') throw new Error(NOT_A_SUITE);
+      const needs = steps.flatMap(({ events }) => events.map(({ name }) => NEEDS[name]));
+      return needs.find((need) => need && !subject[need[0]])?.[1];
+    },
     reset() {
       path = undefined;
       return subject.reset();
@@ -95,10 +102,14 @@ export function subjectAdapter(subject: LiveSubject): SubjectAdapter {
       // Nothing reaches the subject before the first configuration, which names its suite and its pieces.
       const setting = predicted[0]?.args[0];
       if (setting instanceof Setting)
-        path ??= { suite: setting.suite, memory: freshMemory(setting.pieces), steps: [], labels: {} };
+        path ??= {
+          suite: setting.suite,
+          memory: freshMemory(setting.pieces),
+          judge: judgeOf(setting.suite, subject, reached),
+        };
       if (!path && action.startsWith('add(')) return [];
       // Going on would send no packet and expect none, which any subject would pass.
-      if (!path) throw new Error('this adapter is for a model made by dataplaneSpec, from the same copy of everypath');
+      if (!path) throw new Error(NOT_A_SUITE);
       const { suite, memory } = path;
       const move = movesOf(suite).find((each) => actionName(suite, each) === action);
       if (!move) throw new Error(`"${action}" is no move of the suite "${suite.name}"`);
@@ -112,22 +123,7 @@ export function subjectAdapter(subject: LiveSubject): SubjectAdapter {
         if (name === 'configured') configurations.add(JSON.stringify((args[0] as Setting).config));
       return events;
     },
-    async observe(events) {
-      if (!path) return fatesIn(events);
-      path.steps.push(events);
-      const { violations, coverage, error, incomplete } = await judge(
-        path.suite,
-        path.steps,
-        subject.unobservable ?? [],
-      );
-      const failure = error ?? incomplete;
-      if (failure) throw new Error(`the properties could not be judged: ${failure.message}`);
-      for (const [label, count] of Object.entries(coverage.labels)) {
-        reached.set(label, (reached.get(label) ?? 0) + count - (path.labels[label] ?? 0));
-      }
-      path.labels = coverage.labels;
-      return violations.map(({ invariant, message }) => `${invariant}: ${message}`).join('; ') || fatesIn(events);
-    },
+    observe: (events) => path?.judge(events) || fatesIn(events),
     expect: (_state, { events }) => fatesIn(events),
   };
 }

@@ -5,7 +5,7 @@ export { buildPacket, type Headers, type Protocol, parsePacket, type Rewrite, re
 export type { DataplaneTestPoints, Exchange } from './points.js';
 export { type DataplaneState, dataplaneSpec } from './spec.js';
 export type { Marks, Packet, Stage, Subject } from './subject.js';
-export { aclSuite } from './suites/acl.js';
+export { aclSuite, aclUpdateSuite } from './suites/acl.js';
 export { algebraSuite } from './suites/algebra.js';
 export { fibSuite } from './suites/fib.js';
 export { expirySuite, icmpSuite, masqueradeSuite, updateSuite } from './suites/flows.js';

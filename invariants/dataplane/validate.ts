@@ -1,7 +1,9 @@
 // Shares no code with the pieces that configurations are built from, so that each checks the other.
 import ipaddr from 'ipaddr.js';
-import type { Range } from './addresses.js';
+import { type Range, showRange } from './addresses.js';
 import { type Config, type Expose, REMOTE_VPC } from './config.js';
+
+const ALL_PORTS = [1, 65535];
 
 const hostBits = ({ prefix }: Range): number => (prefix.includes(':') ? 128 : 32) - ipaddr.parseCIDR(prefix)[1];
 const portsIn = ({ ports }: Range): number => (ports === undefined ? 0 : 1 + ports[1] - ports[0]);
@@ -19,7 +21,8 @@ function* rangeProblems({ prefix, ports }: Range, { family }: Config): Generator
 
 function overlap(one: Range, other: Range): boolean {
   const [[first, length], [second, otherLength]] = [ipaddr.parseCIDR(one.prefix), ipaddr.parseCIDR(other.prefix)];
-  return first.match(second, Math.min(length, otherLength));
+  const [[low, high], [otherLow, otherHigh]] = [one.ports ?? ALL_PORTS, other.ports ?? ALL_PORTS];
+  return low <= otherHigh && otherLow <= high && first.match(second, Math.min(length, otherLength));
 }
 
 function exposeProblem({ kind, vpc, inside, outside }: Expose): string | undefined {
@@ -41,10 +44,13 @@ function* clashes(one: Expose, other: Expose): Generator<string> {
     one.kind === 'masquerade' &&
     other.kind === 'masquerade' &&
     JSON.stringify(one.outside) === JSON.stringify(other.outside);
+  // A server whose port is forwarded may also reach out through its network's masquerade.
+  const isServer = one.vpc === other.vpc && [one.kind, other.kind].sort().join() === 'forward,masquerade';
   for (const mine of [one.inside, one.outside]) {
     for (const theirs of [other.inside, other.outside]) {
       const isPool = sharePool && mine === one.outside && theirs === other.outside;
-      if (!isPool && overlap(mine, theirs)) yield `${mine.prefix} overlaps ${theirs.prefix}`;
+      const isShared = isPool || (isServer && mine === one.inside && theirs === other.inside);
+      if (!isShared && overlap(mine, theirs)) yield `${showRange(mine)} overlaps ${showRange(theirs)}`;
     }
   }
 }

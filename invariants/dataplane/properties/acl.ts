@@ -1,5 +1,6 @@
 import { contains } from '../addresses.js';
-import { restOf } from '../headers.js';
+import type { AclRule } from '../config.js';
+import { type Headers, restOf } from '../headers.js';
 import { type Exchange, hasSameEnds, showEnds } from '../points.js';
 import { PacketProperty } from './property.js';
 
@@ -7,6 +8,15 @@ const hasVpcs = ({ sent: { marks } }: Exchange): boolean =>
   marks.sourceVpc !== undefined && marks.destinationVpc !== undefined;
 
 const isFiltered = (exchange: Exchange): boolean => exchange.sent.marks.overlay && hasVpcs(exchange);
+
+const firstMatch = (rules: readonly AclRule[], sent: Headers): number =>
+  rules.findIndex(
+    ({ protocol = sent.protocol, from, to }) =>
+      protocol === sent.protocol && (!from || contains(from, sent.from)) && (!to || contains(to, sent.to)),
+  );
+
+export const denies = (rules: readonly AclRule[], sent: Headers): boolean =>
+  rules[firstMatch(rules, sent)]?.action === 'deny';
 
 /** The stage agrees with a plain first-match reading of the rules. */
 export class StageVerdict extends PacketProperty {
@@ -22,10 +32,7 @@ export class StageVerdict extends PacketProperty {
   protected see(exchange: Exchange): void {
     if (!isFiltered(exchange)) return;
     const { sent, setting } = exchange;
-    const index = setting.config.acl.findIndex(
-      ({ protocol = sent.protocol, from, to }) =>
-        protocol === sent.protocol && (!from || contains(from, sent.from)) && (!to || contains(to, sent.to)),
-    );
+    const index = firstMatch(setting.config.acl, sent);
     const isDenied = setting.config.acl[index]?.action === 'deny';
     if (isDenied) this.cover(this.labels[1]);
     const verdict = index < 0 ? 'no rule matches it' : `rule ${index + 1} ${isDenied ? 'denies' : 'permits'} it`;

@@ -2,10 +2,12 @@ import type { Family } from '../addresses.js';
 import type { AclRule } from '../config.js';
 import type { Protocol } from '../headers.js';
 import { MissingMarks, StageVerdict, SummaryRoundTrip, UnderlayGate } from '../properties/acl.js';
+import { Continuity, NoLapse, Revocation } from '../properties/acl-updates.js';
 import type { Rig, Script } from '../rig.js';
 import { arrival, type Marks } from '../subject.js';
 import { CLIENT_PORT, endpointIn, prefixIn } from './blocks.js';
-import { checkSize, type Piece, type Suite, type SuiteOptions } from './suite.js';
+import { checkSize, type Move, type Piece, type Suite, type SuiteOptions } from './suite.js';
+import { updateMoves } from './updates.js';
 
 export interface AclOptions extends Pick<SuiteOptions, 'slots'> {
   /** Draws no rule that denies, to show that the vacuity floors notice. */
@@ -38,17 +40,20 @@ function* probe(rig: Rig, source: number, target: number, service: string, marks
   yield* rig.send({ protocol: protocol as Protocol, from, to }, marks, { padded: source === 1 });
 }
 
-export function aclSuite({ slots = 2, permitOnly }: AclOptions = {}): Suite {
-  const actions: AclRule['action'][] = permitOnly ? ['permit'] : ['permit', 'deny'];
-  const pieces = actions.flatMap((action) =>
-    Object.entries(MATCHES).map(([name, match]): [string, Piece] => [
-      `${action} ${name}`,
-      ({ acl, family }) => acl.push({ action, ...match(family) }),
-    ]),
+const piecesOf = (actions: readonly AclRule['action'][], matches: readonly string[]): Suite['pieces'] =>
+  Object.fromEntries(
+    actions.flatMap((action) =>
+      matches.map((name): [string, Piece] => [
+        `${action} ${name}`,
+        ({ acl, family }) => acl.push({ action, ...MATCHES[name](family) }),
+      ]),
+    ),
   );
+
+export function aclSuite({ slots = 2, permitOnly }: AclOptions = {}): Suite {
   return {
     name: 'acl',
-    pieces: Object.fromEntries(pieces),
+    pieces: piecesOf(permitOnly ? ['permit'] : ['permit', 'deny'], Object.keys(MATCHES)),
     slots: checkSize('slots', slots),
     moves: [
       {
@@ -74,5 +79,31 @@ export function aclSuite({ slots = 2, permitOnly }: AclOptions = {}): Suite {
     ],
     properties: () =>
       [StageVerdict, SummaryRoundTrip, MissingMarks, UnderlayGate].map((Property) => new Property('acl')),
+  };
+}
+
+/** Two flows and their replies, before, during and after an edit of the rules. */
+export function aclUpdateSuite({
+  slots = 2,
+  updates = 1,
+}: Pick<SuiteOptions, 'slots'> & { updates?: number } = {}): Suite {
+  const name = 'acl update';
+  const pieces = { ...piecesOf(['permit', 'deny'], ['from a host']), ...piecesOf(['deny'], ['any']) };
+  const traffic = (move: string, direction: 'outbound' | 'inbound'): Move => ({
+    name: move,
+    choices: [[0, 1]],
+    *run(rig, host: number) {
+      const { family } = rig.config;
+      const ends = [endpointIn('inside', family, 0, host, CLIENT_PORT), endpointIn('remote', family, 0, 0, 80)];
+      const [from, to] = direction === 'outbound' ? ends : ends.reverse();
+      yield* rig.send({ protocol: 'udp', from, to }, arrival('acl', 1, direction));
+    },
+  });
+  return {
+    name,
+    pieces,
+    slots,
+    moves: [traffic('send', 'outbound'), traffic('reply', 'inbound'), ...updateMoves(pieces, slots, updates)],
+    properties: () => [Revocation, NoLapse, Continuity].map((Property) => new Property(name)),
   };
 }

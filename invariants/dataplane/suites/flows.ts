@@ -15,11 +15,11 @@ import {
 } from '../properties/flows.js';
 import type { DataplaneProperty } from '../properties/property.js';
 import type { Rig } from '../rig.js';
-import { EMPTY_SLOT } from '../setting.js';
 import { arrival, type Marks } from '../subject.js';
 import { CLIENT_PORT, endpointIn, MOST_SLOTS, prefixIn, remoteEnd, vpcOf } from './blocks.js';
 import { OUTSIDE_PORT } from './mapping.js';
 import { checkSize, type Move, type Piece, type Suite, type SuiteOptions, upTo } from './suite.js';
+import { updateMoves } from './updates.js';
 
 export interface FlowOptions extends SuiteOptions {
   flows?: number;
@@ -169,27 +169,12 @@ export function expirySuite(options: FlowOptions = {}): Suite {
 /** Packets in the middle of an update, and an update in the middle of a reply. */
 export function updateSuite(options: FlowOptions & { updates?: number } = {}): Suite {
   const { slots = 2, updates = 1, flows = 2 } = options;
-  checkSize('updates', updates);
   const { send, reply } = trafficOf({ ...options, flows });
   const pieces = { 'pool of 1': SMALL_POOLS['pool of 1'], ...SHARED_POOL };
   const moves: Move[] = [
     send,
     reply,
-    {
-      name: 'prepare',
-      when: ({ memory }) => !memory.pending && memory.updates < updates,
-      choices: [upTo(checkSize('slots', slots)), [...Object.keys(pieces), EMPTY_SLOT]],
-      run: (rig, slot: number, piece: string) => rig.prepare(rig.piecesWith(slot, piece)),
-    },
-    {
-      name: 'commit',
-      when: ({ memory }) => memory.pending !== null,
-      *run(rig) {
-        yield* rig.configure(rig.memory.pending ?? []);
-        rig.memory.pending = null;
-        rig.memory.updates++;
-      },
-    },
+    ...updateMoves(pieces, slots, updates),
     {
       name: 'look up reply',
       // Holding a packet matters only while an update is about to take effect.

@@ -13,7 +13,7 @@ import {
 } from '../properties/mapping.js';
 import type { Rig } from '../rig.js';
 import { arrival, type Marks } from '../subject.js';
-import { CLIENT_PORT, endpointIn, prefixIn, remoteEnd, vpcOf } from './blocks.js';
+import { CLIENT_PORT, endpointIn, MOST_SLOTS, prefixIn, remoteEnd, vpcOf } from './blocks.js';
 import { checkSize, type Piece, type Suite, type SuiteOptions, upTo } from './suite.js';
 
 export interface MappingOptions extends SuiteOptions {
@@ -147,6 +147,17 @@ export function portSuite(options: MappingOptions = {}): Suite {
   return mappingSuite('port', Object.fromEntries(pieces), options);
 }
 
+/** Each slot forwards another port of one address, to a host of its own. */
+const sharedAddress: Piece = ({ exposes, family }, slot) => {
+  const port = OUTSIDE_PORT + slot;
+  exposes.push({
+    kind: 'forward',
+    vpc: vpcOf(0),
+    inside: { prefix: prefixIn('inside', family, slot), ports: [INSIDE_PORT, INSIDE_PORT] },
+    outside: { prefix: prefixIn('outside', family, MOST_SLOTS), ports: [port, port] },
+  });
+};
+
 /** Port forwarding, where prefix lengths and port counts must each match. */
 export function forwardSuite(options: MappingOptions = {}): Suite {
   const most = bitsOf(options);
@@ -154,5 +165,5 @@ export function forwardSuite(options: MappingOptions = {}): Suite {
     upTo(most + 1 - bits).map((more): [number, number] => [bits, 2 ** more]),
   );
   const pieces = sides.map((side) => [shape(...side), mapping('forward', side, side)]);
-  return mappingSuite('forward', Object.fromEntries(pieces), options);
+  return mappingSuite('forward', { ...Object.fromEntries(pieces), 'port of a shared address': sharedAddress }, options);
 }

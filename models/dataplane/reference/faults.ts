@@ -13,6 +13,7 @@ export const FAULTS = [
   'unnamed-port-rewritten',
   'port-lookup-broken',
   'address-lookup-broken',
+  'first-port-of-address',
   // Masquerade and ICMP.
   'flows-ignored',
   'asking-ignored',
@@ -28,6 +29,11 @@ export const FAULTS = [
   'no-overlay-gate',
   'missing-marks-pass',
   'first-route-wins',
+  // An ACL that remembers flows.
+  'flow-outlives-allow',
+  'open-during-edit',
+  'shut-during-edit',
+  'edit-forgets-flows',
   // Time and updates.
   'never-expires',
   'expires-early',

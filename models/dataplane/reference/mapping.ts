@@ -61,7 +61,9 @@ function lookUp(
     (entry) => entry.kind === kind && entry.vpc === vpc && matches(entry, endpoint, fault),
   );
   if (position < 0) return undefined;
-  const { match, target } = table[position];
+  const { match } = table[position];
+  const isAlike = (entry: Entry): boolean => fault === 'first-port-of-address' && entry.match.prefix === match.prefix;
+  const { target } = table.find(isAlike) ?? table[position];
   let index = indexOf(match, endpoint);
   if (fault === 'shifted-mapping' && isOutbound) index++;
   if (fault === 'collapsed-mapping') index = 0;

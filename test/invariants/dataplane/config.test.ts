@@ -1,5 +1,11 @@
 import { check, conform, defineModel } from 'everypath';
-import { addressSuite, dataplaneSpec, subjectAdapter, validateConfig } from 'everypath/invariants/dataplane';
+import {
+  aclUpdateSuite,
+  addressSuite,
+  dataplaneSpec,
+  subjectAdapter,
+  validateConfig,
+} from 'everypath/invariants/dataplane';
 import { expect, test } from 'vitest';
 import mailbox from '../../../models/classic/mailbox.js';
 import { referenceSubject } from '../../../models/dataplane/reference/subject.js';
@@ -17,7 +23,24 @@ test('a static expose may split its pairs differently on each side', () => {
   expect(validateConfig(configOf({ exposes: [expose('static', ...SPLIT)] }))).toEqual([]);
 });
 
+const forward = (host, port, outside = port) =>
+  expose('forward', `10.0.0.${host}/32`, '198.18.0.1/32', [port, port], [outside, outside]);
+
+test('ports of one address may go to several hosts, beside a masquerade of their network', () => {
+  const masquerade = expose('masquerade', '10.0.0.0/24', '198.18.0.1/32', undefined, [1024, 65535]);
+  expect(validateConfig(configOf({ exposes: [forward(1, 80), forward(2, 443), forward(2, 22), masquerade] }))).toEqual(
+    [],
+  );
+});
+
+test('an ACL that remembers nothing also meets the properties of updates', async () => {
+  expect((await check(defineModel(dataplaneSpec(referenceSubject(), [aclUpdateSuite()])))).verdict).toBe('pass');
+});
+
 test.for([
+  [{ exposes: [forward(1, 80), forward(2, 80)] }, '198.18.0.1/32:80-80 overlaps'],
+  [{ exposes: [forward(1, 80), forward(1, 80, 8080)] }, '10.0.0.1/32:80-80 overlaps'],
+  [{ exposes: [forward(1, 80), expose('static', '10.0.1.1/32', '198.18.0.1/32')] }, 'overlaps'],
   [{ exposes: [expose('forward', ...SPLIT)] }, 'must each match'],
   [{ exposes: [expose('static', '10.0.0.0/31', '198.18.0.0/30')] }, 'maps 2 pairs to 4'],
   [{ exposes: [expose('static', '10.0.0.1/31', '198.18.0.0/31')] }, 'host bits'],

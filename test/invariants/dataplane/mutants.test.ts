@@ -6,9 +6,10 @@ import icmp from '../../../models/dataplane/icmp.js';
 import masquerade from '../../../models/dataplane/masquerade.js';
 import portForward from '../../../models/dataplane/port-forward.js';
 import reconfigure from '../../../models/dataplane/reconfigure.js';
+import statefulAcl from '../../../models/dataplane/stateful-acl.js';
 import staticNat from '../../../models/dataplane/static-nat.js';
 
-const MODELS = { staticNat, portForward, masquerade, icmp, acl, fib, reconfigure };
+const MODELS = { staticNat, portForward, masquerade, icmp, acl, statefulAcl, fib, reconfigure };
 const claimOf = (name: string) => name.split(': ')[1];
 
 test.for(Object.keys(MODELS))('%s passes, and its breaks fire as listed', { timeout: 400_000 }, async (name) => {
