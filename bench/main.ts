@@ -12,6 +12,7 @@ import { large } from './large.js';
 import { linearity, memory } from './limits.js';
 import { liveness } from './liveness.js';
 import { openflow, openflowBugs } from './openflow.js';
+import { ruleset } from './ruleset.js';
 import { scale } from './scale.js';
 import { spin } from './spin.js';
 import { startup } from './startup.js';
@@ -29,6 +30,7 @@ const SUITES = new Map<string, Suite>([
   ['memory', memory],
   ['conform', conformance],
   ['dataplane', dataplane],
+  ['ruleset', ruleset],
   ['xstate', xstate],
   ['async', asyncCode],
   ['dpor', dpor],

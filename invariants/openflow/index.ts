@@ -14,14 +14,25 @@ export {
   type Header,
   type Match,
   type Message,
+  NO_BUFFER,
   type Packet,
   type PacketAction,
   type Reason,
+  type Removal,
   type Rewrite,
   type Rule,
   STOP,
   STRANGER,
+  type Version,
 } from './protocol.js';
 export { ReturnContinueStop } from './return-continue-stop.js';
-export { type Budget, type HostState, hostAt, type NetworkState, packetsInFlight, type SwitchState } from './state.js';
+export {
+  accepts,
+  type Budget,
+  type HostState,
+  hostAt,
+  type NetworkState,
+  packetsInFlight,
+  type SwitchState,
+} from './state.js';
 export { type RoutingPolicy, UseCorrectRoutingTable } from './use-correct-routing-table.js';

@@ -22,7 +22,8 @@ export class NoDrop extends Invariant<NetworkState> implements OpenFlowCallbacks
   }
 
   packet_received_cb(receiver: string, packet: Packet): void {
-    if (this.model.hosts[receiver]?.mac === packet.dst) this.state.owed[receiver].delete(packet.id);
+    const host = this.model.hosts[receiver];
+    if (host?.mac === packet.dst && host.vlan === packet.vlan) this.state.owed[receiver].delete(packet.id);
   }
 
   path_end_cb(model: NetworkState, cached_state: boolean): void {

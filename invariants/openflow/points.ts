@@ -9,7 +9,7 @@ export type Disturbance =
   | { kind: 'expire'; switch: string; rule: Rule }
   | { kind: 'duplicate' | 'drop' | 'reorder'; switch: string; port: number; packet: Packet };
 
-export type DropCause = 'no output' | 'port down' | 'same port' | 'hop limit';
+export type DropCause = 'no output' | 'no rule' | 'port down' | 'same port' | 'hop limit';
 
 /** Nodes are given by name. Their state is `this.model.hosts[name]`, `.switches[name]` or `.controller`. */
 export type OpenFlowTestPoints = {
@@ -30,12 +30,14 @@ export type OpenFlowTestPoints = {
   // NICE has none of the rest.
   host_process_packet: [host: string, packet: Packet];
   switch_process_command: [sw: string, command: Command];
+  switch_reordered_command: [sw: string, command: Command];
   switch_matched_rule: [sw: string, packet: Packet, rule: Rule];
-  switch_buffered_packet: [sw: string, packet: Packet, reason: Reason];
+  switch_buffered_packet: [sw: string, packet: Packet, reason: Reason, buffer: string, rule?: Rule];
   switch_dropped_packet: [sw: string, packet: Packet, cause: DropCause];
   switch_unknown_buffer: [sw: string, buffer: string];
   before_cnt_join: [sw: string];
   before_cnt_timer: [];
+  before_cnt_barrier_reply: [sw: string];
   before_cnt_port_stats: [sw: string, port: number, bytes: number];
   before_cnt_port_status: [sw: string, port: number, up: boolean];
   before_cnt_flow_removed: [sw: string, rule: Rule];

@@ -1,5 +1,5 @@
 import type { ValueMap } from 'everypath';
-import type { Command, Header, Message, Packet, Rule } from './protocol.js';
+import { BROADCAST, type Command, type Header, type Message, NO_BUFFER, type Packet, type Rule } from './protocol.js';
 
 /** Packets, rules, commands and messages are values, and so is the table. */
 export interface SwitchState {
@@ -18,6 +18,7 @@ export interface SwitchState {
 export interface HostState<Memory = unknown> {
   mac: string;
   ip: string | undefined;
+  vlan?: number;
   /** Where it is plugged in. */
   switch: string;
   port: number;
@@ -29,7 +30,10 @@ export interface HostState<Memory = unknown> {
 }
 
 /** What is left of each kind of step that could otherwise go on for ever. */
-export type Budget = Record<'timers' | 'stats' | 'expire' | 'duplicate' | 'drop' | 'reorder' | 'failLink', number>;
+export type Budget = Record<
+  'timers' | 'stats' | 'timeouts' | 'expire' | 'duplicate' | 'drop' | 'reorder' | 'failLink',
+  number
+>;
 
 export interface NetworkState<Fields = Record<string, unknown>> {
   /** The fields of the application. */
@@ -50,16 +54,21 @@ export function hostAt(model: NetworkState<unknown>, mac: string): string | unde
   return Object.keys(model.hosts).find((name) => model.hosts[name].mac === mac);
 }
 
+/** A host ignores what is for another address, or on another VLAN. */
+export const accepts = (host: HostState, { dst, vlan }: Header): boolean =>
+  (dst === host.mac || dst === BROADCAST) && vlan === host.vlan;
+
 /** Whether no message or command is on its way. */
 export function isControlIdle(model: NetworkState<unknown>): boolean {
   return Object.values(model.switches).every(({ commands, messages }) => !commands[0] && !messages[0]);
 }
 
-/** Every packet inside the network: at a switch's port, in a buffer, or in a command. */
+/** Every packet inside the network: at a switch's port, in a buffer, or in a message or a command. */
 export function packetsInFlight(model: NetworkState<unknown>): Packet[] {
-  return Object.values(model.switches).flatMap(({ ports, buffers, commands }) => [
+  return Object.values(model.switches).flatMap(({ ports, buffers, commands, messages }) => [
     ...Object.values(ports).flat(),
     ...[...buffers.values()].map(({ packet }) => packet),
+    ...messages.flatMap((each) => (each.type === 'packet_in' && each.buffer === NO_BUFFER ? each.packet : [])),
     ...commands.flatMap((command) => (command.type === 'packet_out' && command.packet) || []),
   ]);
 }

@@ -72,9 +72,9 @@ function intendedRoute({ src, dst }: Packet, isLoadHigh: boolean): string[] {
 }
 
 /** `polls` is how often the controller reads the counter of s1. */
-export const defaults = { pings: 2, polls: 2, ...FIXES };
+export const defaults = { pings: 2, polls: 2, reorderCommands: false, ...FIXES };
 
-export function energyRouting({ pings, polls, ...fixes }: typeof defaults): NetworkOptions {
+export function energyRouting({ pings, polls, reorderCommands, ...fixes }: typeof defaults): NetworkOptions {
   const servers = Object.keys(SERVER_IPS);
   // A packet that is left in a buffer also never arrives.
   const forgotten = ['NoForgottenPackets', 'NoDrop'];
@@ -86,6 +86,7 @@ export function energyRouting({ pings, polls, ...fixes }: typeof defaults): Netw
       pinger(SENDER, { ip: '10.0.0.100', to: servers, pings }),
       ...Object.entries(SERVER_IPS).map(([name, ip]) => replier(name, { ip })),
     ],
+    reorderCommands,
     timers: polls,
     stats: { replies: polls },
     invariants: [new UseCorrectRoutingTable({ highLoad: HIGH_LOAD, route: intendedRoute })],

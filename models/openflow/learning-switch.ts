@@ -49,6 +49,7 @@ export class LearningSwitch extends Application {
     }
     if (this.fixes.reverseRule && isSourceHere) {
       this.installFlow(sw, { match: exactMatch(reversed(packet), outPort), actions: [output(port)] });
+      this.barrier(sw);
     }
     this.installFlow(sw, { match: exactMatch(packet, port), actions: [output(outPort)] }, buffer);
     return CONTINUE;
@@ -64,7 +65,9 @@ export class LearningSwitch extends Application {
     for (const [address, known] of this.ports[sw]) {
       if (known !== port) continue;
       this.ports[sw].delete(address);
+      this.barrier(sw);
       this.deleteFlows(sw, { dst: address });
+      this.barrier(sw);
     }
   }
 
@@ -93,6 +96,8 @@ export const defaults = {
   move: false,
   triangle: false,
   canonicalTables: true,
+  /** NICE's switches obey in order. */
+  reorderCommands: false,
   ...FIXES,
 };
 
@@ -102,6 +107,7 @@ export function learningSwitch({
   move,
   triangle,
   canonicalTables,
+  reorderCommands,
   ...fixes
 }: typeof defaults): NetworkOptions {
   const topology = triangle ? ring(['A'], ['B'], []) : line(['A'], ['B']);
@@ -112,6 +118,7 @@ export function learningSwitch({
     hosts: [pinger('A', { to: 'B', pings, sequential }), replier('B', { movesTo: move ? 's2' : undefined })],
     invariants: [new NoLoop(), new StrictDirectPaths()],
     canonicalTables,
+    reorderCommands,
     mutants: {
       'I: a stale rule after a move': { params: { forgetOnMove: false, move: true }, fires: ['NoDrop'] },
       'II: no rule for the way back': { params: { reverseRule: false }, fires: ['StrictDirectPaths'] },

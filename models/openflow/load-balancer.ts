@@ -66,6 +66,7 @@ export class LoadBalancer extends Application {
     for (const { prefix } of SHARES.filter(({ before, after }) => before !== after)) {
       const inspect = { match: toService(prefix), priority: PRIORITY.inspect, actions: [TO_CONTROLLER] };
       if (this.fixes.installFirst) this.installFlow(sw, inspect);
+      this.barrier(sw);
       this.deleteFlows(sw, inspect.match, PRIORITY.prefix);
       if (!this.fixes.installFirst) this.installFlow(sw, inspect);
     }
@@ -103,9 +104,15 @@ export class LoadBalancer extends Application {
   }
 }
 
-export const defaults = { connections: 1, data: 1, repeatsSyn: true, ...FIXES };
+export const defaults = { connections: 1, data: 1, repeatsSyn: true, reorderCommands: false, ...FIXES };
 
-export function loadBalancer({ connections, data, repeatsSyn, ...fixes }: typeof defaults): NetworkOptions {
+export function loadBalancer({
+  connections,
+  data,
+  repeatsSyn,
+  reorderCommands,
+  ...fixes
+}: typeof defaults): NetworkOptions {
   return {
     name: 'load-balancer',
     application: new LoadBalancer(fixes),
@@ -115,6 +122,7 @@ export function loadBalancer({ connections, data, repeatsSyn, ...fixes }: typeof
       ...REPLICAS.map((name) => tcpServer(name, { ip: REPLICA_IPS[name] })),
     ],
     invariants: [new FlowAffinity()],
+    reorderCommands,
     mutants: {
       'IV: a rule is installed and its packet kept': {
         params: { releasePacket: false },

@@ -30,7 +30,10 @@ function printViolation({ invariant, message, trace }: RulesetViolation, paint: 
 export function printRuleset(result: RulesetResult, paint: Paint): string {
   const { verdict, changes, violations, unreached, unchecked, warnings } = result;
   const verdicts = {
-    pass: paint('green', '✓ pass'),
+    pass: paint(
+      'green',
+      `✓ pass${unreached.length > 0 ? `, with ${counted(unreached.length, 'rule')} not checked` : ''}`,
+    ),
     violation: paint('red', `✗ ${counted(violations.length, 'violation')}`),
     incomplete: paint('yellow', '? incomplete'),
   };

@@ -70,7 +70,9 @@ ${chains.some(({ hook }) => hook === 'ingress') ? `table netdev ${OBSERVER} {}\n
 
 /** The interfaces for want of which nft may have refused a file. It marks each under the line that names it. */
 function missingInterfaces(message: string, text: string): string[] {
-  const errors = message.matchAll(/Error: (Interface does not exist|.*No such (?:file|device).*)\n(.*)\n([ ~]*)(\^+)/g);
+  const errors = message.matchAll(
+    /Error: (Interface does not exist|.*No such (?:file|device).*)\n(.*)\n([ \t~]*)(\^+)/g,
+  );
   const expand = (words: string, depth: number): string =>
     words.replace(/\$(\w+)/g, (_, name) => {
       const defined = new RegExp(`define\\s+${name}\\s*=\\s*(\\{[^}]*\\}|\\S+)`).exec(text)?.[1];

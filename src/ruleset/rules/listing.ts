@@ -75,7 +75,8 @@ export function readListing(json: string, listing: string): Ruleset {
     items.flatMap((item) => (item[kind] && item[kind].table !== OBSERVER ? item[kind] : []));
   const tableOf = ({ family, table }: Syntax): string => `${family} ${table}`;
 
-  // A set that rules add to keeps its name, since its elements depend on the traffic so far.
+  // A set that rules add to stays a name, since its elements depend on the traffic so far. Those that it begins with
+  // are a part of that name, so that a change to them shows.
   const filled = new Set(
     all('rule').flatMap((rule) =>
       rule.expr.map(({ set, map }: Syntax) => `${tableOf(rule)} ${set?.set ?? map?.map ?? ''}`),
@@ -84,7 +85,8 @@ export function readListing(json: string, listing: string): Ruleset {
   const sets = new Map<string, Syntax>();
   for (const set of [...all('set'), ...all('map')]) {
     const key = `${tableOf(set)} @${set.name}`;
-    if (!filled.has(key)) sets.set(key, { set: set.elem ?? [] });
+    const elements = set.elem ?? [];
+    sets.set(key, filled.has(key) ? `@${set.name} ${JSON.stringify(elements)}` : { set: elements });
   }
 
   const chains = new Map<string, Chain>();

@@ -18,7 +18,7 @@ export interface Probe {
 /** Of one field of one class. */
 const MOST_EDGES = 64;
 /** Of one class that the change concerns. */
-const MOST_KEPT_OPEN = 4;
+const MOST_KEPT_OPEN = 12;
 
 function pick(domain: Ranges, ordinary: bigint | undefined): bigint | undefined {
   if (ordinary !== undefined && has(domain, ordinary)) return ordinary;

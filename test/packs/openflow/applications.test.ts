@@ -59,6 +59,14 @@ test('without the repeated SYN, a load balancer that remembers nothing passes', 
   expect((await check(loadBalancer, { params })).verdict).toBe('pass');
 });
 
+test.each([
+  ['learningSwitch', { move: true }],
+  ['loadBalancer', { data: 0, repeatsSyn: false }],
+  ['energyRouting', { pings: 1 }],
+])('%s with %j has the barriers that switches need if they reorder', async (name, params) => {
+  expect(fired(await check(MODELS[name], { params: { ...params, reorderCommands: true } }))).toEqual([]);
+});
+
 test.each([{ triangle: true }, { sequential: true, pings: 3 }, { move: true, triangle: true }])(
   'the learning switch passes with %j',
   async (params) => expect((await check(learningSwitch, { params })).verdict).toBe('pass'),

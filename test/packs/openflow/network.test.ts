@@ -61,8 +61,8 @@ describe('a switch', () => {
   test('takes the matching rule of the highest priority', async () => {
     const application = withRules(
       { match: {}, actions: [], priority: 1 },
-      { match: { dstIp: '10.0.0.0/8' }, actions: [output(2)], priority: 2 },
-      { match: { dstIp: '10.2.0.0/16' }, actions: [output(3)], priority: 3 },
+      { match: { type: 'ip', dstIp: '10.0.0.0/8' }, actions: [output(2)], priority: 2 },
+      { match: { type: 'ip', dstIp: '10.2.0.0/16' }, actions: [output(3)], priority: 3 },
     );
     expect(outputs(await storyOf({ ...three, application }, ...SEND))).toEqual(['s1 passes A.1 to B']);
   });
@@ -89,6 +89,7 @@ describe('a switch', () => {
         for (const [index, each] of [{ dst: 'B' }, { dst: 'B' }, { dst: 'B', src: 'A' }, { src: 'A' }].entries()) {
           this.installFlow(sw, { match: each, actions: [FLOOD], priority: Math.max(index, 1) });
         }
+        this.barrier(sw);
         this.deleteFlows(sw, match, priority);
       },
     });
@@ -212,8 +213,9 @@ describe('faults', () => {
     '%s happens only within its budget, and is not blamed on the application',
     async (kind) => {
       const invariants = [new NoLoop(), always('no effect', (s) => !effects[kind](s))];
-      expect(fired(await checkNetwork({ hosts, topology, invariants }))).toEqual([]);
-      expect(fired(await checkNetwork({ hosts, topology, invariants, faults: { [kind]: 1 } }))).toEqual(['no effect']);
+      const options = { hosts, topology, invariants, reorderCommands: false };
+      expect(fired(await checkNetwork(options))).toEqual([]);
+      expect(fired(await checkNetwork({ ...options, faults: { [kind]: 1 } }))).toEqual(['no effect']);
     },
   );
 
@@ -323,6 +325,7 @@ describe('mistakes are errors that name their cause', () => {
       this.#count = this.#count + 1;
     }
   }
+  let calls = 0;
   const doing = (body) => ({ application: app({ packet_in: body }) });
 
   test.each([
@@ -330,6 +333,7 @@ describe('mistakes are errors that name their cause', () => {
     [{ application: Hub }, 'an instance of a class that extends Application'],
     [{ application: new (class extends Application {})() }, 'has a packet_in method'],
     [{ application: new Secretive() }, '#count, which is outside the state'],
+    [doing(() => calls++), 'calls, which is outside the state'],
     [{ topology: { s1: ['A'] } }, 'host B must be in the topology once'],
     [{ topology: { s1: ['A', 'B', 'C'] } }, "names 'C', which is no switch and no host"],
     [{ topology: { s1: ['A', 's2'], s2: ['B'] } }, 'a link from s1 to s2 that s2 does not list'],
@@ -369,7 +373,7 @@ describe('mistakes are errors that name their cause', () => {
     ],
     [
       doing(function (sw) {
-        this.deleteFlows(sw, { srcIp: '10/99' });
+        this.deleteFlows(sw, { type: 'ip', srcIp: '10/99' });
       }),
       '"10/99" is no IPv4 address or prefix',
     ],

@@ -38,6 +38,8 @@ export function candidateHeaders(sender: Host, hosts: readonly Host[], given: He
         return hasPorts ? (given.srcPort ?? [5000]) : ABSENT;
       case 'dstPort':
         return hasPorts ? (given.dstPort ?? [80]) : ABSENT;
+      case 'vlan':
+        return given.vlan ?? [sender.vlan];
       case 'kind':
         return given.kind ?? KINDS[protocol || type] ?? ABSENT;
       case 'seq':

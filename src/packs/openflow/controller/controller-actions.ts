@@ -1,13 +1,16 @@
-import { CONTROLLER, type Command, type Message, type NetworkState } from '../../../../invariants/openflow/index.js';
+import { CONTROLLER, type Message, type NetworkState } from '../../../../invariants/openflow/index.js';
+import { conflictsIn, passBarriers } from '../network/command-queue.js';
 import { ACTION_NAMES, type Context, type NetworkAction, type NetworkStep } from '../network/context.js';
 import { Switch } from '../network/switch.js';
 import type { Send } from './controller.js';
 import { counterDiscovery } from './discovery.js';
 
 const enqueuer =
-  (s: NetworkState, step: NetworkStep): Send =>
+  (context: Context, s: NetworkState, step: NetworkStep): Send =>
   (sw, command) => {
+    if (command.type === 'barrier' && !context.reordersCommands && !context.controller.has.barrier_reply) return;
     s.switches[sw].commands.push(command);
+    if (command.type === 'barrier') passBarriers(context, s.switches[sw]);
     step.emit('switch_enqueue_command', sw, command);
   };
 
@@ -16,11 +19,11 @@ export function controllerActions(context: Context, joinsFirst: boolean, hasTime
   const countersFor = counterDiscovery(context);
 
   function handle(s: NetworkState, step: NetworkStep, sw: string, message: Message): void {
-    const send = enqueuer(s, step);
+    const send = enqueuer(context, s, step);
     if (message.type === 'packet_in') {
       const args = [sw, message.port, message.packet, message.buffer, message.reason] as const;
       step.emit('before_cnt_packet_in', ...args);
-      const result = controller.run(s, send, (app) => app.packet_in(...args), message.packet);
+      const result = controller.run(s, send, (app) => app.packet_in(...args, message.rule), message.packet);
       step.emit('after_cnt_packet_in', CONTROLLER, message.packet, result);
     } else if (message.type === 'join') {
       step.emit('before_cnt_join', sw);
@@ -32,9 +35,12 @@ export function controllerActions(context: Context, joinsFirst: boolean, hasTime
       const bytes = step.choose(countersFor(s, sw, message.port));
       step.emit('before_cnt_port_stats', sw, message.port, bytes);
       controller.run(s, send, (app) => app.port_stats?.(sw, message.port, bytes));
+    } else if (message.type === 'barrier_reply') {
+      step.emit('before_cnt_barrier_reply', sw);
+      controller.run(s, send, (app) => app.barrier_reply?.(sw, message.id));
     } else {
       step.emit('before_cnt_flow_removed', sw, message.rule);
-      controller.run(s, send, (app) => app.flow_removed?.(sw, message.rule));
+      controller.run(s, send, (app) => app.flow_removed?.(sw, message.rule, message.reason));
     }
   }
 
@@ -46,8 +52,18 @@ export function controllerActions(context: Context, joinsFirst: boolean, hasTime
       s.started = true;
       for (const sw of topology.switches) handle(s, step, sw, { type: 'join' });
       for (const sw of topology.switches) {
+        const node = new Switch(context, sw, s, step);
         const { commands } = s.switches[sw];
-        while (commands[0]) new Switch(context, sw, s, step).processCommand(commands.shift() as Command);
+        // No packet is under way yet, so only an order that leaves other rules can matter.
+        const swaps = context.reordersCommands ? conflictsIn(commands) : [];
+        const [overtaken, early] = swaps.length > 0 ? step.choose([[], ...swaps]) : [];
+        const [first, second] = [commands[overtaken], commands[early]];
+        let hasSwapped = early === undefined;
+        while (commands[0]) {
+          const isDue: boolean = !hasSwapped && commands[0] === first && commands[early - overtaken] === second;
+          node.processCommand(isDue ? early - overtaken : 0);
+          hasSwapped ||= isDue;
+        }
       }
     },
   };
@@ -58,7 +74,7 @@ export function controllerActions(context: Context, joinsFirst: boolean, hasTime
     run: (s, step) => {
       s.budget.timers--;
       step.emit('before_cnt_timer');
-      controller.run(s, enqueuer(s, step), (app) => app.timer?.());
+      controller.run(s, enqueuer(context, s, step), (app) => app.timer?.());
     },
   };
   const handlers = topology.switches.map(

@@ -3,8 +3,9 @@ import { holdingInitialState, isModelRunning } from 'everypath/packs';
 import type { Command, Header, Packet } from '../../../../invariants/openflow/protocol.js';
 import { CONTROLLER } from '../../../../invariants/openflow/protocol.js';
 import { shown } from '../network/checks.js';
-import type { Topology } from '../network/topology.js';
 import { Application, attached, type Channel } from './application.js';
+
+import type { Dialect } from './commands.js';
 
 type Fields = Record<string | symbol, unknown>;
 
@@ -57,26 +58,31 @@ function bind(application: Application): Binding {
   return binding;
 }
 
-export function controllerOf(application: Application, topology: Topology): Controller {
+export function controllerOf(application: Application, dialect: Dialect): Controller {
   if (!(application instanceof Application) || typeof application.packet_in !== 'function') {
     const wanted = 'an instance of a class that extends Application and has a packet_in method';
     throw new Error(`"application" must be ${wanted}, not ${shown(application)}`);
   }
-  return new Controller(application, topology, bindings.get(application) ?? bind(application));
+  return new Controller(application, dialect, bindings.get(application) ?? bind(application));
 }
 
 /** Runs an application's handlers on fields that are kept elsewhere: in the explored state, or in a copy of it. */
 export class Controller {
   /** The optional handlers that the application has. */
-  readonly has: Readonly<Record<'port_status' | 'flow_removed' | 'flowOf', boolean>>;
+  readonly has: Readonly<Record<'port_status' | 'flow_removed' | 'barrier_reply' | 'flowOf', boolean>>;
 
   constructor(
     readonly application: Application,
-    readonly topology: Topology,
+    private readonly dialect: Dialect,
     private readonly binding: Binding,
   ) {
-    const { port_status, flow_removed, flowOf } = application;
-    this.has = { port_status: Boolean(port_status), flow_removed: Boolean(flow_removed), flowOf: Boolean(flowOf) };
+    const { port_status, flow_removed, barrier_reply, flowOf } = application;
+    this.has = {
+      port_status: Boolean(port_status),
+      flow_removed: Boolean(flow_removed),
+      barrier_reply: Boolean(barrier_reply),
+      flowOf: Boolean(flowOf),
+    };
   }
 
   initialState(): ControllerState {
@@ -90,11 +96,11 @@ export class Controller {
     handle: (application: Application) => Result,
     cause?: Packet,
   ): Result {
-    const { application, topology } = this;
+    const { application, dialect } = this;
     const channel: Channel = {
-      topology,
+      ...dialect,
       send: (sw, command) => {
-        topology.ports(sw);
+        dialect.topology.ports(sw);
         send(sw, value(command) as Command);
       },
       stamp: (header: Header & Partial<Packet>) => ({

@@ -3,7 +3,7 @@ import { value } from 'everypath';
 import { Trial } from 'everypath/packs';
 import type { Header, NetworkState, Packet } from '../../../../invariants/openflow/index.js';
 import type { Context } from '../network/context.js';
-import { covers, lookUp } from '../network/flow-table.js';
+import { asMatch, covers, lookUp } from '../network/flow-table.js';
 import { type HeaderDomains, type Host, macOf } from '../network/hosts.js';
 import type { Application } from './application.js';
 import { candidateHeaders } from './candidates.js';
@@ -17,7 +17,7 @@ function behaviourOf(context: Context, trial: Trial, handle: (app: Application) 
     sent.push(sw, isPassedOn ? { ...command, packet: 'the same' } : command);
     // The packet may meet this rule further on, at any port.
     if (packet && command.type === 'flow_add') {
-      sent.push(covers(command.rule.match, { ...packet, inPort: command.rule.match.inPort }));
+      sent.push(covers(command.rule.match, asMatch(packet, command.rule.match.inPort)));
     }
   };
   try {
@@ -79,7 +79,16 @@ export function packetDiscovery(context: Context, sender: Host, domains: HeaderD
     const trial = Trial.of(s, 'controller');
     return trial.remember([sender.name, entries, tables], () => {
       const handled = trial.remember([sender.name, entries], () => byHandler(trial, entries));
-      const matched = (header: Header): unknown => entries.map(({ sw, port }) => lookUp(tables[sw], header, port));
+      const matched = (header: Header): unknown =>
+        entries.map(({ sw, port }) => [
+          lookUp(tables[sw], header, port),
+          // An earlier table may rewrite the packet, so every later rule that tells two headers apart counts.
+          tables[sw]
+            .filter(({ table }) => table)
+            .map(({ match }) =>
+              Object.entries(match).map((field) => covers(Object.fromEntries([field]), asMatch(header, port))),
+            ),
+        ]);
       const classes = classesOf(candidates, (header, index) => value([handled[index], matched(header)]));
       return classes.flatMap((alike) => representatives(alike, domains));
     });

@@ -1,5 +1,5 @@
 import type { Action, Spec, Step } from 'everypath';
-import type { NetworkState, OpenFlowTestPoints } from '../../../../invariants/openflow/index.js';
+import type { NetworkState, OpenFlowTestPoints, Version } from '../../../../invariants/openflow/index.js';
 import type { Controller } from '../controller/controller.js';
 import type { Host } from './hosts.js';
 import type { Topology } from './topology.js';
@@ -13,6 +13,8 @@ export interface Context {
   readonly topology: Topology;
   readonly hosts: readonly Host[];
   readonly controller: Controller;
+  readonly version: Version;
+  readonly reordersCommands: boolean;
   readonly canonicalTables: boolean;
   readonly maxHops: number;
   /** The values that a port's counter may have. */
@@ -25,6 +27,8 @@ export const ACTION_NAMES = {
   handle: (sw: string) => `controller.handle(${sw})`,
   processPacket: (sw: string) => `${sw}.process_packet`,
   processCommand: (sw: string) => `${sw}.process_command`,
+  reorderCommand: (sw: string) => `${sw}.reorder_command`,
+  timeOut: (sw: string) => `${sw}.time_out`,
   send: (host: string) => `${host}.send`,
   discover: (host: string) => `${host}.discover`,
   receive: (host: string) => `${host}.receive`,

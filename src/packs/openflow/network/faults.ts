@@ -1,6 +1,6 @@
 import { value } from 'everypath';
-import type { Budget, Message, Packet } from '../../../../invariants/openflow/index.js';
-import type { Context, NetworkAction } from './context.js';
+import type { Budget, Message, Packet, Rule } from '../../../../invariants/openflow/index.js';
+import { ACTION_NAMES, type Context, type NetworkAction } from './context.js';
 import { Switch } from './switch.js';
 
 export const FAULT_KINDS = ['expire', 'duplicate', 'drop', 'reorder', 'failLink'] as const;
@@ -10,13 +10,15 @@ export type Faults = Partial<Pick<Budget, (typeof FAULT_KINDS)[number]>>;
 
 type Fault = NetworkAction['run'];
 
-function expire({ controller }: Context, sw: string): Fault {
+const hasTimeout = ({ idleTimeout, hardTimeout }: Rule): boolean => Boolean(idleTimeout ?? hardTimeout);
+
+function expire({ controller }: Context, sw: string, may = (rule: Rule) => !rule.permanent): Fault {
   return (s, step) => {
     const { table, messages } = s.switches[sw];
-    const index = step.choose([...table.keys()].filter((each) => !table[each].permanent));
+    const index = step.choose([...table.keys()].filter((each) => may(table[each])));
     const rule = table[index];
     s.switches[sw].table = value(table.toSpliced(index, 1)) as typeof table;
-    if (controller.has.flow_removed) messages.push(value({ type: 'flow_removed', rule }) as Message);
+    if (controller.has.flow_removed) messages.push(value({ type: 'flow_removed', rule, reason: 'expired' }) as Message);
     s.rearranged = true;
     step.emit('network_disturbed', { kind: 'expire', switch: sw, rule });
   };
@@ -44,6 +46,21 @@ function failLink(context: Context, sw: string, ports: readonly number[]): Fault
     new Switch(context, peer.node, s, step).setPort(peer.port, false);
     s.rearranged = true;
     step.emit('network_disturbed', { kind: 'failLink', switch: sw, port, peer: peer.node });
+  };
+}
+
+/** No fault, but the end of a rule that was given a timeout. */
+export function timeOutAction(context: Context, sw: string): NetworkAction {
+  const timeOut = expire(context, sw, hasTimeout);
+  return {
+    name: ACTION_NAMES.timeOut(sw),
+    process: sw,
+    optional: true,
+    when: (s) => s.switches[sw].table.some(hasTimeout) && s.budget.timeouts > 0,
+    run: (s, step) => {
+      s.budget.timeouts--;
+      timeOut(s, step);
+    },
   };
 }
 

@@ -13,6 +13,7 @@ export function headerFrom(sender: Host, outgoing: Outgoing, hosts: readonly Hos
     ...unordered(outgoing),
     src: outgoing.src ?? macOf(sender),
     dst: target ? macOf(target) : outgoing.dst,
+    vlan: outgoing.vlan ?? sender.vlan,
     srcIp: outgoing.srcIp ?? sender.ip,
     dstIp: outgoing.dstIp ?? target?.ip,
   });

@@ -7,13 +7,15 @@ import {
   type OpenFlowTestPoints,
   type Packet,
 } from '../../../../invariants/openflow/index.js';
-import { HEADER_FIELDS } from '../controller/commands.js';
+import { HEADER_FIELDS, VLAN } from '../controller/commands.js';
 import { alike, COUNT } from './checks.js';
 
 export interface HostOptions {
   /** By default, the host's name. */
   mac?: string;
   ip?: string;
+  /** It tags what it sends with this id, and takes only what has that tag. */
+  vlan?: number;
   /** A switch that the host may move to, once, at any time. It gets a new port there. */
   movesTo?: string;
 }
@@ -40,7 +42,7 @@ export interface Host<Memory = unknown> extends HostOptions {
 
 export const macOf = ({ name, mac }: Host): string => mac ?? name;
 
-const COMMON = alike(['mac', 'ip', 'movesTo'], TEXT);
+const COMMON = { ...alike(['mac', 'ip', 'movesTo'], TEXT), vlan: VLAN };
 export const HOST_FIELDS = {
   ...COMMON,
   name: TEXT,
@@ -59,7 +61,7 @@ function base(
   own: Record<string, Rule>,
 ): HostOptions & { name: string } {
   checkFields(`${kind} ${name}`, options, { ...own, ...COMMON });
-  return { name, mac: options.mac, ip: options.ip, movesTo: options.movesTo };
+  return { name, mac: options.mac, ip: options.ip, vlan: options.vlan, movesTo: options.movesTo };
 }
 
 /** A header for the way back. */

@@ -10,13 +10,14 @@ import {
   NoForgottenPackets,
   ReturnContinueStop,
   type SwitchState,
+  type Version,
 } from '../../../../invariants/openflow/index.js';
 import type { Application } from '../controller/application.js';
 import { controllerOf } from '../controller/controller.js';
 import { controllerActions } from '../controller/controller-actions.js';
 import { alike, COUNT, shown } from './checks.js';
 import type { Context, NetworkSpec } from './context.js';
-import { FAULT_KINDS, type Faults, faultActions } from './faults.js';
+import { FAULT_KINDS, type Faults, faultActions, timeOutAction } from './faults.js';
 import { headerFrom, hostActions, newPortOf } from './host-actions.js';
 import { HOST_FIELDS, type Host, macOf } from './hosts.js';
 import { storyOf } from './story.js';
@@ -30,6 +31,12 @@ export interface NetworkOptions extends Pick<NetworkSpec, 'name' | 'invariants' 
   hosts: readonly Host[];
   /** Default invariants to leave out. */
   without?: readonly ('NoDrop' | 'NoForgottenPackets' | 'ReturnContinueStop')[];
+  /** By default 1.0, unless the application says otherwise. */
+  version?: Version;
+  /** False has each switch obey its commands in order, which the specification does not promise. */
+  reorderCommands?: boolean;
+  /** How many rules that have a timeout may time out on one path; by default 2. */
+  timeouts?: number;
   faults?: Faults;
   /** How often the application's `timer` fires; by default once, if it has one. */
   timers?: number;
@@ -53,6 +60,9 @@ const OPTIONS: Record<keyof NetworkOptions, Rule> = {
   without: ANYTHING,
   mutants: OBJECT,
   floors: LIST,
+  version: ["'1.0' or '1.3'", (version) => version === '1.0' || version === '1.3'],
+  reorderCommands: BOOLEAN,
+  timeouts: COUNT,
   faults: OBJECT,
   timers: COUNT,
   stats: OBJECT,
@@ -88,23 +98,30 @@ export function contextOf(options: NetworkOptions): Context {
   checkFields('"stats"', stats, { replies: COUNT, counters: NUMBERS });
   const topology = new Topology(options.topology, hosts);
   const linkEnds = topology.switches.flatMap((sw) => topology.linkPorts(sw)).length;
+  const spoken = options.application?.speaks?.();
+  const { version = spoken ?? '1.0' } = options;
+  if (spoken && spoken !== version) throw new Error(`the application speaks OpenFlow ${spoken}, not ${version}`);
+  const hasIps = hosts.some(({ ip, script }) => ip !== undefined || script?.some((each) => each.srcIp ?? each.dstIp));
   return {
     topology,
+    version,
+    reordersCommands: options.reorderCommands ?? true,
     hosts: hosts.map(withoutMemory),
-    controller: controllerOf(options.application, topology),
+    controller: controllerOf(options.application, { topology, version, hasIps }),
     canonicalTables,
     maxHops: options.maxHops ?? 2 * linkEnds + 4,
     counters: stats.counters ?? COUNTERS,
   };
 }
 
-function budgetOf({ application, faults = {}, timers, stats }: NetworkOptions): Budget {
+function budgetOf({ application, faults = {}, timers, stats, timeouts = 2 }: NetworkOptions): Budget {
   checkFields('"faults"', faults, alike(FAULT_KINDS, COUNT));
   if (timers && !application.timer) throw new Error('"timers" needs an application with a timer() handler');
   const budget = {
     ...Object.fromEntries(FAULT_KINDS.map((kind) => [kind, faults[kind] ?? 0])),
     timers: timers ?? (application.timer ? 1 : 0),
     stats: stats?.replies ?? 2,
+    timeouts,
   };
   return budget as Budget;
 }
@@ -128,6 +145,7 @@ function initialState(context: Context, options: NetworkOptions): NetworkState {
     return {
       mac: macOf(host),
       ip: host.ip,
+      ...(host.vlan !== undefined && { vlan: host.vlan }),
       switch: sw,
       port,
       inbox: [],
@@ -171,6 +189,7 @@ export function network(options: NetworkOptions): NetworkSpec {
       context.hosts.map((host) => hostActions(context, host)),
       switches.map((sw) => switchActions(context, sw)),
       controllerActions(context, !state.started, state.budget.timers > 0),
+      state.budget.timeouts > 0 ? switches.map((sw) => timeOutAction(context, sw)) : [],
       switches.map((sw) => faultActions(context, options.faults ?? {}, sw)),
     ],
     invariants: [defaultInvariants(options), options.invariants ?? []],

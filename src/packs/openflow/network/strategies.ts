@@ -33,7 +33,11 @@ function packetSequence({ hosts }: Context, limits: SendLimits): Strategy {
 
 function noDelay({ topology }: Context): Strategy {
   const control = new Set(
-    topology.switches.flatMap((sw) => [ACTION_NAMES.handle(sw), ACTION_NAMES.processCommand(sw)]),
+    topology.switches.flatMap((sw) => [
+      ACTION_NAMES.handle(sw),
+      ACTION_NAMES.processCommand(sw),
+      ACTION_NAMES.reorderCommand(sw),
+    ]),
   );
   return (_s, enabled) => preferring(enabled, (action) => control.has(action));
 }

@@ -1,7 +1,13 @@
 import type { Adapter, AdapterPath, AdapterStep } from 'everypath';
 import { defineModel } from 'everypath';
 import { initialStateOf } from 'everypath/packs';
-import { type Command, describePacket, type NetworkState, type Packet } from '../../../../invariants/openflow/index.js';
+import {
+  type Command,
+  describePacket,
+  type NetworkState,
+  NO_BUFFER,
+  type Packet,
+} from '../../../../invariants/openflow/index.js';
 import { ACTION_NAMES, type Context } from '../network/context.js';
 import { contextOf, type NetworkOptions, network } from '../network/network.js';
 import { describeCommand, storyOf } from '../network/story.js';
@@ -36,7 +42,7 @@ function visible(context: Context, events: Events): string[] {
 function keptBuffer(steps: readonly AdapterStep[]): string | undefined {
   const kept = new Set<string>();
   for (const { name, args } of steps.flatMap(({ events }) => events)) {
-    if (name === 'before_cnt_packet_in') kept.add(`${args[3]} in ${args[0]}`);
+    if (name === 'before_cnt_packet_in' && args[3] !== NO_BUFFER) kept.add(`${args[3]} in ${args[0]}`);
     if (name === 'switch_enqueue_command')
       kept.delete(`${(args[1] as Command & { buffer?: string }).buffer} in ${args[0]}`);
   }
@@ -52,9 +58,14 @@ function refusalOf(real: RealNetwork, { state, steps }: AdapterPath<NetworkState
     return `it is not a path of this adapter's network, which has ${nodes.join(', ')}`;
   }
   for (const { action, choices, events } of steps) {
-    const isChosen = choices.length > 0 && !events.some(({ name }) => name === 'packet_sent');
+    const made = events.filter(
+      ({ name }) => name === 'packet_sent' || (name === 'switch_reordered_command' && action !== ACTION_NAMES.start),
+    );
+    const isChosen = choices.length > made.length;
     if (!real.can(action) || isChosen)
       return `${action} has a fault or a choice that Open vSwitch cannot be made to take`;
+    if (events.some(({ name }) => name === 'before_cnt_flow_removed'))
+      return 'the adapter does not report removed rules';
     if (events.some(({ name, args }) => name === 'switch_dropped_packet' && args[2] === 'hop limit')) {
       return 'a packet reaches the hop limit, which a real switch does not have';
     }
@@ -70,7 +81,7 @@ export function openVSwitch<Parameters>(
   let ownState: () => NetworkState;
   const changedBy = ({ action }: AdapterStep): string[] =>
     real.context.topology.switches.filter((sw) =>
-      [ACTION_NAMES.start, ACTION_NAMES.processCommand(sw)].includes(action),
+      [ACTION_NAMES.start, ACTION_NAMES.processCommand(sw), ACTION_NAMES.reorderCommand(sw)].includes(action),
     );
   const tableSize = (sw: string, count: number): string => `rules on ${sw}: ${count}`;
   return {

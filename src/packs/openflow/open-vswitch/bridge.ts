@@ -1,28 +1,17 @@
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { endianness } from 'node:os';
-import type { Packet, PacketAction, Reason, Rule } from '../../../../invariants/openflow/index.js';
+import type { Packet, PacketAction } from '../../../../invariants/openflow/index.js';
+import { type Frames, pack } from '../network/frames.js';
 import type { ControlConnection, OpenFlowConnection } from './connections.js';
 import type { Daemon } from './daemon.js';
-import type { Frames } from './frames.js';
-import {
-  flowMod,
-  packetOut,
-  portMod,
-  readFeaturePorts,
-  readPacketIn,
-  readPortStatus,
-  readRuleCount,
-  ruleCountRequest,
-  TYPE,
-  WANT_WHOLE_PACKETS,
-} from './wire.js';
+import { type FlowCommand, type PacketIn, TYPE, WHOLE_PACKET, type Wire } from './wire.js';
 
 const PCAP_FILE_HEADER = 24;
 const PCAP_RECORD_HEADER = 16;
 
 export type Sighting =
   | { type: 'output'; port: number; packet: Packet }
-  | { type: 'packet_in'; port: number; packet: Packet; reason: Reason }
+  | ({ type: 'packet_in' } & PacketIn)
   | { type: 'port_status'; port: number; up: boolean };
 
 /** One real switch. */
@@ -36,14 +25,21 @@ export class Bridge {
     private readonly control: ControlConnection,
     private readonly openFlow: OpenFlowConnection,
     private readonly frames: Frames,
+    private readonly wire: Wire,
   ) {}
 
-  static async connect(name: string, daemon: Daemon, control: ControlConnection, frames: Frames): Promise<Bridge> {
-    const openFlow = await daemon.connect(name);
-    const bridge = new Bridge(name, daemon, control, openFlow, frames);
+  static async connect(
+    name: string,
+    daemon: Daemon,
+    control: ControlConnection,
+    frames: Frames,
+    wire: Wire,
+  ): Promise<Bridge> {
+    const openFlow = await daemon.connect(name, wire.version);
+    const bridge = new Bridge(name, daemon, control, openFlow, frames, wire);
     openFlow.send(TYPE.hello);
-    openFlow.send(TYPE.setConfig, WANT_WHOLE_PACKETS);
-    const features = readFeaturePorts(await openFlow.request(TYPE.featuresRequest));
+    openFlow.send(TYPE.setConfig, pack([2, 0], [2, WHOLE_PACKET]));
+    const features = wire.readPorts(await openFlow.request(...wire.portsRequest));
     for (const port of daemon.topology.ports(name)) {
       const found = features.find((each) => each.port === port);
       if (!found) throw new Error(`Open vSwitch did not make port ${port} of ${name}`);
@@ -62,35 +58,35 @@ export class Bridge {
     );
   }
 
-  modifyFlows(command: 'add' | 'delete' | 'deleteStrict', rule: Partial<Rule>): void {
-    this.openFlow.send(TYPE.flowMod, flowMod(this.frames, command, rule));
+  modifyFlows(command: FlowCommand): void {
+    this.openFlow.send(TYPE.flowMod, this.wire.flowMod(this.frames, command));
   }
 
   sendPacket(packet: Packet, actions: readonly PacketAction[], inPort?: number): void {
-    this.openFlow.send(TYPE.packetOut, packetOut(this.frames, packet, actions, inPort));
+    this.openFlow.send(TYPE.packetOut, this.wire.packetOut(this.frames, packet, actions, inPort));
   }
 
   /** A dummy port that is down still transmits, unless it is also told not to forward. */
   async setPort(port: number, up: boolean): Promise<void> {
     const known = this.#ports.get(port);
     if (!known || known.up === up) return;
-    this.openFlow.send(TYPE.portMod, portMod(port, known.address, up));
+    this.openFlow.send(...this.wire.portMod(port, known.address, up));
     await this.control.call('netdev-dummy/set-admin-state', this.daemon.device(this.name, port), up ? 'up' : 'down');
   }
 
   async countRules(): Promise<number> {
-    return readRuleCount(await this.openFlow.request(TYPE.statsRequest, ruleCountRequest(this.frames)));
+    return this.wire.readRuleCount(await this.openFlow.request(...this.wire.ruleCountRequest(this.frames)));
   }
 
   /** Waits until the switch has done all that it was asked, and gives what came out of it since the last call. */
   async settle(): Promise<Sighting[]> {
     // The daemon does its work in turns of one loop, and reports in one turn what it did in the one before.
-    await this.openFlow.request(TYPE.barrierRequest);
+    await this.openFlow.request(...this.wire.barrier);
     await this.control.call('version');
-    await this.openFlow.request(TYPE.barrierRequest);
+    await this.openFlow.request(...this.wire.barrier);
     const news = this.openFlow.news.splice(0).flatMap(({ type, body }): Sighting[] => {
-      if (type === TYPE.packetIn) return [{ type: 'packet_in', ...readPacketIn(this.frames, body) }];
-      const { port, up } = readPortStatus(body);
+      if (type === TYPE.packetIn) return [{ type: 'packet_in', ...this.wire.readPacketIn(this.frames, body) }];
+      const { port, up } = this.wire.readPortStatus(body);
       const known = this.#ports.get(port);
       if (!known || known.up === up) return [];
       known.up = up;

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { pack } from './frames.js';
+import { pack } from '../network/frames.js';
 import { TYPE } from './wire.js';
 
 /** Only ever the bound on a hang. */
 const PATIENCE_MS = 60_000;
-const VERSION = 1;
 const HEADER_BYTES = 8;
 
 /** A Unix socket on which one request at a time waits for its reply. */
@@ -84,12 +83,19 @@ export class OpenFlowConnection extends Connection<Buffer> {
   readonly news: { type: number; body: Buffer }[] = [];
   #lastId = 0;
 
+  constructor(
+    path: string,
+    private readonly version: number,
+  ) {
+    super(path);
+  }
+
   send(type: number, body?: Buffer, id = 0): void {
-    this.socket.write(message(type, id, body));
+    this.socket.write(message(this.version, type, id, body));
   }
 
   request(type: number, body?: Buffer): Promise<Buffer> {
-    return this.exchange(message(type, ++this.#lastId, body));
+    return this.exchange(message(this.version, type, ++this.#lastId, body));
   }
 
   protected parse(): void {
@@ -106,5 +112,5 @@ export class OpenFlowConnection extends Connection<Buffer> {
   }
 }
 
-const message = (type: number, id: number, body: Buffer = Buffer.alloc(0)): Buffer =>
-  pack([1, VERSION], [1, type], [2, HEADER_BYTES + body.length], [4, id], body);
+const message = (version: number, type: number, id: number, body: Buffer = Buffer.alloc(0)): Buffer =>
+  pack([1, version], [1, type], [2, HEADER_BYTES + body.length], [4, id], body);

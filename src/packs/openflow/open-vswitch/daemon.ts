@@ -36,8 +36,8 @@ export class Daemon {
     return this.#keep(new ControlConnection(control)).opened();
   }
 
-  connect(sw: string): Promise<OpenFlowConnection> {
-    return this.#keep(new OpenFlowConnection(join(this.#folder, `${this.#bridge(sw)}.mgmt`))).opened();
+  connect(sw: string, version: number): Promise<OpenFlowConnection> {
+    return this.#keep(new OpenFlowConnection(join(this.#folder, `${this.#bridge(sw)}.mgmt`), version)).opened();
   }
 
   device(sw: string, port: number): string {
@@ -63,7 +63,7 @@ export class Daemon {
     const bridge = this.#bridge(sw);
     const commands = [
       ['add-br', bridge],
-      ['set', 'bridge', bridge, 'datapath_type=dummy', 'fail_mode=secure', 'protocols=OpenFlow10'],
+      ['set', 'bridge', bridge, 'datapath_type=dummy', 'fail_mode=secure', 'protocols=OpenFlow10,OpenFlow13'],
       ...this.topology.ports(sw).flatMap((port) => {
         const capture = `options:tx_pcap=${JSON.stringify(this.capture(sw, port))}`;
         return [

@@ -1,18 +1,23 @@
 import type { AdapterStep } from 'everypath';
 import {
-  BROADCAST,
+  accepts,
   type Command,
   type Disturbance,
   type NetworkState,
+  NO_BUFFER,
   type Packet,
   type PacketAction,
+  type Rule,
 } from '../../../../invariants/openflow/index.js';
 import { controllerActions } from '../controller/controller-actions.js';
+import { takeCommand } from '../network/command-queue.js';
 import { ACTION_NAMES, type Context, type NetworkStep } from '../network/context.js';
-import { holdPacket } from '../network/switch.js';
+import { Frames } from '../network/frames.js';
+import { holdPacket, releasing } from '../network/switch.js';
 import { Bridge } from './bridge.js';
 import { Daemon } from './daemon.js';
-import { Frames } from './frames.js';
+import { WIRE_1_0 } from './wire-1.0.js';
+import { WIRE_1_3 } from './wire-1.3.js';
 
 export type Events = AdapterStep['events'];
 
@@ -26,6 +31,7 @@ export class RealNetwork {
   readonly #steps = new Map<string, (step: AdapterStep) => unknown>();
   #state = {} as NetworkState;
   #events: Events = [];
+  #raised = new Map<string, { buffer: string; rule?: Rule }[]>();
   readonly #step: NetworkStep = {
     emit: (name, ...args) => this.#events.push({ name, args }),
     choose: () => {
@@ -42,6 +48,7 @@ export class RealNetwork {
     for (const sw of context.topology.switches) {
       this.#steps.set(ACTION_NAMES.processPacket(sw), () => this.#processPackets(sw));
       this.#steps.set(ACTION_NAMES.processCommand(sw), () => this.#processCommand(sw));
+      this.#steps.set(ACTION_NAMES.reorderCommand(sw), ({ choices }) => this.#processCommand(sw, choices[0] as number));
     }
     for (const { name } of context.hosts) {
       for (const nameOf of [ACTION_NAMES.send, ACTION_NAMES.discover]) {
@@ -60,7 +67,7 @@ export class RealNetwork {
     if (this.#bridges.size === 0) await this.#start();
     this.#state = state;
     for (const [sw, bridge] of this.#bridges) {
-      bridge.modifyFlows('delete', {});
+      bridge.modifyFlows({ type: 'flow_delete', match: {} });
       for (const port of this.context.topology.ports(sw))
         await bridge.setPort(port, !state.switches[sw].down.has(port));
       await bridge.settle();
@@ -70,6 +77,11 @@ export class RealNetwork {
   /** Gives what was seen to happen, as the test points that the model has for it. */
   async perform(step: AdapterStep): Promise<Events> {
     this.#events = [];
+    this.#raised = new Map(this.context.topology.switches.map((sw) => [sw, []]));
+    for (const { name, args } of step.events) {
+      const [sw, , , buffer, rule] = args as [string, Packet, string, string, Rule?];
+      if (name === 'switch_buffered_packet') this.#raised.get(sw)?.push({ buffer, rule });
+    }
     const waitsFor = this.context.topology.switches.find((sw) => step.action === ACTION_NAMES.handle(sw));
     if (waitsFor === undefined || this.#state.switches[waitsFor].messages.length > 0)
       await this.#steps.get(step.action)?.(step);
@@ -87,8 +99,9 @@ export class RealNetwork {
 
   async #start(): Promise<void> {
     const [control, frames] = [await this.#daemon.start(), new Frames()];
+    const wire = this.context.version === '1.0' ? WIRE_1_0 : WIRE_1_3;
     for (const sw of this.context.topology.switches) {
-      this.#bridges.set(sw, await Bridge.connect(sw, this.#daemon, control, frames));
+      this.#bridges.set(sw, await Bridge.connect(sw, this.#daemon, control, frames, wire));
     }
   }
 
@@ -134,8 +147,8 @@ export class RealNetwork {
     }
   }
 
-  async #processCommand(sw: string): Promise<void> {
-    const command = this.#state.switches[sw].commands.shift();
+  async #processCommand(sw: string, index = 0): Promise<void> {
+    const command: Command | undefined = takeCommand(this.context, this.#state.switches[sw], index);
     if (command) this.#transmit(sw, command);
     await this.#collect(sw);
   }
@@ -143,10 +156,10 @@ export class RealNetwork {
   #transmit(sw: string, command: Command): void {
     const bridge = this.#bridge(sw);
     if (command.type === 'flow_add') {
-      bridge.modifyFlows('add', command.rule);
-      this.#release(sw, command.buffer, command.rule.actions);
+      bridge.modifyFlows(command);
+      this.#release(sw, command.buffer, releasing(this.context, command.rule));
     } else if (command.type === 'flow_delete') {
-      bridge.modifyFlows(command.priority === undefined ? 'delete' : 'deleteStrict', command);
+      bridge.modifyFlows(command);
     } else if (command.type === 'packet_out') {
       if (command.packet) bridge.sendPacket(command.packet, command.actions, command.inPort);
       this.#release(sw, command.buffer, command.actions);
@@ -168,12 +181,18 @@ export class RealNetwork {
       if (seen.type === 'port_status') {
         if (this.context.controller.has.port_status) switches[sw].messages.push(seen);
       } else if (seen.type === 'packet_in') {
-        holdPacket(switches[sw], seen.packet, seen.port, seen.reason);
-        this.#step.emit('switch_buffered_packet', sw, seen.packet, seen.reason);
+        // Open vSwitch never buffers, and does not name the rule. The path says how the model's switch sent it up.
+        const { buffer, rule } = this.#raised.get(sw)?.shift() ?? {};
+        holdPacket(switches[sw], seen.packet, seen.port, {
+          reason: seen.reason,
+          unbuffered: buffer === NO_BUFFER,
+          rule,
+        });
+        this.#step.emit('switch_buffered_packet', sw, seen.packet, seen.reason, buffer ?? '', rule);
       } else {
         const { node, port } = this.context.topology.peer(sw, seen.port);
         if (port !== 0) switches[node].ports[port].push(seen.packet);
-        else if ([hosts[node].mac, BROADCAST].includes(seen.packet.dst)) hosts[node].inbox.push(seen.packet);
+        else if (accepts(hosts[node], seen.packet)) hosts[node].inbox.push(seen.packet);
         this.#step.emit('switch_sent_packet_on_port', sw, seen.packet, seen.port);
       }
     }
