@@ -23,7 +23,7 @@ const CHANGES = [
 
 export const ruleset: Suite = {
   method:
-    'Changes to bench/home-router.nft, 50 rules over IPv4 and IPv6, on the kernel. The time includes building the lab.',
+    'Changes to bench/home-router.nft, 47 rules over IPv4 and IPv6, on the kernel. The time includes building the lab.',
   async run({ quick }) {
     const probe = await probeLab();
     if (!probe.ok) return { rows: [{ skipped: probe.reason }], errors: [] };

@@ -45,6 +45,13 @@ test.concurrent('a server that may open flows opens a flushed one again, unless 
   );
 });
 
+test.concurrent('a flush may name the old backend', async (context) => {
+  const forward = (host: string) =>
+    table('ip', stateful('ct status dnat accept'), natChain('prerouting', `udp dport 53 dnat to ${host}`));
+  const options = { flush: ['conntrack -D --reply-src 10.0.2.2'], only: ['udp in wan'] };
+  expect((await change(context, [forward('10.0.2.2'), forward('10.0.2.3')], options)).verdict).toBe('pass');
+});
+
 test.concurrent('two steps leave a gap, and one does not', async (context) => {
   const [before, after] = [table('ip', stateful(WEB)), table('ip', stateful(WEB, SSH))];
   expect((await change(context, [before, 'flush ruleset', after])).found).toContain('NoLeak: apply open');
@@ -159,6 +166,21 @@ test.concurrent('what no probe reaches is listed, and a change to it is no pass'
   expect(deleted).toMatchObject({ verdict: 'incomplete', unchecked: [expect.stringContaining(user)] });
   const group = await change(context, [output('ip daddr 224.0.0.251 accept'), output()]);
   expect(group).toMatchObject({ verdict: 'incomplete', unchecked: [expect.stringContaining('multicast')] });
+});
+
+test.concurrent("a host's usual guards are understood, and a chain with no name is never passed over", async (context) => {
+  const guards = [
+    'fib daddr . iif type != local drop',
+    'fib saddr . iif oif missing drop',
+    'tcp flags != syn ct state new drop',
+  ];
+  const host = (rule: string) => table('inet', chain('input', 'drop', 'ct state established accept', ...guards, rule));
+  const only = ['tcp in wan out router'];
+  expect(await change(context, [host('tcp dport 1 accept'), host('tcp dport 1-2 accept')], { only })).toMatchObject({
+    verdict: 'pass',
+  });
+  const inner = ['accept', 'drop'].map((verdict) => host(`tcp dport 22 jump {\nip saddr 10.0.0.0/8 ${verdict}\n}`));
+  expect((await change(context, inner, { only })).verdict).toBe('incomplete');
 });
 
 test.concurrent('flags pin the flows, and give the router its address', async (context) => {

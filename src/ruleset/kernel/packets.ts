@@ -79,15 +79,29 @@ export interface Route {
   isLocal?: boolean;
 }
 
+const ADDRESS = { add: [20, 0x405], delete: [21, 0x5] };
+const [ADDRESS_ATTRIBUTE, NO_DAD] = [1, 2];
+
+function request(typeAndFlags: readonly number[], ...parts: Buffer[]): Buffer {
+  const body = Buffer.concat(parts);
+  return Buffer.concat([native32(16 + body.length), native16(...typeAndFlags), native32(0, 0), body]);
+}
+
+/** Puts the IPv6 address of a local route on its device as well. */
+export function addressRequest(verb: keyof typeof ADDRESS, { address = 0n, device }: Route): Buffer {
+  const head = Buffer.of(ADDRESS_FAMILY[6], 128, NO_DAD, 0);
+  return request(ADDRESS[verb], head, native32(device), attribute(ADDRESS_ATTRIBUTE, addressBytes(6, address)));
+}
+
 export function routeRequest(verb: keyof typeof ROUTE, { family, address, device, isLocal }: Route): Buffer {
   const length = address === undefined ? 0 : Number(bitsOf(family));
   const kind = isLocal ? [TABLE.local, BOOT, HOST_SCOPE, LOCAL] : [TABLE.main, BOOT, 0, UNICAST];
-  const body = Buffer.concat([
+  return request(
+    ROUTE[verb],
     Buffer.of(ADDRESS_FAMILY[family], length, 0, 0, ...kind),
     native32(isLocal || family === 6 ? 0 : ON_LINK),
     attribute(ATTRIBUTE.destination, addressBytes(family, address ?? 0n)),
     attribute(ATTRIBUTE.device, native32(device)),
     ...(isLocal ? [] : [attribute(ATTRIBUTE.gateway, addressBytes(family, GATEWAYS[family]))]),
-  ]);
-  return Buffer.concat([native32(16 + body.length), native16(...ROUTE[verb]), native32(0, 0), body]);
+  );
 }

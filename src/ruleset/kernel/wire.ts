@@ -2,12 +2,13 @@
 import { nextProcessor } from '../../lab/agent/agent.js';
 import { Channel } from '../../lab/agent/channel.js';
 import type { LabNode } from '../../lab/node.js';
-import { OBSERVER, type Rule, type Ruleset, ruleKey } from '../rules/listing.js';
+import { OBSERVER, partsOf, type Rule, type Ruleset, ruleKey, statementsOf } from '../rules/listing.js';
 import { has } from '../rules/ranges.js';
 import { LOOPBACK } from '../rules/region.js';
 import type { Flow, Tuple } from '../traffic/flow.js';
 import type { Network } from '../traffic/network.js';
 import {
+  addressRequest,
   deviceAddress,
   frameOf,
   ipPacket,
@@ -101,6 +102,8 @@ export interface Link {
 
 export class Wire {
   readonly #channel: Channel;
+  /** In IPv6, `fib daddr . iif type` looks at a device's addresses, and not at its routes. */
+  readonly #needsAddresses: boolean;
   #routes: Route[] = [];
   #routed: Flow | undefined;
 
@@ -111,6 +114,7 @@ export class Wire {
     private readonly links: readonly Link[],
     marker: Link,
   ) {
+    this.#needsAddresses = [...partsOf(statementsOf(network.rulesets))].some(({ fib }) => fib?.result === 'type');
     const pinned = ['taskset', '--cpu-list', String(nextProcessor())];
     const relay = node.spawn([...pinned, 'perl', '-e', RELAY, String(marker.near), String(marker.far)]);
     this.#channel = new Channel('the sender of probes', relay);
@@ -141,9 +145,13 @@ export class Wire {
     this.#routes = hosts.filter(({ address = 0n }) => !has(this.network.sites[family].own, address));
     this.#routes.push({ family, device: this.#device(flow.out) });
     this.#routed = flow;
+    const requestsTo = (verb: 'add' | 'delete', route: Route): Buffer[] => [
+      routeRequest(verb, route),
+      ...(this.#needsAddresses && route.isLocal && route.family === 6 ? [addressRequest(verb, route)] : []),
+    ];
     const requests = [
-      ...old.map((route) => routeRequest('delete', route)),
-      ...this.#routes.map((route) => routeRequest('add', route)),
+      ...old.flatMap((route) => requestsTo('delete', route)),
+      ...this.#routes.flatMap((route) => requestsTo('add', route)),
     ];
     return requests.map((request) => `route,${request.toString('hex')}`);
   }

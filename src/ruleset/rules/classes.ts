@@ -77,6 +77,11 @@ function predict(region: Region, { family, protocol }: Space, survey: Survey): [
   const entries = new Map(
     firsts.filter(({ exit }) => exit !== undefined).map((walk) => [`${outcomeOf(walk)} ${walk.packet.ct.mark}`, walk]),
   );
+  const { box } = region;
+  const tests = entries.size === 0 ? [] : survey.tests.filter((test) => (test.family ?? family) === family);
+  const answers = tests.map(({ dimension, set }) => region.test(dimension, set));
+  // A narrower region may be one that NAT translates to itself.
+  if (region.box !== box) return predict(region, { family, protocol, box }, survey);
   const later = rulesets.map((ruleset) =>
     [...entries.values()].flatMap(({ packet, exit = 0n }) => {
       const [seen, back] = [endsOf(packet), { from: exit, to: 'in' } as const];
@@ -115,7 +120,6 @@ function predict(region: Region, { family, protocol }: Space, survey: Survey): [
       hasUnknownEffect: walks.some(({ effects }) => effects.length > 0),
     };
   });
-  const tests = entries.size === 0 ? [] : survey.tests.filter((test) => (test.family ?? family) === family);
   const signature = [
     family,
     protocol,
@@ -123,7 +127,7 @@ function predict(region: Region, { family, protocol }: Space, survey: Survey): [
     ...[...firsts, ...later.flat()].map(idOf),
     ...predictions.map(({ outcome }) => outcome),
     ...strays.map(({ exit }) => exit),
-    ...tests.map(({ dimension, set }) => region.test(dimension, set)),
+    ...answers,
   ];
   return [signature.join('|'), survey.rulesets.map((ruleset) => predictions[rulesets.indexOf(ruleset)])];
 }

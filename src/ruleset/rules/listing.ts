@@ -53,7 +53,8 @@ export const statementsOf = (rulesets: readonly Ruleset[]): Syntax[] =>
 function textsOf(listing: string): Map<string, string> {
   const texts = new Map<string, string>();
   let table = '';
-  for (const line of listing.split('\n')) {
+  // A chain with no name spans lines, which are joined to its rule's.
+  for (const line of listing.replace(/( # handle \d+)?\n(\t{3,}|\t\t(?=\} # handle))/g, ' ').split('\n')) {
     table = /^table (\S+ \S+) \{/.exec(line)?.[1] ?? table;
     const [, text, handle] = /^\t\t+(.*) # handle (\d+)$/.exec(line) ?? [];
     if (text) texts.set(ruleKey(table, Number(handle)), text);
@@ -112,7 +113,10 @@ export function readListing(json: string, listing: string): Ruleset {
   const rules = new Map<string, Rule>();
   for (const listed of all('rule')) {
     const key = ruleKey(tableOf(listed), listed.handle);
-    const statements = withElements(listed.expr, sets, tableOf(listed));
+    // What nft cannot put in JSON, such as a chain with no name, it gives as text.
+    const statements = listed.expr.map((each: Syntax) =>
+      typeof each === 'string' ? { text: each } : withElements(each, sets, tableOf(listed)),
+    );
     const rule = {
       chain: `${tableOf(listed)} ${listed.chain}`,
       handle: listed.handle,

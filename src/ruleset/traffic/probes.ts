@@ -1,6 +1,6 @@
 // The flows that stand for a class: a typical one, and those at the edges of each of its fields.
 import { isChanged, type TrafficClass } from '../rules/classes.js';
-import { between, bitsOf, has, type Ranges, without } from '../rules/ranges.js';
+import { between, bitsOf, has, type Ranges, union, without } from '../rules/ranges.js';
 import { type Box, DIMENSIONS, type Dimension, LOOPBACK } from '../rules/region.js';
 import type { Flow } from './flow.js';
 import { type Network, UNPROBED } from './network.js';
@@ -27,14 +27,19 @@ function pick(domain: Ranges, ordinary: bigint | undefined): bigint | undefined 
   return first !== undefined && last - first > 2n && first % 2n === 0n && first > 65535n ? first + 2n : first;
 }
 
-function typicalOf(box: Box, { family, protocol }: TrafficClass, network: Network): [Flow, number] | undefined {
+function typicalOf(box: Box, { family, protocol, stages }: TrafficClass, network: Network): [Flow, number] | undefined {
   const ordinary = network.ordinary[family];
   const from = box.in[0][0];
   const src = pick(without(box.src, UNPROBED[family]), ordinary.src);
   const dsts = without(box.dst, UNPROBED[family]);
   if (src === undefined) return undefined;
   const isLooped = from === LOOPBACK && box.local[0][0] === 1n;
-  const dst = pick(without(dsts, between(src)), ordinary.dst) ?? (isLooped ? pick(dsts, src) : undefined);
+  const others = without(dsts, between(src));
+  const targets = union(stages.map(({ translation }) => translation.dst ?? []));
+  const dst =
+    pick(without(others, targets), ordinary.dst) ??
+    pick(others, ordinary.dst) ??
+    (isLooped ? pick(dsts, src) : undefined);
   if (dst === undefined) return undefined;
   const out = without(box.out, between(from))[0]?.[0] ?? from;
   const [sport, dport] = [pick(box.sport, ordinary.sport) as bigint, pick(box.dport, ordinary.dport) as bigint];
