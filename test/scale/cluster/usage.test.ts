@@ -50,7 +50,7 @@ it('sends imports, plugins and parameters, and names the own files of a broken m
 it('traces back through many levels, and through one of several pages', PATIENCE, async (context) => {
   const { url, startWorker } = await cluster(context);
   const project = folder({
-    'broom.ts': `import { always, defineModel } from 'everypath';
+    'broom.ts': `import { always, defineModel, sometimes } from 'everypath';
       const digits = [...Array(100).keys()];
       export default defineModel({
         state: { n: 0, x: 0 },
@@ -58,14 +58,15 @@ it('traces back through many levels, and through one of several pages', PATIENCE
           { name: 'back', when: (s) => s.n > 0, run: (s) => { s.n--; s.x = 0; } },
           { name: 'on', when: (s) => s.n < 72, run: (s, step) => { if (++s.n > 70) s.x = s.x * 100 + step.choose(digits); } },
         ],
-        invariants: [always('unlucky', (s) => s.x !== 9876)],
+        invariants: [always('unlucky', (s) => s.x !== 9876), sometimes('lucky', (s) => s.x === 7)],
       });`,
   });
   await startWorker();
-  const { states, violations } = await project.json(
+  const { states, violations, witnesses } = await project.json(
     'check',
     'broom.ts',
     '--all',
+    '--witnesses',
     '--cluster',
     url,
     '--partitions',
@@ -74,6 +75,7 @@ it('traces back through many levels, and through one of several pages', PATIENCE
   expect(states).toBe(71 + 100 + 10_000);
   expect(violations[0].trace).toHaveLength(72);
   expect(violations[0].trace.slice(70).map(({ choices }) => choices)).toEqual([[98], [76]]);
+  expect(witnesses[0].trace.slice(70)).toEqual([{ action: 'on', choices: [7] }]);
 });
 
 it('simulates as one machine does', PATIENCE, async (context) => {
