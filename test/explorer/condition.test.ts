@@ -1,11 +1,14 @@
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import twoPhase from '../../dist/models/classic/two-phase.js';
 import { parsePlace } from '../../dist/src/explorer/browser/place.js';
 import { Condition } from '../../dist/src/explorer/queries/condition.js';
 import { findNearest } from '../../dist/src/explorer/queries/nearest.js';
+import { runQuery } from '../../dist/src/explorer/queries/query.js';
 import { defineModel, ValueMap, ValueSet } from '../../dist/src/index.js';
 import { compile } from '../../dist/src/model/program.js';
+import { folder } from '../cli/support.js';
 
 const asJavaScript = (text: string) => new Function('s', `with (s) return Boolean(${text});`);
 
@@ -114,6 +117,17 @@ test.for([
   const ahead = distance(text, [...path]);
   expect(distance(text, taken)).toBe(0);
   expect(taken.length).toBe(ahead === undefined ? distance(text, []) : path.length + ahead);
+});
+
+test('a condition reads the getters and #private fields of classes', async () => {
+  const { path } = folder({
+    'm.ts': `import { defineModel } from 'everypath';
+      class Till { #coins = 0; add() { this.#coins = (this.#coins + 1) % 9; } get double() { return this.#coins * 2; } }
+      export default defineModel({ state: { till: new Till() }, actions: [{ name: 'add', run: (s) => s.till.add() }] });`,
+  });
+  const query = { ask: 'find', place: '', condition: 'till.#coins > 1 && till.double > 5' };
+  const subject = { model: join(path, 'm.ts'), plugins: [], search: {} };
+  expect(await runQuery(subject, query, new AbortController().signal)).toMatchObject({ place: 'path=add/add/add' });
 });
 
 test('no answer claims more than was searched', async () => {

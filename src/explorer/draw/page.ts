@@ -77,4 +77,4 @@ const BODY = markup`
 <script type="module" src="/browser/main.js"></script>`;
 
 export const pageText = (): string =>
-  htmlDocument('everypath', ['workspace', 'explorer', 'graph'], BODY, "script-src 'self'; connect-src 'self'");
+  htmlDocument('everypath', ['workspace', 'explorer', 'state', 'graph'], BODY, "script-src 'self'; connect-src 'self'");

@@ -3,7 +3,7 @@
 import { type CallExpression, type Expression, type MemberExpression, type Node, parseExpressionAt } from 'acorn';
 import { messageOf, UserError } from '../../support/errors.js';
 import { didYouMean } from '../../support/spelling.js';
-import { equals } from '../../values/content.js';
+import { equals, PRIVATE_FIELDS } from '../../values/content.js';
 import { isPrimitive } from '../../values/types/atoms.js';
 
 /** The values of the names that the condition has bound, and of the whole state under `ROOTS`. */
@@ -61,6 +61,8 @@ function itemsOf(thing: unknown): unknown[] {
 function fieldOf(thing: unknown, key: unknown): { value: unknown } | undefined {
   if (typeof thing === 'string' && key === 'length') return { value: thing.length };
   if (isPrimitive(thing) || !isPrimitive(key) || NO_FIELDS.includes(String(key))) return undefined;
+  const hidden = String(key).startsWith('#') && (thing as Record<symbol, unknown>)[PRIVATE_FIELDS];
+  if (hidden) return fieldOf(hidden, key);
   const names = key === 'length' || key === 'size' ? [key, 'size', 'length'] : [String(key)];
   for (const name of names) {
     const value = (thing as Record<string, unknown>)[name];
@@ -94,7 +96,7 @@ export class Condition {
   constructor(readonly text: string) {
     let tree: Expression;
     try {
-      tree = parseExpressionAt(text, 0, { ecmaVersion: 2022, preserveParens: true });
+      tree = parseExpressionAt(text, 0, { ecmaVersion: 2022, preserveParens: true, checkPrivateFields: false });
     } catch (error) {
       throw new UserError(`the condition cannot be read: ${messageOf(error)}`);
     }
@@ -193,7 +195,8 @@ export class Condition {
 
   #member(node: MemberExpression, bound: readonly string[]): Reader {
     const holder = this.#compile(node.object, bound);
-    const key = node.computed ? this.#compile(node.property, bound) : () => (node.property as { name: string }).name;
+    const { type, name } = node.property as { type: string; name: string };
+    const key = node.computed ? this.#compile(node.property, bound) : () => (type === 'Identifier' ? name : `#${name}`);
     const text = this.text.slice(node.start, node.end);
     return (scope) => {
       const field = fieldOf(holder(scope), key(scope));
