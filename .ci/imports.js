@@ -15,6 +15,7 @@ const MAY_IMPORT = {
   trace: [...CORE, 'execute'],
   cache: [...CORE, 'execute'],
   search: [...CORE, 'execute', 'trace', 'cache'],
+  actors: CORE,
   xstate: [...CORE, 'execute'],
   load: [...CORE, 'execute', 'xstate'],
   scale: [...ENGINE, 'load'],
@@ -32,7 +33,7 @@ const MAY_IMPORT = {
 };
 /** A pack is written as a user would write one: on the public entry points and the invariants. */
 const PACK = /^src\/packs\/[^/]+\//;
-const ENTRY_POINT = /^everypath(\/(async|xstate|lab|packs|openflow|invariants\/[\w-]+))?$/;
+const ENTRY_POINT = /^everypath(\/(actors|async|xstate|lab|packs|openflow|invariants\/[\w-]+))?$/;
 const IMPORT = /(?:\bfrom|\bimport\s*\(?|\brequire\s*\()\s*(['"`])([^'"`\s]+)\1/g;
 
 const folderOf = (path) => path.split('/')[1].replace(/\.[jt]s$/, '');

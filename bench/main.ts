@@ -11,6 +11,7 @@ import { explore } from './explore.js';
 import { large } from './large.js';
 import { linearity, memory } from './limits.js';
 import { liveness } from './liveness.js';
+import { logs } from './logs/suite.js';
 import { openflow, openflowBugs } from './openflow.js';
 import { ruleset } from './ruleset.js';
 import { scale } from './scale.js';
@@ -29,6 +30,7 @@ const SUITES = new Map<string, Suite>([
   ['linearity', linearity],
   ['memory', memory],
   ['conform', conformance],
+  ['logs', logs],
   ['dataplane', dataplane],
   ['ruleset', ruleset],
   ['xstate', xstate],

@@ -57,6 +57,7 @@ const SPEC_FIELDS: Record<string, Rule> = {
   invariants: LIST,
   present: FUNCTION,
   narrate: FUNCTIONS,
+  inFlight: FUNCTION,
   floors: LIST,
   reduction: oneOf('none', 'dpor'),
   mutants: OBJECT,

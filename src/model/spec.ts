@@ -55,6 +55,13 @@ export type Floor = Counter & {
 /** Gives the names of the actions to take in a state, out of those that are enabled. */
 export type Strategy<State> = (state: State, enabled: string[]) => Iterable<string>;
 
+/** A message on its way. */
+export interface Envelope<Message = unknown> {
+  readonly from: string;
+  readonly to: string;
+  readonly message: Message;
+}
+
 export interface Spec<State, Points = AnyTestPoints> {
   name?: string;
   /** The initial state. Give this or `states`. */
@@ -66,6 +73,8 @@ export interface Spec<State, Points = AnyTestPoints> {
   present?: (state: State) => unknown;
   /** By test point, a sentence for it. A printed step that has sentences shows them in place of its details. */
   narrate?: { readonly [Point in keyof Points]?: (...args: Extract<Points[Point], unknown[]>) => string | undefined };
+  /** The messages on their way. With it, traces are charts of the test points `sent`, `delivered` and `lost`. */
+  inFlight?: (state: NoInfer<State>) => Iterable<Envelope>;
   floors?: readonly Floor[];
   /** The default for the option of that name. */
   reduction?: 'none' | 'dpor';

@@ -1,10 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { messageOf, UserError } from './errors.js';
 
-/** Text as editors save it: UTF-8, or UTF-16 with a byte-order mark, which is dropped. */
+/** Editors save text as UTF-8, or as UTF-16 with a byte-order mark. */
+export const encodingOf = (start: Buffer): string =>
+  ({ fffe: 'utf-16le', feff: 'utf-16be' })[start.toString('hex', 0, 2)] ?? 'utf-8';
+
+/** The byte-order mark is dropped. */
 export function decodeText(bytes: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  return new TextDecoder(encoding).decode(bytes);
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }
 
 /** The text of a file that a user wrote. An error calls the file `name`. */

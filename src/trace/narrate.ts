@@ -4,6 +4,7 @@ import { arrangedToJson, type Json } from '../values/json.js';
 import type { Term } from '../values/terms/term.js';
 import { changesBetween } from './changes.js';
 import { arrangerFor } from './explain/exact-walk.js';
+import { withMessages } from './messages/sendings.js';
 import { tell } from './tell.js';
 import type { Trace } from './types.js';
 
@@ -30,11 +31,11 @@ export function violationsAtEnd(interpreter: Interpreter, walk: Walk, wanted?: n
 }
 
 export function narrate(interpreter: Interpreter, walk: Walk): Trace {
-  const { actions } = interpreter.program;
+  const { actions, spec } = interpreter.program;
   const { initial, transitions, loop } = walk;
   const arrange = arrangerFor(interpreter, walk);
   const toJson = (value: unknown): Json => arrangedToJson(value, arrange);
-  return {
+  const told: Trace = {
     initial,
     ...(loop !== undefined && { loop }),
     trace: transitions.map(({ action, choices }) => ({
@@ -46,7 +47,12 @@ export function narrate(interpreter: Interpreter, walk: Walk): Trace {
       picks: [...picks],
       events: events.map(({ name, args }) => ({ name, args: args.map(toJson) })),
       changes: changesBetween(interpreter, stateOf(interpreter, walk, index), state, arrange),
-      ...tell(interpreter.program.spec, events),
+      ...tell(spec, events),
     })),
+  };
+  if (!spec.inFlight) return told;
+  return {
+    ...told,
+    story: withMessages(told.story, spec.inFlight(interpreter.modelOf(stateOf(interpreter, walk, 0)))),
   };
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../values/json.js';
+import { besideArrows, printChart } from './messages/chart.js';
 import { counted, grouped, type Paint, printable, shellWord, showJson, tagOf } from './text.js';
 import type { Change, Counterexample, Ending, Trace, TraceStep, Witness } from './types.js';
 
@@ -75,11 +76,13 @@ export function printSteps(
   const shown = [...trace.keys()].filter((index) => index < STEPS_AT_EACH_END || index >= STEPS_AT_EACH_END + hidden);
   const numberWidth = String(trace.length).length;
   const stepWidth = columnWidth(shown.map((index) => showStep(trace[index])));
-  const fieldWidth = columnWidth(shown.flatMap((index) => story[index].changes.map(({ field }) => printable(field))));
+  const fieldWidth = columnWidth(
+    shown.flatMap((index) => besideArrows(story[index]).changes.map(({ field }) => printable(field))),
+  );
   const margin = ' '.repeat(numberWidth + stepWidth + 7);
 
-  const lines = shown.flatMap((index) => {
-    const { changes, events, told } = story[index];
+  const detailsOf = (index: number): string[] => {
+    const { changes, events, told } = besideArrows(story[index]);
     const changed = changes.map((change) => `${printable(change.field).padEnd(fieldWidth)}  ${showChange(change)}`);
     const fired = events.map(({ name, args }) =>
       paint('cyan', `» ${printable(name)}(${args.map(showJson).join(', ')})`),
@@ -87,7 +90,10 @@ export function printSteps(
     const own = told
       ? capped(told.map(printable), 'line')
       : [...capped(changed, 'change'), ...capped(fired, 'test point')];
-    const details = [...own, ...remarks(index)];
+    return [...own, ...remarks(index)];
+  };
+  const linesOf = (index: number): string[] => {
+    const details = detailsOf(index);
     const step = showStep(trace[index]);
     const head = `  ${String(index + 1).padStart(numberWidth)}  ${paint('bold', step)}`;
     const first = step.length > stepWidth ? undefined : details.shift();
@@ -96,7 +102,10 @@ export function printSteps(
       first === undefined ? head : `${head}${' '.repeat(stepWidth - step.length + 3)}${first}`,
       ...details.map((detail) => margin + detail),
     ];
-  });
+  };
+  const lines = story[0]?.messages
+    ? printChart({ initial, trace, story }, shown, paint, { showStep, detailsOf })
+    : shown.flatMap(linesOf);
   if (loop !== undefined) lines.push(`  ${paint('yellow', `↺ ${showLoop(loop, trace.length)}`)}`);
   if (trace.length === 0)
     return [`  in ${initial > 0 ? `the initial state at index ${initial}` : 'the initial state'}`, ...lines];

@@ -12,6 +12,18 @@ export interface Change {
   after?: Json;
 }
 
+/** A message that was sent, delivered or lost. */
+export interface MessageEvent {
+  kind: 'sent' | 'delivered' | 'lost';
+  from: string;
+  to: string;
+  message: Json;
+  /** Numbers the sendings of a trace, so the two ends of an arrow have the same. */
+  sending: number;
+  /** The step that sent it, counted from 1; 0 if the initial state has it. */
+  sentAt: number;
+}
+
 /** What happened in one step, for people to read. */
 export interface StepStory {
   process: string;
@@ -20,6 +32,8 @@ export interface StepStory {
   changes: Change[];
   /** The model's own sentences for `events`, if it has any. */
   told?: string[];
+  /** Only for a model with `inFlight`. */
+  messages?: MessageEvent[];
 }
 
 export interface Trace {

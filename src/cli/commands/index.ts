@@ -6,6 +6,7 @@ export const COMMANDS: [usage: string, summary: string, load: () => Promise<Comm
   ['simulate <model>', 'Take random walks through a model', () => import('./simulate.js')],
   ['mutate <model>', 'Show that each known break is caught', () => import('./mutate.js')],
   ['conform <model>', 'Test the real system on paths that cover the model', () => import('./conform.js')],
+  ['validate <model> <log>', 'Say whether the model explains what a real system logged', () => import('./validate.js')],
   ['scenarios <model>', 'Write paths of a model as scenarios for the suite', () => import('./scenarios.js')],
   ['replay <trace>', 'Run a saved trace, on the model or on the real system', () => import('./replay.js')],
   ['explore <model>', 'Click through the states of a model in the browser', () => import('./explore.js')],

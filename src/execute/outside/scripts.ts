@@ -42,10 +42,10 @@ export function isOwnScript(scriptId: string): boolean {
 const authors = new Map<string, Author>();
 
 function authorAt(path: string): Author {
-  // The packs, models and invariants that ship with the engine follow the rules for users' code, wherever they are
+  // The packs, actors, models and invariants that ship here follow the rules for users' code, wherever they are
   // installed. Nothing behind the engine's own code is watched, and a user's application lies behind a pack's.
   const inPackage = path.startsWith(PACKAGE) ? path.slice(PACKAGE.length) : '';
-  if (/^(models|invariants|src\/packs\/[^/]+)\//.test(inPackage)) return 'user';
+  if (/^(models|invariants|src\/actors|src\/packs\/[^/]+)\//.test(inPackage)) return 'user';
   if (inPackage.startsWith('src/')) return 'engine';
   if (OPAQUE.test(path)) return 'opaque';
   return path.includes('/node_modules/') ? 'library' : 'user';

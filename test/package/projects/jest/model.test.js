@@ -18,7 +18,7 @@ test('checks a machine', async () => {
   assert.equal((await assertModel(fromXState(door))).states, 2);
 });
 
-test.each(['openflow', 'packs', 'invariants/openflow', 'invariants/router', 'invariants/dataplane'])(
+test.each(['actors', 'openflow', 'packs', 'invariants/openflow', 'invariants/router', 'invariants/dataplane'])(
   'everypath/%s loads',
   (entry) => assert.ok(Object.keys(require(`everypath/${entry}`)).length > 0),
 );
