@@ -39,7 +39,9 @@ const player = (serves: boolean): Actor<{ count: number }, number> => ({
   },
 });
 
-export const rally = defineModel(actorSystem({ actors: { a: player(true), b: player(false) }, network: { lossy: true } }));
+export const rally = defineModel(
+  actorSystem({ actors: { a: player(true), b: player(false) }, network: { lossy: true } }),
+);
 
 export const CASES = [
   { name: 'counter', grows: 'a number', flags: [], lineAt: (at: number) => ({ state: { total: 2 * at + 2 } }) },

@@ -23,9 +23,11 @@ export const logs: Suite = {
           await writeFile(log, Array.from({ length }, (_, at) => `${JSON.stringify(lineAt(at))}\n`).join(''));
           const command = ['validate', inPackage('bench/logs/models.ts'), log, '--export', name, '--json', ...flags];
           const all: Measurement[] = [];
-          while (all.length < runs) all.push(await measure(process.execPath, [inPackage('dist/src/cli/main.js'), ...command]));
+          while (all.length < runs)
+            all.push(await measure(process.execPath, [inPackage('dist/src/cli/main.js'), ...command]));
           const result = JSON.parse(median(all).stdout);
-          if (result.explained !== length) findings.errors.push(`${name} explained ${result.explained} of ${length} lines`);
+          if (result.explained !== length)
+            findings.errors.push(`${name} explained ${result.explained} of ${length} lines`);
           row[`${showCount(length)} lines`] = showCost(median(all));
           seconds.push(result.seconds);
         }

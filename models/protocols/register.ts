@@ -108,7 +108,7 @@ export default defineModel(DEFAULTS, (params) => {
     mutants: {
       'takes half for a quorum': { params: { majority: false, clients: 1 }, fires: ['linearizable'] },
       'writes under the old clock': { params: { advanceClock: false }, fires: ['linearizable'] },
-      'takes the oldest reply': { params: { takeNewest: false }, fires: ['linearizable'] },
+      'takes the oldest reply': { params: { takeNewest: false, servers: 3, clients: 1 }, fires: ['linearizable'] },
     },
   });
 });

@@ -14,7 +14,7 @@ export const LOGO = new Markup(
 
 /** A whole page that needs nothing from outside. `allowed` adds to what its content security policy permits. */
 export function htmlDocument(title: string, sheets: readonly string[], body: Markup, allowed = ''): string {
-  const style = ['base', 'coverage', 'sequence', ...sheets].map((name) =>
+  const style = ['base', 'coverage', 'sequence', 'messages', ...sheets].map((name) =>
     readFileSync(new URL(`${name}.css`, STYLES), 'utf8'),
   );
   const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'unsafe-inline'; img-src data:; ${allowed}`;

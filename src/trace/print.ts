@@ -12,6 +12,7 @@ const LONGEST_LIST = 100;
 /** The items of a list or a set, and whether their order matters. */
 function itemsOf(value: Json): { kind: string; items: Json[]; ordered: boolean } | undefined {
   const [kind, items] = tagOf(value) ?? ['array', value];
+  if (kind === 'Bag' && Array.isArray(items)) return { kind, items, ordered: false };
   if (!Array.isArray(items) || !/^(array|list|stack|.*set)$/i.test(kind)) return undefined;
   return { kind, items, ordered: !/^(value)?set$/i.test(kind) };
 }
@@ -19,6 +20,17 @@ function itemsOf(value: Json): { kind: string; items: Json[]; ordered: boolean }
 function difference(removed: Json[], added: Json[], tag?: string): string {
   const show = (items: Json[]): string => showJson(tag ? { [tag]: items } : items);
   return [removed.length > 0 && `-${show(removed)}`, added.length > 0 && `+${show(added)}`].filter(Boolean).join(' ');
+}
+
+/** The entries of a bag that changed, each a member and its count. */
+function showCopies(before: Json[], after: Json[]): string {
+  const surplus = (entries: Json[], others: Json[]): Json[] => {
+    const counts = new Map((others as [Json, number][]).map(([member, count]) => [JSON.stringify(member), count]));
+    return (entries as [Json, number][]).flatMap(([member, count]) =>
+      Array(Math.max(0, count - (counts.get(JSON.stringify(member)) ?? 0))).fill(member),
+    );
+  };
+  return difference(surplus(before, after), surplus(after, before), '#set');
 }
 
 /** What entered and left a set, a queue or a stack; nothing if the change is of another shape. */
@@ -30,7 +42,7 @@ function showMovement(before: Json, after: Json): string | undefined {
     const [had, has] = [new Set(oldTexts), new Set(nowTexts)];
     const removed = old.items.filter((_, index) => !has.has(oldTexts[index]));
     const added = now.items.filter((_, index) => !had.has(nowTexts[index]));
-    return difference(removed, added, '#set');
+    return old.kind === 'Bag' ? showCopies(removed, added) : difference(removed, added, '#set');
   }
   const isPrefix = (part: string[], whole: string[]): boolean => part.every((text, index) => text === whole[index]);
   const growth = nowTexts.length - oldTexts.length;

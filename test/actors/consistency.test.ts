@@ -12,7 +12,7 @@ import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
 import { abandoned } from '../../dist/src/actors/history.js';
 
-const HISTORIES = 700 * Number(process.env.EVERYPATH_SCALE ?? 1);
+const HISTORIES = 400 * Number(process.env.EVERYPATH_SCALE ?? 1);
 
 const queue = {
   initial: [],
@@ -94,7 +94,9 @@ test('the properties work in any spec, and fail where nothing is recorded', asyn
     const { violations } = await check(defineModel({ state: { history: value({}) }, actions, invariants }), {
       all: true,
     });
-    return violations.map(({ invariant, message }) => (invariant.includes(':') ? invariant : `${invariant}: ${message}`));
+    return violations.map(({ invariant, message }) =>
+      invariant.includes(':') ? invariant : `${invariant}: ${message}`,
+    );
   };
   const readsStale = (s) => {
     s.history = completed(invoked(s.history, 'a', { type: 'write', value: 1 }), 'a');

@@ -22,7 +22,9 @@ function generate(seed) {
     rules: [0, 1, 2].map((mode) => ({ 0: ruleFor(mode), 1: ruleFor(mode), timer: ruleFor(mode) })),
   });
   const network = { ordered: seed % 2 > 0, lossy: seed % 4 > 1, duplicating: seed % 8 > 3 };
-  const crashes = [undefined, { total: 1, actors: ['a'] }, { restart: false }, { restart: false, atOnce: 2 }][(seed >> 3) % 4];
+  const crashes = [undefined, { total: 1, actors: ['a'] }, { restart: false }, { restart: false, atOnce: 2 }][
+    (seed >> 3) % 4
+  ];
   return { tables: { a: tableFor(), b: tableFor() }, network, crashes };
 }
 
@@ -51,7 +53,9 @@ function explore({ tables, network: { ordered, lossy, duplicating }, crashes }) 
     return !defers;
   };
   const keyOf = (world) => {
-    const wire = ordered ? world.wire.toSorted((x, y) => x.slice(0, 2).localeCompare(y.slice(0, 2))) : world.wire.toSorted();
+    const wire = ordered
+      ? world.wire.toSorted((x, y) => x.slice(0, 2).localeCompare(y.slice(0, 2)))
+      : world.wire.toSorted();
     return JSON.stringify({ ...world, wire: duplicating && !ordered ? [...new Set(wire)] : wire });
   };
   const fresh = () => ({ mode: 0, timer: false, saved: null, down: false });
@@ -79,9 +83,11 @@ function explore({ tables, network: { ordered, lossy, duplicating }, crashes }) 
       const { timer, mode, down, saved } = now[id];
       if (timer) change({ timer: false }, (world) => obey(world, id, tables[id].rules[mode].timer));
       if (!crashes?.actors?.includes(id) && (!crashes || crashes.actors)) continue;
-      const mayCrash = IDS.filter((each) => now[each].down).length < (crashes.atOnce ?? 1) && now.crashes !== crashes.total;
+      const mayCrash =
+        IDS.filter((each) => now[each].down).length < (crashes.atOnce ?? 1) && now.crashes !== crashes.total;
       if (!down && mayCrash) change({ down: true, timer: false }, (world) => crashes.total && ++world.crashes);
-      if (down && crashes.restart !== false) change({ down: false, mode: saved ?? 0 }, (world) => obey(world, id, tables[id].start));
+      if (down && crashes.restart !== false)
+        change({ down: false, mode: saved ?? 0 }, (world) => obey(world, id, tables[id].start));
     }
     if (nexts.length === 0) terminalStates++;
     for (const next of nexts) seen.add(next);
@@ -145,7 +151,8 @@ test('a sender that retries gets through a lossy link only under strong fairness
   const b = { onStart: () => ({ heard: false }), onMessage: (s) => (s.heard = true) };
   const network = { lossy: true, duplicating: true };
   const invariants = [eventually('heard', (s) => s.actors.b.heard)];
-  const verdictOf = async (fair) => (await checkSystem({ actors: { retries, b }, network, fair }, { invariants })).verdict;
+  const verdictOf = async (fair) =>
+    (await checkSystem({ actors: { retries, b }, network, fair }, { invariants })).verdict;
   expect([await verdictOf('weak'), await verdictOf('strong')]).toEqual(['violation', 'pass']);
 });
 
@@ -188,7 +195,9 @@ test('the write of a client that crashed may take effect after its next read', a
 });
 
 let outside = 0;
-const receiving = (onMessage) => ({ actors: { a: sender('b', { n: 1 }), b: { onStart: () => ({ n: 0 }), onMessage } } });
+const receiving = (onMessage) => ({
+  actors: { a: sender('b', { n: 1 }), b: { onStart: () => ({ n: 0 }), onMessage } },
+});
 
 test.each([
   [{ actors: {} }, 'must hold an actor under each id'],
@@ -197,7 +206,10 @@ test.each([
   [{ actors: { a: { onStart() {} } } }, "onStart of a must return the actor's state"],
   [{ actors: { a: idle }, network: { losy: true } }, 'did you mean "lossy"?'],
   [{ actors: { a: idle }, crashes: { actors: ['b'] } }, 'names the unknown actor "b"'],
-  [receiving((_, m, __, self) => self.send('aa', m)), 'b sent a message to \'aa\', which is not an actor; did you mean "a"?'],
+  [
+    receiving((_, m, __, self) => self.send('aa', m)),
+    'b sent a message to \'aa\', which is not an actor; did you mean "a"?',
+  ],
   [receiving((_, m, __, self) => self.broadcast(m)), 'Write broadcast(ids, message)'],
   [receiving((_, __, from, self) => self.send(from, new Set())), 'message is an instance of Set; use a ValueSet'],
   [receiving((_, __, ___, self) => self.setTimer('t')), "b set the timer 't', but has no onTimer"],

@@ -1,9 +1,11 @@
 // A trace as a sequence diagram: a table with a lane for each process and a row for each step.
 
+import { lanesOf } from '../../trace/messages/sendings.js';
 import { counted, grouped, showJson } from '../../trace/text.js';
 import type { Trace } from '../../trace/types.js';
 import { type Content, classes, type Markup, markup } from '../markup.js';
 import { comparison, type Divergence } from './comparison.js';
+import { inSentences, MessageLanes } from './messages.js';
 import { stepStory } from './story.js';
 
 /** How many steps the explorer draws at one time, and a report shows before any fold is opened. */
@@ -40,12 +42,14 @@ class Diagram {
   readonly #first: number = 0;
   readonly #shown: number[];
   readonly #lanes: string[];
+  readonly #messages: MessageLanes | undefined;
 
   constructor(readonly sequence: Sequence) {
     const { story, at } = sequence;
     if (at !== undefined) this.#first = Math.max(0, Math.min(at - MOST_ROWS / 2, story.length - MOST_ROWS));
     this.#shown = range(this.#first, Math.min(story.length, at === undefined ? Infinity : this.#first + MOST_ROWS));
-    this.#lanes = [...new Set(this.#shown.map((index) => story[index].process))];
+    this.#lanes = lanesOf(this.#shown.map((index) => story[index]));
+    this.#messages = story[0]?.messages && new MessageLanes(sequence, this.#lanes, breakable);
   }
 
   draw(): Markup {
@@ -54,7 +58,7 @@ class Diagram {
     const heads = this.#lanes.map((lane) => markup`<div class="lane"><span>${breakable(lane)}</span></div>`);
     const repeats =
       loop === story.length ? 'the path stays in this state for ever' : `back to step ${(loop ?? 0) + 1}, for ever`;
-    const lifelines = this.#lanes.map(() => markup`<div class="lane"></div>`);
+    const lifelines = this.#messages?.cells(0) ?? this.#lanes.map(() => markup`<div class="lane"></div>`);
     return markup`<table class="sequence" style="${this.#widths()}">
       <thead><tr><th scope="col">step</th><th scope="col" class="lanes">${heads}</th>
         <th scope="col" class="story">changes and test points</th></tr></thead>
@@ -133,8 +137,8 @@ class Diagram {
 
   #step(index: number): Markup {
     const { story, trace } = this.sequence;
-    const details = stepStory(story[index], trace[index].choices, `details ${index}`);
-    return this.#row(index + 1, this.#laneCells(index), details);
+    const details = stepStory(inSentences(story[index]), trace[index].choices, `details ${index}`);
+    return this.#row(index + 1, this.#messages?.cells(index + 1) ?? this.#laneCells(index), details);
   }
 
   /** The step's box, and an arrow to it from the process that enabled it. */

@@ -1,8 +1,9 @@
-// A trace as a message sequence chart in text. Each actor has a lifeline, and to its right a track for each message
-// that it has sent and that a later step takes.
-import { isMessageEvent, lanesOf, sentence, takenIn } from './sendings.js';
+// A trace as a message sequence chart, in text.
+
 import { counted, type Paint, printable, showJson } from '../text.js';
 import type { Change, MessageEvent, StepStory, Trace, TraceStep } from '../types.js';
+import { isMessageEvent, lanesOf, sentence, takenIn } from './sendings.js';
+import { sendingsOf, tracksOf } from './tracks.js';
 
 interface Row {
   label?: number;
@@ -19,6 +20,8 @@ export interface Wording {
 }
 
 const LIFELINE = '┆';
+/** The column before it is for the head of an arrow. */
+const FIRST_TRACK = 2;
 const WIDEST_NAME = 12;
 
 /** A step without what its arrows show, or its test points for calls. */
@@ -28,7 +31,11 @@ export function besideArrows(step: StepStory): StepStory {
   const hasCalls = events.some(({ name }) => name === 'invoked' || name === 'completed');
   const isShown = ({ field }: Change): boolean =>
     (messages.length > 0 && /^network\b/.test(field)) || (hasCalls && /^history\b/.test(field));
-  return { ...step, events: events.filter((event) => !isMessageEvent(event)), changes: changes.filter((change) => !isShown(change)) };
+  return {
+    ...step,
+    events: events.filter((event) => !isMessageEvent(event)),
+    changes: changes.filter((change) => !isShown(change)),
+  };
 }
 
 function rowsOfStep({ trace, story }: Trace, index: number, paint: Paint, wording: Wording): Row[] {
@@ -48,14 +55,9 @@ function rowsOfStep({ trace, story }: Trace, index: number, paint: Paint, wordin
 
 /** Where steps are left out, and at the start, the rows for what was sent there and is taken in a step that shows. */
 function rowsOf(trace: Trace, shown: readonly number[], paint: Paint, wording: Wording): Row[] {
-  const taken = shown.flatMap((index) => trace.story[index].messages?.filter(({ kind }) => kind !== 'sent') ?? []);
-  const sendings = [...new Map(taken.map((event) => [event.sending, event])).values()];
+  const events = shown.flatMap((index) => trace.story[index].messages ?? []);
   const sentIn = (first: number, last: number): Row[] =>
-    sendings
-      .filter(({ sentAt }) => sentAt >= first && sentAt <= last)
-      .sort((left, right) => left.sending - right.sending)
-      .map((event): MessageEvent => ({ ...event, kind: 'sent' }))
-      .map((event) => ({ label: event.sentAt, text: sentence(event), event }));
+    sendingsOf(events, first, last).map((event) => ({ label: event.sentAt, text: sentence(event), event }));
   return shown.flatMap((index, at) => {
     const gap = at === 0 ? 0 : index - shown[at - 1] - 1;
     const skipped =
@@ -64,34 +66,10 @@ function rowsOf(trace: Trace, shown: readonly number[], paint: Paint, wording: W
   });
 }
 
-interface Track {
-  from: string;
-  /** Counted from the sender's lifeline. */
-  offset: number;
-  /** Rows. */
-  first: number;
-  last: number;
-}
-
-/** By sending. Each gets the nearest track that is free. */
-function tracksOf(rows: readonly Row[]): Map<number, Track> {
-  const lastRows = new Map(rows.flatMap(({ event }, at) => (event ? [[event.sending, at] as const] : [])));
-  const tracks = new Map<number, Track>();
-  for (const [first, { event }] of rows.entries()) {
-    const last = event?.kind === 'sent' ? (lastRows.get(event.sending) as number) : first;
-    if (!event || last === first) continue;
-    const busy = [...tracks.values()].filter((track) => track.from === event.from && track.last > first);
-    let offset = 2;
-    while (busy.some((track) => track.offset === offset)) offset++;
-    tracks.set(event.sending, { from: event.from, offset, first, last });
-  }
-  return tracks;
-}
-
 /** `shown` has the indices of the steps to print. */
 export function printChart(trace: Trace, shown: readonly number[], paint: Paint, wording: Wording): string[] {
   const rows = rowsOf(trace, shown, paint, wording);
-  const tracks = tracksOf(rows);
+  const tracks = tracksOf(rows.map(({ event }) => event));
   const columns = new Map<string, number>();
   let header = '';
   for (const lane of lanesOf(shown.map((index) => trace.story[index]))) {
@@ -99,7 +77,7 @@ export function printChart(trace: Trace, shown: readonly number[], paint: Paint,
     const name = printable(lane);
     const fitted = name.length > WIDEST_NAME ? `…${name.slice(1 - WIDEST_NAME)}` : name;
     columns.set(lane, header.length);
-    header += `${fitted} `.padEnd(Math.max(2, ...offsets) + 3);
+    header += `${fitted} `.padEnd(FIRST_TRACK + Math.max(0, ...offsets) + 3);
   }
   const columnOf = (lane: string): number => columns.get(lane) as number;
 
@@ -107,19 +85,22 @@ export function printChart(trace: Trace, shown: readonly number[], paint: Paint,
     const cells: string[] = Array(header.length).fill(' ');
     for (const column of columns.values()) cells[column] = LIFELINE;
     for (const { from, offset, first, last } of tracks.values()) {
-      if (at > first && at < last) cells[columnOf(from) + offset] = '│';
+      if (at > first && at < last) cells[columnOf(from) + FIRST_TRACK + offset] = '│';
     }
+    const cross = (left: number, right: number): void => {
+      for (let column = left; column < right; column++) cells[column] = cells[column] === '│' ? '┼' : '─';
+    };
     const track = event && tracks.get(event.sending);
-    const start = event ? columnOf(event.from) + (track?.offset ?? 1) : 0;
+    const start = event ? columnOf(event.from) + (track ? FIRST_TRACK + track.offset : 1) : 0;
     if (event?.kind === 'sent') {
-      cells.fill('─', columnOf(event.from), start);
+      cross(columnOf(event.from), start);
       cells[columnOf(event.from)] = '├';
       cells[start] = track ? '╮' : '╴';
     } else if (event?.kind === 'lost') cells[start] = '✗';
     else if (event) {
       const end = columnOf(event.to);
       const isRightward = end > start;
-      cells.fill('─', Math.min(start, end), Math.max(start, end));
+      cross(Math.min(start, end), Math.max(start, end));
       cells[start] = (track?.last === at ? '╯╰' : '┤├')[Number(isRightward)];
       cells[isRightward ? end - 1 : end + 1] = isRightward ? '>' : '<';
       cells[end] = '●';

@@ -18,7 +18,13 @@ const counter = defineModel({
     { name: 'add', run: (s, step) => (s.n += step.choose([1, 2])) },
     { name: 'reset', when: (s) => s.n > 2, run: (s) => (s.n = 0) },
     { name: 'tick(fast)', run: (s) => s.ticks++ },
-    { name: 'spin', when: (s) => s.n === 7, run: (s) => { while (s.n === 7); } },
+    {
+      name: 'spin',
+      when: (s) => s.n === 7,
+      run: (s) => {
+        while (s.n === 7);
+      },
+    },
     { name: 'explode', when: (s) => s.n === 2, run: (s) => s.missing.field },
   ],
   invariants: [always('never checked here', () => false)],
@@ -98,7 +104,11 @@ function walk({ starts, stepsFrom }, hidden, below) {
     const at = below(3);
     const part = below(3) ? { cells: { [at]: below(20) ? next.cells[at] : below(3) } } : { list: next.list };
     const named = below(30) ? action : 'p';
-    log.push([{ action: named, choices, state: part }, { action: named, choices }, { action: named }, { state: part }][Math.max(0, below(6) - 2)]);
+    log.push(
+      [{ action: named, choices, state: part }, { action: named, choices }, { action: named }, { state: part }][
+        Math.max(0, below(6) - 2)
+      ],
+    );
   }
   return log;
 }
@@ -140,8 +150,12 @@ test('a line that is not explained comes with the reason, and what the model all
   expect(await reasonFor({ action: 'add', choices: [3] })).toBe('add cannot choose [3] there');
   expect(await reasonFor({ action: 'add', choices: [] })).toBe('add cannot choose [] there');
   expect(await reasonFor({ action: 'add', choices: [1, 1] })).toBe('add cannot choose [1, 1] there');
-  expect(await reasonFor({ action: 'add', state: { n: 9 } })).toMatch(/n is 9 in the log, but the model has 2 or 3 or 4$/);
-  expect(await reasonFor({ action: 'add', state: { m: 2 } })).toMatch(/m is 2 in the log, but the model has no such field/);
+  expect(await reasonFor({ action: 'add', state: { n: 9 } })).toMatch(
+    /n is 9 in the log, but the model has 2 or 3 or 4$/,
+  );
+  expect(await reasonFor({ action: 'add', state: { m: 2 } })).toMatch(
+    /m is 2 in the log, but the model has no such field/,
+  );
   expect((await validate(counter, [{ choices: [2], action: 'add' }, { action: 'explode' }])).error).toMatchObject({
     message: expect.stringMatching(/^at line 2 of the log, action "explode" threw TypeError/),
     action: 'explode',
@@ -156,7 +170,10 @@ const things = defineModel({
     set: new Set([1, 2]),
     values: new ValueSet([{ a: 1, b: 2 }]),
     bag: new Bag(['x', 'x', 'y']),
-    map: new Map([[1, { a: 1, b: 2 }], ['k', 2]]),
+    map: new Map([
+      [1, { a: 1, b: 2 }],
+      ['k', 2],
+    ]),
     byValue: new ValueMap([[[1], 'one']]),
     persistent: PersistentMap({ k: List([1, 2]) }),
     list: [{ a: 1, b: 2 }, undefined],
@@ -168,8 +185,25 @@ const things = defineModel({
 test.each([
   ['set', [[2, 1], { '#set': [2, 1] }, { size: 2 }], [[1], [1, 1], [1, 2, 3], {}, null]],
   ['values', [[{ b: 2, a: 1 }], { '#set': [{ a: 1, b: 2 }] }], [[{ a: 1 }], []]],
-  ['bag', [['y', 'x', 'x']], [['x', 'y'], ['x', 'y', 'y']]],
-  ['map', [{ 1: { a: 1 } }, [['k', 2], [1, { a: 1, b: 2 }]]], [{ 2: 2 }, [['k', 2]], {}]],
+  [
+    'bag',
+    [['y', 'x', 'x']],
+    [
+      ['x', 'y'],
+      ['x', 'y', 'y'],
+    ],
+  ],
+  [
+    'map',
+    [
+      { 1: { a: 1 } },
+      [
+        ['k', 2],
+        [1, { a: 1, b: 2 }],
+      ],
+    ],
+    [{ 2: 2 }, [['k', 2]], {}],
+  ],
   ['byValue', [[[[1], 'one']]], [[[[1], 'two']]]],
   ['persistent', [{ k: [1, 2] }, { k: { 1: 2 } }], [{ k: [2, 1] }]],
   ['list', [[{ a: 1 }, null], { 0: { b: 2 } }, { length: 2 }], [[{ a: 1 }], { 2: null }, {}, [{ a: '1' }, null]]],
@@ -208,13 +242,19 @@ test.each([
 
 test('a line with no end is refused at the limit', async () => {
   const endless = new Readable({ read: () => endless.push(Buffer.alloc(2 ** 20, 'x')) });
-  expect((await validate(counter, endless)).error?.message).toBe('line 1 of the log is longer than the limit of 16 MiB');
+  expect((await validate(counter, endless)).error?.message).toBe(
+    'line 1 of the log is longer than the limit of 16 MiB',
+  );
 });
 
 test('files read the same however they were saved, and wherever a chunk ends', async () => {
-  const text = '\ufeff{"Action":"add","choices":null,"é":1}\r\n \r\n{"action":"tick","state":{"n":2}}\r\n{"action":"reset"}';
-  const { path } = folder({ 'utf8': text, 'utf16': Buffer.from(text, 'utf16le') });
-  const bytes = Readable.from([...Buffer.from(text)].map((byte) => Buffer.of(byte)), { objectMode: false });
+  const text =
+    '\ufeff{"Action":"add","choices":null,"é":1}\r\n \r\n{"action":"tick","state":{"n":2}}\r\n{"action":"reset"}';
+  const { path } = folder({ utf8: text, utf16: Buffer.from(text, 'utf16le') });
+  const bytes = Readable.from(
+    [...Buffer.from(text)].map((byte) => Buffer.of(byte)),
+    { objectMode: false },
+  );
   for (const log of [join(path, 'utf8'), join(path, 'utf16'), bytes]) {
     const warnings = ['these fields of the log were not checked: é'];
     expect(await validate(counter, log)).toMatchObject({ verdict: 'violation', explained: 2, line: 4, warnings });
@@ -224,7 +264,8 @@ test('files read the same however they were saved, and wherever a chunk ends', a
 });
 
 test('a limit that leaves the answer open gives incomplete, and one that does not changes nothing', async () => {
-  const run = (ticks, options) => validate(counter, [{ action: 'add', state: { ticks } }], { hidden: 'tick', ...options });
+  const run = (ticks, options) =>
+    validate(counter, [{ action: 'add', state: { ticks } }], { hidden: 'tick', ...options });
   expect((await run(5, { maxHidden: 5 })).verdict).toBe('pass');
   expect(await run(6, { maxHidden: 5 })).toMatchObject({ verdict: 'incomplete', incomplete: { reason: 'max-depth' } });
   expect(await run(6, { maxStates: 5 })).toMatchObject({ verdict: 'incomplete', incomplete: { reason: 'max-states' } });
@@ -233,7 +274,9 @@ test('a limit that leaves the answer open gives incomplete, and one that does no
   expect((await validate(counter, new PassThrough(), { maxTime: 0.05 })).incomplete?.reason).toBe('max-time');
   expect((await validate(counter, [], { signal: AbortSignal.abort() })).incomplete?.reason).toBe('interrupted');
   const toSeven = [2, 2, 2, 1].map((by) => ({ action: 'add', choices: [by] }));
-  expect((await validate(counter, [...toSeven, { action: 'spin' }], { maxTime: 0.1 })).incomplete?.message).toContain('"spin"');
+  expect((await validate(counter, [...toSeven, { action: 'spin' }], { maxTime: 0.1 })).incomplete?.message).toContain(
+    '"spin"',
+  );
 });
 
 test('a long log keeps its place across snapshots and new stores', async () => {
@@ -255,7 +298,9 @@ test('a long log keeps its place across snapshots and new stores', async () => {
     state: { items: { length: at + 1, [at]: at % 2 }, account: { balance: 5 + 2 * at } },
   }));
   for (const inPlaceFrom of [undefined, 1e9]) {
-    expect(await validate(model, [...log, { choices: [0], state: { account: { balance: 0 } } }], { inPlaceFrom })).toMatchObject({
+    expect(
+      await validate(model, [...log, { choices: [0], state: { account: { balance: 0 } } }], { inPlaceFrom }),
+    ).toMatchObject({
       line: 1501,
       reason: 'after the step, account.balance is 0 in the log, but the model has 3005',
     });
@@ -274,7 +319,10 @@ test('real processes write a log that the register explains, and a planted bug i
   const judge = async (name, ...flags) => {
     const log = join(path, name);
     await execa(process.execPath, [join(ROOT, 'dist/models/protocols/register.system.js'), log, ...flags]);
-    const lines = readFileSync(log, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+    const lines = readFileSync(log, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
     return { lines, result: await validate(register, log, { params: { servers: 3, puts: 3 } }) };
   };
   const right = await judge('right.log');
