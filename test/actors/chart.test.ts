@@ -53,7 +53,7 @@ test('an arrow from a step that is not shown starts at the gap', async () => {
   const notes = Array(70).fill(['timer(a)', 'deliver(a,a)']).flat();
   const lines = printSteps(await follow([...notes, ...Array(30).fill('lose(a,<b>)')]), PLAIN);
   const gap = lines.findIndex((line) => line.includes('90 steps not shown'));
-  expect(lines[gap + 1]).toMatch(/^ +41 +├─+╮.* a sends ping to <b>$/);
+  expect(lines[gap + 1]).toMatch(/^ +41 +├[─┼]+╮.* a sends ping to <b>$/);
   expect(lines.filter((line) => line.includes('✗'))).toHaveLength(30);
 });
 

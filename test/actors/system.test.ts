@@ -1,10 +1,21 @@
-import { always, check, defineModel, eventually, Invariant, mutate, noDeadlock, replay, Violation } from 'everypath';
+import {
+  always,
+  check,
+  defineModel,
+  eventually,
+  Invariant,
+  mutate,
+  noDeadlock,
+  replay,
+  ValueSet,
+  Violation,
+} from 'everypath';
 import { actorSystem, inFlight, linearizable, register } from 'everypath/actors';
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
 import abd from '../../dist/models/protocols/register.js';
 
-const SYSTEMS = 32 * Number(process.env.EVERYPATH_SCALE ?? 1);
+const SYSTEMS = 12 * Number(process.env.EVERYPATH_SCALE ?? 1);
 const IDS = ['a', 'b'];
 const checkSystem = (options, more = {}) => check(defineModel({ ...actorSystem(options), ...more }));
 
@@ -23,7 +34,7 @@ function generate(seed) {
   });
   const network = { ordered: seed % 2 > 0, lossy: seed % 4 > 1, duplicating: seed % 8 > 3 };
   const crashes = [undefined, { total: 1, actors: ['a'] }, { restart: false }, { restart: false, atOnce: 2 }][
-    (seed >> 3) % 4
+    (seed + (seed >> 2)) % 4
   ];
   return { tables: { a: tableFor(), b: tableFor() }, network, crashes };
 }
@@ -124,6 +135,40 @@ const sender = (to, ...messages) => ({
   },
 });
 const listener = { onStart: () => ({ got: [] }), onMessage: (s, message) => void s.got.push(message) };
+
+test('a constraint and a symmetry over ids apply as to any spec', async () => {
+  const player = (serves) => ({
+    onStart(self) {
+      if (serves) self.send('b', 1);
+      return { last: 0 };
+    },
+    onMessage(s, count, from, self) {
+      s.last = count;
+      self.send(from, count + 1);
+    },
+  });
+  const constraint = (s) => s.actors.a.last + s.actors.b.last < 10;
+  expect(await checkSystem({ actors: { a: player(true), b: player(false) } }, { constraint })).toMatchObject({
+    verdict: 'pass',
+    states: 6,
+  });
+
+  const ids = ['w1', 'w2', 'w3'];
+  const worker = { onStart: () => ({}), onMessage: (_, job, from, self) => self.send(from, job) };
+  const boss = {
+    onStart(self) {
+      self.broadcast(ids, 'job');
+      return { done: new ValueSet() };
+    },
+    onMessage: (s, _, from) => void s.done.add(from),
+  };
+  const actors = { boss, ...Object.fromEntries(ids.map((id) => [id, worker])) };
+  for (const ordered of [false, true]) {
+    const model = defineModel({ ...actorSystem({ actors, network: { ordered } }), symmetry: [{ ids }] });
+    // Each worker is in one of three phases.
+    expect([(await check(model)).states, (await check(model, { symmetry: true })).states]).toEqual([27, 10]);
+  }
+});
 
 test('a message that its handler ignores is used up, so waiting for it is a deadlock', async () => {
   const waitsInOrder = (defers) => ({

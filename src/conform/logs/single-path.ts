@@ -4,8 +4,6 @@ import { Context, NO_SLOTS } from '../../execute/drafts/context.js';
 import type { Scene } from '../../execute/view.js';
 import { ModelError } from '../../support/errors.js';
 import { thaw } from '../../values/copy.js';
-import { unsupportedValueError } from '../../values/field-names.js';
-import { UnsupportedValue } from '../../values/terms/store.js';
 import type { Term } from '../../values/terms/term.js';
 import { difference } from './match.js';
 import type { Entry } from './read.js';
@@ -65,11 +63,10 @@ export class SinglePath {
 
   #takeSnapshot(): void {
     try {
-      [this.#snapshot] = this.stepper.keepOnly([this.stepper.encode(this.#model)]);
+      [this.#snapshot] = this.stepper.keepOnly([this.stepper.interpreter.stateOf([this.#model])]);
     } catch (error) {
-      if (!(error instanceof UnsupportedValue)) throw error;
-      const { message, field } = unsupportedValueError(error);
-      throw new ModelError(`by now the state ${message}`, { field });
+      if (error instanceof ModelError) error.message = error.message.replace('the initial state', 'by now the state');
+      throw error;
     }
     this.#since = [];
   }
@@ -90,6 +87,7 @@ export class SinglePath {
       replace: nothing,
       afterPredicate: nothing,
       beforeCallback: nothing,
+      withStep: nothing,
     };
     return this.stepper.run(scene, action, [], choices);
   }

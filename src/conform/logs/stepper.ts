@@ -1,5 +1,6 @@
 // Takes logged and hidden steps on whole states, and forgets the states that are of no more use.
 import { Interpreter } from '../../execute/interpreter.js';
+import { problemWithChoices } from '../../execute/slips.js';
 import { type Scene, View } from '../../execute/view.js';
 import type { Program } from '../../model/program.js';
 import type { Json } from '../../values/json.js';
@@ -55,13 +56,13 @@ export class Stepper {
   run(scene: Scene, action: number, picks: readonly number[], choices: readonly Json[] | undefined): boolean {
     const { runner } = this.interpreter;
     if (!choices) return runner.run(action, scene, picks);
-    runner.narrow = (depth, values) =>
-      depth < choices.length ? values.filter((value) => !difference(choices[depth], value, true)) : [];
-    try {
-      return runner.run(action, scene, picks) && runner.picks.length === choices.length;
-    } finally {
-      runner.narrow = undefined;
-    }
+    const listOf = (values: unknown): unknown[] | undefined => {
+      if (problemWithChoices([values])) return undefined;
+      const depth = runner.picks.length;
+      const isLogged = (value: unknown): boolean => depth < choices.length && !difference(choices[depth], value, true);
+      return [...(values as Iterable<unknown>)].filter(isLogged);
+    };
+    return runner.run(action, scene, picks, { listOf }) && runner.picks.length === choices.length;
   }
 
   /** Calls `look` on the model's part of a state, in the form that its properties get. */
@@ -79,17 +80,6 @@ export class Stepper {
     return this.inspect(state, (model) => difference(logged, model, false));
   }
 
-  /** The state whose model's part is this ordinary object. */
-  encode(model: unknown): Term {
-    const { store } = this.interpreter;
-    const empty = store.sequence('array', []);
-    const view = new View(this.interpreter, store.sequence('array', [empty, empty]));
-    view.replace(0, model);
-    const state = view.freeze();
-    this.sizeOf(state);
-    return state;
-  }
-
   /** The number of its parts, at every depth. */
   sizeOf(term: Term): number {
     if (term.kind === 'primitive') return 1;
@@ -104,6 +94,7 @@ export class Stepper {
 
   /** Gives the same states, in a new store if the old one has grown full. No other term may be used afterwards. */
   keepOnly(states: readonly Term[]): readonly Term[] {
+    for (const state of states) this.sizeOf(state);
     if (this.#held + this.interpreter.store.size * OVERHEAD < this.#allowance) return states;
     this.interpreter = Interpreter.exact(this.program);
     [this.#successors, this.#sizes, this.#held] = [new Map(), new Map(), 0];

@@ -65,7 +65,8 @@ class Validation {
     const names = new ActionNames(program);
     const hidden = names.matching([options.hidden ?? []].flat());
     // Only the actions say what can happen. What invariants remember would also tell equal states apart.
-    const stepper = new Stepper({ ...program, checks: [], invariants: [], properties: [] });
+    const spec = { ...program.spec, constraint: undefined, view: undefined };
+    const stepper = new Stepper({ ...program, spec, checks: [], invariants: [], properties: [], stepProperties: [] });
     this.#follower = new Follower(stepper, names, hidden, { maxStates, maxHidden, inPlaceFrom });
   }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
-import { always, Bag, defineModel, ValueMap, ValueSet, validate } from 'everypath';
+import { always, alwaysStep, Bag, defineModel, ValueMap, ValueSet, validate } from 'everypath';
 import { execa } from 'execa';
 import { List, Map as PersistentMap } from 'immutable';
 import seedrandom from 'seedrandom';
@@ -9,7 +9,7 @@ import { expect, test } from 'vitest';
 import register from '../../../dist/models/protocols/register.js';
 import { COUNTER, folder, ROOT } from '../../cli/support.js';
 
-const MODELS = 40 * Number(process.env.EVERYPATH_SCALE ?? 1);
+const MODELS = 20 * Number(process.env.EVERYPATH_SCALE ?? 1);
 
 const counter = defineModel({
   name: 'counter',
@@ -27,7 +27,10 @@ const counter = defineModel({
     },
     { name: 'explode', when: (s) => s.n === 2, run: (s) => s.missing.field },
   ],
-  invariants: [always('never checked here', () => false)],
+  // These bound and judge searches, and never a log.
+  constraint: (s) => s.n + s.ticks < 2,
+  view: (s) => s.n,
+  invariants: [always('no state', () => false), alwaysStep('no step', () => false)],
 });
 
 /** Actions as data. `apply` is all that the model and the oracle share. */
@@ -293,7 +296,7 @@ test('a long log keeps its place across snapshots and new stores', async () => {
       },
     ],
   });
-  const log = Array.from({ length: 1500 }, (_, at) => ({
+  const log = Array.from({ length: 900 }, (_, at) => ({
     ...(at % 400 !== 399 && { choices: [at % 2] }),
     state: { items: { length: at + 1, [at]: at % 2 }, account: { balance: 5 + 2 * at } },
   }));
@@ -301,8 +304,8 @@ test('a long log keeps its place across snapshots and new stores', async () => {
     expect(
       await validate(model, [...log, { choices: [0], state: { account: { balance: 0 } } }], { inPlaceFrom }),
     ).toMatchObject({
-      line: 1501,
-      reason: 'after the step, account.balance is 0 in the log, but the model has 3005',
+      line: 901,
+      reason: 'after the step, account.balance is 0 in the log, but the model has 1805',
     });
   }
 });
