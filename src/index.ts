@@ -6,6 +6,7 @@ export type { Observation } from './conform/drive/drive.js';
 export { type Path, type ReplayOptions, type ReplayResult, replay } from './conform/drive/replay.js';
 export { type Log, type LogEntry, type ValidateOptions, type ValidateResult, validate } from './conform/logs/index.js';
 export { loadModel, loadPlugins } from './load/load.js';
+export type { Unreached } from './model/chart-parts.js';
 export { type Callbacks, type EngineTestPoints, Invariant, Violation } from './model/invariant.js';
 export { memoize } from './model/memoize.js';
 export {

@@ -1,7 +1,8 @@
+import { splitLabels } from '../model/chart-parts.js';
 import type { Coverage } from '../search/result.js';
 import { ModelError } from '../support/errors.js';
 import type { Walk } from '../trace/narrate.js';
-import { CRITERIA, Goals } from './cover/goals.js';
+import { Goals } from './cover/goals.js';
 import type { Edge, Route } from './cover/graph.js';
 import type { Plan } from './cover/plan.js';
 import { allFinished, type Driver, type Observation, thrownAt } from './drive/drive.js';
@@ -48,7 +49,7 @@ export class Campaign {
     readonly maxShrinks: number,
     readonly all = false,
   ) {
-    this.#tried = new Goals(CRITERIA[plan.cover]);
+    this.#tried = new Goals(plan.covered.criterion);
     for (const { name } of plan.graph.interpreter.program.actions) this.#counts.actions.set(name, 0);
   }
 
@@ -58,7 +59,7 @@ export class Campaign {
     return {
       actions: Object.fromEntries(actions),
       testPoints: Object.fromEntries(testPoints),
-      labels: Object.fromEntries(labels),
+      ...splitLabels(Object.fromEntries(labels)),
     };
   }
 

@@ -2,7 +2,7 @@ import { paragraphs, printError, printWarnings } from '../run/results/print-resu
 import { printCounterexample, printHeadline, printSteps } from '../trace/print.js';
 import { counted, grouped, type Paint, printable, shellWord } from '../trace/text.js';
 import type { ConformResult } from './conform.js';
-import { CRITERIA } from './cover/goals.js';
+import { NOUNS } from './cover/goals.js';
 import { type Divergence, showComparison } from './drive/divergence.js';
 import type { Observation } from './drive/drive.js';
 
@@ -42,7 +42,7 @@ function printSummary(result: ConformResult, paint: Paint): string[] {
     violation: paint('red', first?.departure ? diverges : '✗ the model itself is wrong'),
     incomplete: paint('yellow', '? incomplete'),
   }[verdict];
-  const { noun } = CRITERIA[cover];
+  const noun = NOUNS[cover];
   const share = total === undefined ? counted(covered, noun) : `${grouped(covered)} of ${counted(total, noun)}`;
   const figures = `${share}, ${counted(paths, 'path')}, ${counted(steps, 'step')}, ${result.seconds.toFixed(2)} s`;
   const summary = `${headline}: ${printable(result.model)}   ${figures}`;

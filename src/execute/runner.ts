@@ -80,6 +80,7 @@ export class Runner {
   readonly #step: Step = {
     choose: (...args) => this.#choose(args) as never,
     emit: (point, ...args) => this.#emit(point, args),
+    cover: (label) => this.#host.cover(label),
   };
 
   readonly #host: CallbackHost = {

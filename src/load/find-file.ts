@@ -28,6 +28,15 @@ function spelt(url: string, parent: string): string | undefined {
   return [...spellings, ...ENDINGS.map((ending) => url.replace(/\/$/, '') + ending)].find(isFile);
 }
 
+/** A tsconfig.json that cannot be used is reported only once an import is not found without it. */
+function aliasesIfKnown(specifier: string, parent: string): string[] {
+  try {
+    return aliasesOf(specifier, fileURLToPath(parent));
+  } catch {
+    return [];
+  }
+}
+
 /** The URL of the user's file that an import names, by path or by an alias. Nothing for a package. */
 export function findFile(specifier: string, parent: string): string | undefined {
   if (BY_PATH.test(specifier)) {
@@ -35,7 +44,7 @@ export function findFile(specifier: string, parent: string): string | undefined 
     return spelt(href, parent) ?? href;
   }
   if (isBuiltin(specifier) || OURS.test(specifier)) return undefined;
-  return aliasesOf(specifier, fileURLToPath(parent))
+  return aliasesIfKnown(specifier, parent)
     .map((path) => spelt(pathToFileURL(path).href, parent))
     .find((url) => url !== undefined);
 }

@@ -76,6 +76,7 @@ const ACTION_FIELDS: Record<string, Rule> = {
   process: TEXT,
   fair: FAIRNESS,
   optional: BOOLEAN,
+  chartParts: LIST,
   when: FUNCTION,
   run: FUNCTION,
 };

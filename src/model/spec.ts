@@ -1,3 +1,4 @@
+import type { ChartPart } from './chart-parts.js';
 import type { Invariant } from './invariant.js';
 import type { Property } from './properties.js';
 
@@ -12,6 +13,8 @@ export interface Step<Points = AnyTestPoints> {
   choose<const Value extends Choice>(values: Iterable<Value> & object): Value;
   /** Runs every invariant's `<point>_cb` now, in list order. */
   emit<Point extends keyof Points & string>(point: Point, ...args: Extract<Points[Point], unknown[]>): void;
+  /** @internal Counts a label of coverage, as an invariant's `cover` does. */
+  cover?(label: string): void;
 }
 
 /** A fair path does not neglect, for ever, what stays enabled (weak) or is enabled again and again (strong). */
@@ -25,6 +28,8 @@ export interface Action<State, Points = AnyTestPoints> {
   fair?: Fairness;
   /** Spares it the warning for an action that was never enabled. */
   optional?: boolean;
+  /** @internal The parts of the machine that this is one action of. */
+  chartParts?: readonly ChartPart[];
   when?: (state: State) => unknown;
   /** One atomic step, which changes `state` in place. */
   run: (state: State, step: Step<Points>) => void;
@@ -103,6 +108,12 @@ export interface Model<State = unknown, Parameters extends object = Params> {
   readonly [MODEL]: true;
   readonly defaults: Parameters;
   build(params: Parameters): Spec<State>;
+}
+
+/** An XState machine, known by its shape so that these types need no XState. Properties get its snapshots. */
+export interface Machine<State> {
+  getInitialSnapshot(...args: never[]): State;
+  provide(implementations: never): unknown;
 }
 
 /** Any model, whatever its state and parameters. */

@@ -1,4 +1,4 @@
-import type { Model } from '../model/spec.js';
+import type { Machine, Model } from '../model/spec.js';
 import type { CheckResult } from '../search/result.js';
 import { PLAIN } from '../trace/text.js';
 import { check, type LibraryOptions } from './library-check.js';
@@ -15,7 +15,7 @@ export function warnOf({ model, warnings }: Pick<CheckResult, 'model' | 'warning
  * Anything else, `incomplete` too, throws an error that carries it as `result`.
  */
 export async function assertModel<State, Parameters extends object>(
-  model: Model<State, Parameters>,
+  model: Model<State, Parameters> | Machine<State>,
   options: LibraryOptions<NoInfer<State>, NoInfer<Parameters>> = {},
 ): Promise<CheckResult> {
   const result = await check(model, options);

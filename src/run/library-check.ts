@@ -1,12 +1,14 @@
-import { loadPlugins } from '../load/load.js';
+import { asModel, loadPlugins } from '../load/load.js';
 import { originOf } from '../load/origin.js';
-import type { Model } from '../model/spec.js';
+import type { Machine, Model } from '../model/spec.js';
 import type { CheckResult } from '../search/result.js';
 import { UserError } from '../support/errors.js';
 import { checkFields, isObject, type Rule, TEXT } from '../support/validate.js';
 import { check as search } from './check.js';
 import { type CheckOptions, OPTION_RULES } from './options.js';
 import { errorResult } from './results/results.js';
+
+export { asModel };
 
 /** The flags of `everypath check` that name files. */
 interface FileOptions {
@@ -34,12 +36,13 @@ function withoutInfiniteLimits<Options>(options: Options): Options {
   return { ...options, ...Object.fromEntries(limits.map((name) => [name, undefined])) };
 }
 
-/** Searches a model. A broken model or a bad option gives the verdict `error`, and does not throw. */
+/** Searches a model, or an XState machine. A broken model or a bad option gives the verdict `error`, and does not throw. */
 export async function check<State, Parameters extends object>(
-  model: Model<State, Parameters>,
+  subject: Model<State, Parameters> | Machine<State>,
   options: LibraryOptions<NoInfer<State>, NoInfer<Parameters>> = {},
 ): Promise<CheckResult> {
   try {
+    const model = await asModel(subject);
     const given = withoutInfiniteLimits(options);
     checkFields('the options', given, RULES);
     const { invariant = [], traceOut, invariants: listed = [], ...rest } = given;

@@ -1,4 +1,5 @@
 import type { Interpreter } from '../execute/interpreter.js';
+import type { Unreached } from '../model/chart-parts.js';
 import type { Counterexample, Trace, Witness } from '../trace/types.js';
 import type { Json } from '../values/json.js';
 import type { Finding } from './outcome.js';
@@ -31,6 +32,8 @@ export interface Coverage {
   actions: Record<string, number>;
   testPoints: Record<string, number>;
   labels: Record<string, number>;
+  /** The steps that reached each state node and transition of an XState machine. */
+  statechart?: Record<string, number>;
 }
 
 export type StopReason =
@@ -93,6 +96,8 @@ export interface CheckResult extends Counts {
   /** If they were asked for: one for each `sometimes` that some state satisfied. */
   witnesses?: Witness[];
   coverage: Coverage;
+  /** For each XState machine, after a whole search with no reduction: what it never reached. */
+  unreached?: Unreached[];
   warnings: string[];
   seconds: number;
   incomplete?: Incomplete;

@@ -6,15 +6,23 @@ import { standingFor } from '../model/stand-ins.js';
 import { ModelError, messageOf, UserError } from '../support/errors.js';
 import { ANYTHING, BOOLEAN, checkFields, LIST, OBJECT, type Rule, TEXT } from '../support/validate.js';
 import { showValue } from '../values/field-names.js';
-import { Blueprint, checkedEvent } from './blueprint.js';
+import { ActorRef } from './actors/ref.js';
+import { LazySnapshot } from './actors/snapshot.js';
+import { Steps } from './actors/steps.js';
+import { Blueprint } from './chart/blueprint.js';
+import { checkedEvent } from './chart/events.js';
 import { isMachine } from './machine.js';
-import { addressOf, type SystemState } from './records.js';
-import { ActorRef } from './ref.js';
-import { LazySnapshot } from './snapshot.js';
-import { Steps } from './steps.js';
+import { addressOf, type SystemState } from './state/records.js';
 import type { MachineOptions, OutsideEvent, SnapshotOf } from './types.js';
 
-const MACHINE_FIELDS: Record<string, Rule> = { events: LIST, input: ANYTHING, outcomes: OBJECT, runActions: BOOLEAN };
+const MACHINE_FIELDS: Record<string, Rule> = {
+  events: ['a list, or a function of the snapshot', (value) => LIST[1](value) || typeof value === 'function'],
+  input: ANYTHING,
+  outcomes: OBJECT,
+  runActions: BOOLEAN,
+  ignore: ['a list of fields of the context', (value) => Array.isArray(value) && value.every(TEXT[1])],
+  delays: BOOLEAN,
+};
 const MODEL_FIELDS: Record<string, Rule> = {
   ...MACHINE_FIELDS,
   name: TEXT,
@@ -28,6 +36,9 @@ function stepsOf(name: string, machine: AnyStateMachine, options: MachineOptions
   try {
     return new Steps(new Blueprint(addressOf(undefined, name), machine, options), recordsLivelock);
   } catch (cause) {
+    if (cause instanceof ModelError && cause.message.startsWith('is not')) {
+      throw new ModelError(`the start of the machine ${name} ${cause.message}`, { cause });
+    }
     if (cause instanceof UserError) throw cause;
     throw new ModelError(`starting the machine ${name} threw: ${messageOf(cause)}`, { cause });
   }
@@ -68,7 +79,7 @@ export interface XStateOptions<Machine extends AnyStateMachine>
 /** A model of a machine and all its children. Its invariants get a snapshot. */
 export function fromXState<Machine extends AnyStateMachine>(
   machine: Machine,
-  options: XStateOptions<Machine> = {},
+  options: NoInfer<XStateOptions<Machine>> = {},
 ): Model<SnapshotOf<Machine>, Record<never, never>> {
   const model = defineModel({}, (): Spec<SystemState> => {
     requireMachine('fromXState', machine);

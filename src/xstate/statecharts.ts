@@ -1,9 +1,9 @@
 // The machines of a model as plain data, for drawing. It does not load XState, so any model may be asked.
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { isObject } from '../support/validate.js';
-import type { Blueprint } from './blueprint.js';
-import type { Chart } from './chart.js';
-import { addressOf, allRecords, type SystemState } from './records.js';
+import type { Blueprint } from './chart/blueprint.js';
+import type { Chart } from './chart/chart.js';
+import { addressOf, allRecords, type SystemState } from './state/records.js';
 
 export interface StateOutline {
   id: string;

@@ -38,9 +38,10 @@ test('aliases follow references, extends, paths and baseUrl, in a copy for a clu
   expect(await foundIn(Object.fromEntries(copy), 'src/m.ts')).toEqual([true, 2, 3]);
 });
 
-test('a tsconfig.json that cannot be used is named', async () => {
+test('a tsconfig.json that cannot be used is named, where it may matter', async () => {
   const files = { 'tsconfig.json': '{ "extends": "./gone.json" }', 'm.ts': `import '@/a';` };
   expect(await foundIn(files)).toMatch(/tsconfig\.json cannot be used: .*gone\.json/);
+  expect(await foundIn({ ...files, 'm.ts': showing(`import 'immutable'; const found = 1;`) })).toBe(1);
 });
 
 test('barrel files may pass on types, and their values stay live', async () => {

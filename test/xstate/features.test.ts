@@ -26,28 +26,28 @@ const record = assign({ log: ({ context, event }) => context.log + event.type })
 const logOf = (s) => s.context.log;
 
 describe('events and timers', () => {
-  test('by default, wildcards and internal events are not sent', async () => {
+  test('by default, internal events are not sent', async () => {
     const machine = createMachine({
       context: { log: '' },
       initial: 'a',
-      states: { a: { on: { '*': 'b', 'mouse.*': 'b', 'xstate.done.state.x': 'b', GO: 'c' } }, b: {}, c: {} },
+      states: { a: { on: { 'xstate.*': 'b', 'xstate.done.state.x': 'b', 'mouse.*': 'c' } }, b: {}, c: {} },
     });
     expect(await seen(machine, {}, (s) => s.value)).toEqual(['a', 'c']);
-    expect(await seen(machine, { events: ['mouse.down'] }, (s) => s.value)).toEqual(['a', 'b']);
+    expect(await seen(machine, { events: ['mouse.down'] }, (s) => s.value)).toEqual(['a', 'c']);
   });
 
-  test('timers fire in any order, unless cancelled', async () => {
+  test('with delays off, timers fire in any order, unless cancelled', async () => {
     const entry = [raise({ type: 'a' }, { delay: 1, id: 'first' }), raise({ type: 'b' }, { delay: 1000 })];
     const on = { a: { actions: record }, b: { actions: record } };
     const machine = (more) => createMachine({ context: { log: '' }, entry: [...entry, ...more], on });
-    expect(await seen(machine([]), { events: [] }, logOf)).toEqual(['', 'a', 'ab', 'b', 'ba']);
+    expect(await seen(machine([]), { events: [], delays: false }, logOf)).toEqual(['', 'a', 'ab', 'b', 'ba']);
     expect(await seen(machine([cancel('first')]), { events: [] }, logOf)).toEqual(['', 'b']);
   });
 
   test('of two timers with one id, only the later is cancelled', async () => {
     const entry = [...['a', 'b'].map((type) => raise({ type }, { delay: 1, id: 'same' })), cancel('same')];
     const machine = createMachine({ context: { log: '' }, entry, on: { '*': { actions: record } } });
-    expect(await seen(machine, {}, logOf)).toEqual(['', 'a']);
+    expect(await seen(machine, { events: [] }, logOf)).toEqual(['', 'a']);
   });
 
   test('the guard of an always sees an event that no state accepts', async () => {
@@ -198,7 +198,7 @@ describe('children', () => {
       initial: 'run',
       states: { run: { invoke: { src, onDone: keep, onError: keep } }, over: {} },
     });
-    expect(await seen(machine, { events: [] }, (s) => String(s.context.result))).toEqual([
+    expect(await seen(machine, { events: [], delays: false }, (s) => String(s.context.result))).toEqual([
       'RangeError: too far',
       'fine',
       'undefined',

@@ -15,9 +15,10 @@ async function walkAtRandom(real, machine, random, visit) {
   real.start(machine, false);
   for (let step = 0; step < 25; step++) {
     visit(describeSnapshot(real.actor.getSnapshot()));
+    real.now += pick([0, 5, 45]);
     await pick([
       ...EVENTS.map((event) => () => real.actor.send(event)),
-      ...[...real.timers].map((timer) => () => real.fire(timer)),
+      ...real.due.map((timer) => () => real.fire(timer)),
       ...[...real.promises].map((promise) => () => real.settle(promise, pick(OUTCOMES.work))),
     ])();
   }

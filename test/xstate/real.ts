@@ -30,6 +30,7 @@ export function describeSnapshot({ status, value, context, children }, met = [..
 
 /** XState's own actors, with a clock and promises that the test drives. */
 export class RealSystem {
+  now = 0;
   timers = new Set();
   promises = new Set();
   work = fromPromise(({ self, signal }) => {
@@ -50,7 +51,7 @@ export class RealSystem {
     this.#passesNext = false;
     let label = {};
     const clock = {
-      setTimeout: (fire) => [...this.timers.add({ ...label, fire })].at(-1),
+      setTimeout: (fire, delay) => [...this.timers.add({ ...label, fire, deadline: this.now + delay })].at(-1),
       clearTimeout: (timer) => this.timers.delete(timer),
     };
     const inspect = ({ type, actorRef }) => holdsMessages && type === '@xstate.actor' && this.#watchStop(actorRef);
@@ -96,7 +97,14 @@ export class RealSystem {
     message.target._send(message.event);
   }
 
+  /** Timers fire by deadline, however late. */
+  get due() {
+    const earliest = Math.min(...[...this.timers].map(({ deadline }) => deadline));
+    return [...this.timers].filter(({ deadline }) => deadline === earliest);
+  }
+
   fire(timer) {
+    this.now = Math.max(this.now, timer.deadline);
     this.timers.delete(timer);
     this.#passesNext = true;
     timer.fire();

@@ -59,7 +59,7 @@ export class PlainState implements Scene {
   #successor: PlainState | undefined = undefined;
   /** Holds even if user code catches the error. */
   readonly #giveUp = (): never => this.context.fail(GIVE_UP);
-  readonly #noStep: Step = { choose: this.#giveUp, emit: this.#giveUp };
+  readonly #noStep: Step = { choose: this.#giveUp, emit: this.#giveUp, cover: this.#giveUp };
 
   static suits({ root }: Layout): boolean {
     const model = root.children?.[MODEL_OWNER];

@@ -13,6 +13,7 @@ export interface Edge {
   readonly to: number;
   readonly action: number;
   readonly picks: readonly number[];
+  readonly labels: readonly string[];
 }
 
 /** An edge from `START`, and then one edge for each step. */
@@ -20,7 +21,7 @@ export type Route = readonly Edge[];
 
 export const lastOf = (route: Route): Edge => route[route.length - 1];
 
-const NO_PICKS: readonly number[] = [];
+const NONE: readonly never[] = [];
 
 /** A model's graph, on the user's own code. States are numbered as they are met, and expanded when asked for. */
 export class ModelGraph {
@@ -50,8 +51,8 @@ export class ModelGraph {
     let edges = this.#edges.get(state);
     if (!edges) {
       edges = (transitions ?? this.interpreter.successors(this.states[state])).map(
-        ({ state: next, action, picks, reports }) =>
-          this.#edge(state, next, action, picks.length > 0 ? picks : NO_PICKS, reports),
+        ({ state: next, action, picks, reports, labels }) =>
+          this.#edge(state, next, action, picks.length > 0 ? picks : NONE, reports, labels.length > 0 ? labels : NONE),
       );
       this.#edges.set(state, edges);
     }
@@ -97,9 +98,16 @@ export class ModelGraph {
     return route.reverse();
   }
 
-  #edge(from: number, state: Term, action: number, picks: readonly number[], reports: readonly Report[]): Edge {
+  #edge(
+    from: number,
+    state: Term,
+    action: number,
+    picks: readonly number[],
+    reports: readonly Report[],
+    labels: readonly string[] = NONE,
+  ): Edge {
     const to = this.numberOf(state);
-    const edge = { id: this.#edgeCount++, from, to, action, picks };
+    const edge = { id: this.#edgeCount++, from, to, action, picks, labels };
     if (to === this.states.length) {
       this.states.push(state);
       this.entries.push(edge);

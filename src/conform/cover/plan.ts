@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { Interpreter } from '../../execute/interpreter.js';
+import { chartPartsOf, type Unreached, unreachedIn } from '../../model/chart-parts.js';
 import type { Program } from '../../model/program.js';
 import { type CheckedGraph, checkGraph } from '../../run/check-graph.js';
 import type { CheckOptions } from '../../run/options.js';
@@ -12,8 +13,8 @@ import { AMOUNT, COUNT, FUNCTION, LIST, OBJECT, oneOf, type Rule } from '../../s
 import { narrate } from '../../trace/narrate.js';
 import { counted, grouped } from '../../trace/text.js';
 import type { Adapter } from '../drive/adapter.js';
-import { COVERS, type Cover, CRITERIA, countGoals, Goals } from './goals.js';
-import { ModelGraph, type Route } from './graph.js';
+import { COVERS, type Cover, countGoals, criterionOf, Goals, NOUNS } from './goals.js';
+import { type Edge, lastOf, ModelGraph, type Route, RouteTree } from './graph.js';
 import { Refusals } from './refusals.js';
 import { Region } from './region.js';
 import { sample } from './sample.js';
@@ -35,6 +36,8 @@ export interface CoverSummary extends Counts {
   /** How many of the states, transitions or pairs were covered, and how many were found. A sample knows no total. */
   covered: number;
   total?: number;
+  /** What no path can reach in each XState machine, if the whole model was explored. */
+  unreached?: Unreached[];
   /** The distinct reasons for which paths were refused. */
   refusals: string[];
   incomplete?: { reason: StopReason | 'max-paths' | 'sample' | 'refused' | 'no-steps'; message: string };
@@ -96,7 +99,7 @@ export class Plan {
     this.budget = new Budget(options);
     this.exact = new ModelGraph(Interpreter.exact(program));
     this.graph = this.exact;
-    this.covered = new Goals(CRITERIA[cover]);
+    this.covered = new Goals(criterionOf(cover, program));
     this.refusals = new Refusals(this.exact, {});
     this.#region = new Region(this.graph);
   }
@@ -131,7 +134,7 @@ export class Plan {
     if (reason) this.#unexplored = new Budget({ ...this.options, maxStates }).describe(reason);
     // The code that ran away would do so again on a path.
     if (incomplete?.running) this.#stop = incomplete;
-    this.#total = countGoals(CRITERIA[this.cover], this.#region);
+    this.#total = countGoals(this.covered.criterion, this.#region);
   }
 
   /** Several takers may share the generator. */
@@ -148,7 +151,7 @@ export class Plan {
     const routes =
       cover === 'sample'
         ? sample(graph, String(seed), length, this.refusals)
-        : tour(this.#region, CRITERIA[cover], length, this.refusals, earlier);
+        : tour(this.#region, this.covered.criterion, length, this.refusals, earlier);
     let breathed = -Infinity;
     for (const route of routes) {
       if (this.#dealt++ === maxPaths) {
@@ -167,6 +170,18 @@ export class Plan {
     }
   }
 
+  /** The route with the shortest way on to a state that `isEnd` accepts, if there is one. */
+  toEnd(route: Route, isEnd: (state: number) => boolean): Route {
+    const from = lastOf(route).to;
+    if (isEnd(from)) return route;
+    const tree = new RouteTree(from);
+    const admits = (edge: Edge): boolean => this.refusals.allows(() => [...route, ...tree.routeTo(edge.from), edge]);
+    for (const { to } of tree.grow(this.#region.edgesFrom, admits)) {
+      if (tree.has(to) && isEnd(to)) return [...route, ...tree.routeTo(to)];
+    }
+    return route;
+  }
+
   stop(reason: StopReason): void {
     this.#stop = this.budget.describe(reason);
   }
@@ -176,9 +191,12 @@ export class Plan {
     const seen = cover === 'sample' && { states: graph.states.length, transitions: covered.size };
     const summary = { ...this.#region.counts, ...seen, cover, covered: covered.size };
     const incomplete = this.#shortfall();
+    const parts = chartPartsOf(graph.interpreter.program);
+    const labels = new Set(parts.length > 0 ? this.#region.edges().flatMap((edge) => edge.labels) : []);
     return {
       ...summary,
       ...(this.#total !== undefined && { total: this.#total }),
+      ...(parts.length > 0 && this.isWhole && { unreached: unreachedIn(parts, (label) => labels.has(label)) }),
       refusals: [...this.refusals.reasons],
       ...(incomplete && { incomplete }),
     };
@@ -208,7 +226,7 @@ export class Plan {
     if (this.#stop || this.#unexplored || missed === 0 || reasons.size === 0) return this.#stop ?? this.#unexplored;
     const shown = [...reasons].slice(0, REASONS_SHOWN);
     if (reasons.size > shown.length) shown.push(`and ${grouped(reasons.size - shown.length)} more`);
-    const message = `refused paths left out ${counted(missed, CRITERIA[this.cover].noun)}: ${shown.join('; ')}`;
+    const message = `refused paths left out ${counted(missed, NOUNS[this.cover])}: ${shown.join('; ')}`;
     return { reason: 'refused', message };
   }
 }

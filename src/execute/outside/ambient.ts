@@ -20,24 +20,52 @@ interface Run {
   fail(error: ModelError, builtIn: string): void;
 }
 
+export interface AmbientUse {
+  name: string;
+  args: readonly unknown[];
+  /** Whether the call goes ahead whatever the answer, as code captured the built-in. */
+  isCaptured?: boolean;
+  error(advice: string): ModelError;
+}
+
+/** Takes over the judging of uses, and gives the result of each. */
+export interface AmbientListener {
+  hear(use: AmbientUse, real: () => unknown): unknown;
+}
+
+const WHY = { random: 'whose result is random', clock: 'which reads the clock' };
 const ADVICE = {
-  random: 'whose result is random. Use step.choose, which tries every value, or a counter in the state',
-  clock: 'which reads the clock. Keep the time in the state, and let an action advance it',
+  random: 'Use step.choose, which tries every value, or a counter in the state',
+  clock: 'Keep the time in the state, and let an action advance it',
 };
 const NEW_DATE: Source = { name: 'new Date()', kind: 'clock' };
 /** Fewer random bytes than this are not a pool for later calls. */
 const POOL_BYTES = 128;
 
 let run: Run | undefined;
+let listener: AmbientListener | undefined;
 let uses = 0;
 /** Whether a shim is calling its built-in, and so has judged the call already. */
 let isForwarding = false;
 const sources = new Map<Callable, Source>();
+/** The libraries whose pools a listener has answered for. */
+const heardPools = new Set<string>();
 const shims = new WeakMap<Callable, Callable>();
 
 /** Makes each use an error of `current`, until the next call. */
 export function refuseAmbientIn(current: Run | undefined): void {
   run = current;
+  listener = undefined;
+}
+
+export function listeningToAmbient(current: AmbientListener, body: () => void): void {
+  const outer = listener;
+  listener = current;
+  try {
+    body();
+  } finally {
+    listener = outer;
+  }
 }
 
 export const isInRun = (): boolean => run !== undefined;
@@ -54,29 +82,46 @@ export function ambientSources(): Callable[] {
 
 export const isShim = (thing: object): boolean => shims.get(thing as Callable) === thing;
 
-function ambientError({ name, kind }: Source, verb = 'called'): ModelError {
+function ambientError({ name, kind }: Source, verb = 'called', advice = ADVICE[kind]): ModelError {
   // The user's line may lie many calls out.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = MAX_FRAMES;
-  const error = new ModelError(`is not deterministic: it ${verb} ${name}, ${ADVICE[kind]}`);
+  const error = new ModelError(`is not deterministic: it ${verb} ${name}, ${WHY[kind]}. ${advice}`);
   Error.stackTraceLimit = stackTraceLimit;
   return error;
 }
 
-function noteUse(source: Source, trap: Callable, verb?: string): void {
+const useOf = (source: Source, args: readonly unknown[], verb?: string): AmbientUse => ({
+  name: source.name,
+  args,
+  error: (advice) => ambientError(source, verb, advice),
+});
+
+/** Gives the result of the use, which `real` works out. */
+function noteUse(
+  source: Source,
+  trap: Callable,
+  real: () => unknown,
+  args: readonly unknown[] = [],
+  verb?: string,
+): unknown {
+  if (listener) return isHarmless(libraryCallers(trap)) ? real() : listener.hear(useOf(source, args, verb), real);
   uses++;
   if (run && !isHarmless(libraryCallers(trap))) run.fail(ambientError(source, verb), source.name);
+  return real();
 }
 
 /** For a call that cannot be stopped. The run keeps the error. */
 export function noteCapturedUse(builtIn: Callable, argumentCount: number): void {
   const source = sources.get(builtIn) as Source;
   if (isForwarding || (source === NEW_DATE && argumentCount > 0)) return;
-  uses++;
-  if (!run) return;
+  if (!listener) uses++;
+  if (!run && !listener) return;
   const callers = libraryCallers(builtIn);
   // Node has captured them too.
-  if (!callers[0]?.file.startsWith('node:') && !isHarmless(callers)) run.fail(ambientError(source), source.name);
+  if (callers[0]?.file.startsWith('node:') || isHarmless(callers)) return;
+  if (listener) listener.hear({ ...useOf(source, []), isCaptured: true }, () => {});
+  else run?.fail(ambientError(source), source.name);
 }
 
 function forward<Result>(call: () => Result): Result {
@@ -88,22 +133,29 @@ function forward<Result>(call: () => Result): Result {
   }
 }
 
+/** Whether the code at this location is of a library whose place in its pool has had no effect. */
+export const hasHeardPool = (location = ''): boolean =>
+  [...heardPools].some((library) => location.replaceAll('\\', '/').includes(`node_modules/${library}/`));
+
+export const isPool = (bytes: unknown): bytes is Uint8Array =>
+  types.isUint8Array(bytes) && bytes.byteLength >= POOL_BYTES;
+
 /** Libraries of ids draw many bytes at once, and ask for the pool's length whenever they hand some out. */
 function watchPool(pool: unknown, source: Source, trap: Callable): void {
-  if (!types.isUint8Array(pool) || pool.length < POOL_BYTES) return;
+  if (!isPool(pool)) return;
   if (!libraryCallers(trap).some(({ library }) => library)) return;
   const { length } = pool;
   function get(): number {
-    noteUse(source, get, 'used bytes from');
-    return length;
+    if (listener) for (const { library } of libraryCallers(get)) if (library) heardPools.add(library);
+    return noteUse(source, get, () => length, [pool], 'used bytes from') as number;
   }
   Reflect.defineProperty(pool, 'length', { get, configurable: true });
 }
 
 function shimOf(original: Callable, source: Source, isUse: (args: unknown[]) => boolean = () => true): Callable {
   function apply(target: Callable, receiver: unknown, args: unknown[]): unknown {
-    if (isUse(args)) noteUse(source, apply);
-    const result = forward(() => Reflect.apply(target, receiver, args));
+    const real = (): unknown => forward(() => Reflect.apply(target, receiver, args));
+    const result = isUse(args) ? noteUse(source, apply, real, args) : real();
     if (result === args[0]) watchPool(result, source, apply);
     return result;
   }
@@ -164,12 +216,11 @@ patchDuringRuns(
 
 const dateTraps: ProxyHandler<DateConstructor> = {
   apply: function apply(target) {
-    noteUse({ name: 'Date()', kind: 'clock' }, apply);
-    return forward(target);
+    return noteUse({ name: 'Date()', kind: 'clock' }, apply, () => forward(target));
   },
   construct: function construct(target, args, newTarget) {
-    if (args.length === 0) noteUse(NEW_DATE, construct);
-    return forward(() => Reflect.construct(target, args, newTarget));
+    const real = (): object => forward(() => Reflect.construct(target, args, newTarget));
+    return args.length === 0 ? (noteUse(NEW_DATE, construct, real) as object) : real();
   },
   // A test's fake `Date` has a `now` of its own.
   get: (target, key) =>

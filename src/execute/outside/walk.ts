@@ -13,7 +13,7 @@ import { classesOf, hasNativePrivateFields, isImmutable, isObject, membersOf, ow
 import { Names, shortened } from './names.js';
 import { findBuiltIns, isBuiltInGlobal, isBuiltInNamespace, isModule, memberOf } from './namespaces.js';
 import { isIterator, isWeakCollection, watchersOf } from './watch/contents.js';
-import { watchPrivateFields, watchVariables } from './watch/hidden.js';
+import { watchPlaceInPool, watchPrivateFields, watchVariables } from './watch/hidden.js';
 import { Property, Shape, watchNamespace } from './watch/properties.js';
 import type { Subject } from './watch/watch.js';
 import { Reading, type Watcher } from './watch/watcher.js';
@@ -121,8 +121,11 @@ export class Walk {
     }
     for (const [, subject] of this.eachRun) subject.isOnlyRead = subject.object && !this.#exposed.has(subject.object);
     // A counter does not come back, so one look at the end is enough.
-    for (const [fn, name] of countersOf(this.#ofLibraries))
-      this.atEnd.push([watchVariables(fn, [name]), { name: '', kind: 'variable', via: fn }]);
+    for (const [fn, name, isOfPool] of countersOf(this.#ofLibraries))
+      this.atEnd.push([
+        isOfPool ? watchPlaceInPool(fn, name) : watchVariables(fn, [name]),
+        { name: '', kind: 'variable', via: fn },
+      ]);
     // Only code that can get at a prototype can replace a method.
     for (const visit of this.#prototypes) {
       if (this.#namesPrototype || !visit.isPrototype)

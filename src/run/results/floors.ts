@@ -1,7 +1,7 @@
 import type { Counter, Floor } from '../../model/spec.js';
 import type { Counts, Coverage } from '../../search/result.js';
 
-function nameOf(counter: Counter): [kind: keyof Coverage, name: string] {
+function nameOf(counter: Counter): [kind: Exclude<keyof Coverage, 'statechart'>, name: string] {
   if ('action' in counter) return ['actions', counter.action];
   return 'label' in counter ? ['labels', counter.label] : ['testPoints', counter.testPoint];
 }

@@ -1,3 +1,4 @@
+import { showTransition } from '../../model/chart-parts.js';
 import type { CheckResult, Counts, Coverage, ErrorReport } from '../../search/result.js';
 import { printCounterexample, printSteps, printWitness, showShrinking } from '../../trace/print.js';
 import { counted, grouped, type Paint, printable } from '../../trace/text.js';
@@ -32,10 +33,29 @@ export function printError(error: ErrorReport, paint: Paint): string[] {
   return [...lines, ...heading, ...printSteps({ initial, trace, story }, paint)];
 }
 
-function printCoverage({ actions, testPoints, labels }: Coverage): string[] {
-  return Object.entries({ actions, 'test points': testPoints, labels }).flatMap(([title, counts]) => {
-    const rows = Object.entries(counts).map(([name, count]) => `  ${grouped(count).padStart(11)}  ${printable(name)}`);
-    return rows.length > 0 ? [`coverage of ${title}`, ...rows] : [];
+function printCoverage({ actions, testPoints, labels, statechart = {} }: Coverage): string[] {
+  return Object.entries({ actions, 'test points': testPoints, labels, statecharts: statechart }).flatMap(
+    ([title, counts]) => {
+      const rows = Object.entries(counts).map(
+        ([name, count]) => `  ${grouped(count).padStart(11)}  ${printable(name)}`,
+      );
+      return rows.length > 0 ? [`coverage of ${title}`, ...rows] : [];
+    },
+  );
+}
+
+const MOST_UNREACHED = 20;
+
+function printUnreached({ unreached = [] }: CheckResult): string[] {
+  return unreached.flatMap(({ address, states, transitions }) => {
+    // What leaves a state that was never reached goes without saying.
+    const untaken = transitions.filter(({ source }) => !states.includes(source));
+    const lines = [
+      ...states.map((id) => `state       ${id}`),
+      ...untaken.map((it) => `transition  ${showTransition(it)}`),
+    ];
+    if (lines.length > MOST_UNREACHED) lines.splice(MOST_UNREACHED, Infinity, '… --json has the rest');
+    return [`never reached in ${address}:`, ...lines.map((line) => `  ${line}`)].map(printable);
   });
 }
 
@@ -63,6 +83,7 @@ export function printResult(result: CheckResult, paint: Paint, showCoverage = fa
     ...(result.witnesses ?? []).map((witness) => printWitness(witness, paint)),
     ...result.violations.map((violation) => printCounterexample(violation, paint)),
     showCoverage ? printCoverage(result.coverage) : [],
+    printUnreached(result),
     printWarnings(result.warnings, paint),
     printSummary(result, paint),
   );

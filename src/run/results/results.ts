@@ -1,4 +1,5 @@
 import { Interpreter } from '../../execute/interpreter.js';
+import { chartPartsOf, unreachedIn } from '../../model/chart-parts.js';
 import type { Program } from '../../model/program.js';
 import type { Budget } from '../../search/limits.js';
 import type { SearchOutcome } from '../../search/outcome.js';
@@ -107,6 +108,9 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
       violations.push(pathless(name, message));
     }
   }
+  const parts = chartPartsOf(program);
+  if (complete && parts.length > 0 && !outcome.reduction?.pruned)
+    result.unreached = unreachedIn(parts, (label) => Object.hasOwn(coverage.statechart ?? {}, label));
   // A search that stopped at its first violation says nothing about what else could have happened.
   if (complete || (cut && !cut.running)) result.warnings = warningsFor(program, coverage, outcome);
   for (const property of outcome.blind.map((index) => program.properties[index]))

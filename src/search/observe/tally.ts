@@ -1,5 +1,6 @@
 import type { EffectsTable, RunEffects } from '../../cache/run-effects.js';
 import type { Interpreter } from '../../execute/interpreter.js';
+import { splitLabels } from '../../model/chart-parts.js';
 import { grown } from '../../support/growth.js';
 import type { Coverage } from '../result.js';
 
@@ -49,6 +50,10 @@ export class Tally {
     });
     const sorted = (totals: Map<string, number>): Record<string, number> =>
       Object.fromEntries([...totals].sort(([left], [right]) => (left < right ? -1 : 1)));
-    return { actions: Object.fromEntries(actions), testPoints: sorted(testPoints), labels: sorted(labels) };
+    return {
+      actions: Object.fromEntries(actions),
+      testPoints: sorted(testPoints),
+      ...splitLabels(sorted(labels)),
+    };
   }
 }

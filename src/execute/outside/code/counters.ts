@@ -4,7 +4,9 @@ import { isAssigned } from './free-variables.js';
 import type { FunctionFacts } from './functions.js';
 
 /** The counters of these functions of libraries, each with a function that counts it. */
-export function countersOf(functions: ReadonlyMap<object, FunctionFacts>): [fn: object, name: string][] {
+export function countersOf(
+  functions: ReadonlyMap<object, FunctionFacts>,
+): [fn: object, name: string, isOfPool: boolean][] {
   const counted = new Map<string, [object, string]>();
   const [flowing, reset, pools] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const [fn, { analysis, scriptId, variables }] of functions) {
@@ -23,5 +25,7 @@ export function countersOf(functions: ReadonlyMap<object, FunctionFacts>): [fn: 
     }
   }
   // One that starts afresh is a cursor for the length of a call, unless it is the place in a pool of random bytes.
-  return [...counted].filter(([key]) => flowing.has(key) && (!reset.has(key) || pools.has(key))).map(([, it]) => it);
+  return [...counted]
+    .filter(([key]) => flowing.has(key) && (!reset.has(key) || pools.has(key)))
+    .map(([key, it]) => [...it, pools.has(key)]);
 }

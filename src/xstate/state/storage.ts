@@ -1,9 +1,10 @@
 import type { AnyMachineSnapshot, StateValue } from 'xstate';
-import type { Actor } from './actor.js';
-import type { Chart } from './chart.js';
+import type { Actor } from '../actors/actor.js';
+import type { System } from '../actors/system.js';
+import type { Chart } from '../chart/chart.js';
+import { viewing } from '../ignore/ignored-fields.js';
 import { loadContext, storeContext } from './lazy-context.js';
 import { type ActorRecord, mapChildren, mapValues, sortedValue } from './records.js';
-import type { System } from './system.js';
 
 // Between an actor's record and XState's snapshot, reading and writing as little of the record as will do.
 
@@ -13,7 +14,7 @@ export function loadSnapshot(system: System, chart: Chart, record: ActorRecord):
     ...template,
     status: record.status,
     [record.status === 'error' ? 'error' : 'output']: record.output,
-    context: loadContext(record),
+    context: viewing(loadContext(record), system.blueprint.options.ignore ?? []),
     children: mapChildren(record, (address) => system.actorAt(address).ref),
     historyValue: mapValues(record.history, (ids) => ids.map((id) => chart.node(id))),
   };

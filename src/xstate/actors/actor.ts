@@ -1,17 +1,16 @@
 import type { AnyActorScope, AnyMachineSnapshot } from 'xstate';
-import { ModelError, messageOf } from '../support/errors.js';
-import { showValue } from '../values/field-names.js';
-import type { Chart } from './chart.js';
-import { Refusal } from './errors.js';
-import { storeContext } from './lazy-context.js';
-import { type ActorRecord, idOf, isSettled, orderedAs, parentOf, recordAt, vacantRecord } from './records.js';
+import { ModelError, messageOf } from '../../support/errors.js';
+import { showValue } from '../../values/field-names.js';
+import type { Chart } from '../chart/chart.js';
+import { Refusal } from '../errors.js';
+import { storeContext } from '../state/lazy-context.js';
+import { type ActorRecord, idOf, isSettled, orderedAs, parentOf, recordAt, vacantRecord } from '../state/records.js';
+import { loadSnapshot, storeSnapshot } from '../state/storage.js';
+import type { MachineEvent } from '../types.js';
 import { ActorRef, NOT_STARTED, RUNNING, STOPPED } from './ref.js';
-import { loadSnapshot, storeSnapshot } from './storage.js';
 import type { System } from './system.js';
-import type { MachineEvent } from './types.js';
 
 interface Effect {
-  type: string;
   exec?: (info: unknown, params: unknown) => unknown;
   info: unknown;
   params: unknown;
@@ -117,21 +116,12 @@ export class Actor {
         if (this.#snapshot?.status !== 'active' && !isSettled(system.state)) Reflect.ownKeys(this.record.children);
         system.stop(system.actorBehind(child) as Actor);
       },
-      actionExecutor: (effect: Effect) => {
-        if (this.#unborn) this.#deferred.push(() => this.#execute(effect));
-        else this.#execute(effect);
+      actionExecutor: ({ exec, info, params }: Effect) => {
+        if (this.#unborn) this.#deferred.push(() => exec?.(info, params));
+        else exec?.(info, params);
       },
     };
     return scope as unknown as AnyActorScope;
-  }
-
-  #execute({ type, exec, info, params }: Effect): void {
-    if (this.system.blueprint.options.runActions === false && !type.startsWith('xstate.')) return;
-    const result = exec?.(info, params) as Promise<unknown> | undefined;
-    if (result?.[Symbol.toStringTag] !== 'Promise') return;
-    result.catch(() => {});
-    const advice = 'Replace it with machine.provide, or pass runActions: false';
-    throw new Refusal(`ran the async action "${type}" of ${this.address}, whose end cannot be modelled. ${advice}`);
   }
 
   sendSoon(send: () => void): void {

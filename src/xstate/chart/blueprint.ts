@@ -1,12 +1,13 @@
 import type { AnyStateMachine } from 'xstate';
-import { didYouMean } from '../support/spelling.js';
-import { isObject } from '../support/validate.js';
-import { showValue } from '../values/field-names.js';
+import { didYouMean } from '../../support/spelling.js';
+import { isObject } from '../../support/validate.js';
+import { showValue } from '../../values/field-names.js';
+import { Refusal } from '../errors.js';
+import { isMachine } from '../machine.js';
+import { addressOf } from '../state/records.js';
+import type { MachineOptions, Outcome } from '../types.js';
 import { Chart } from './chart.js';
-import { Refusal } from './errors.js';
-import { isMachine } from './machine.js';
-import { addressOf } from './records.js';
-import type { MachineEvent, MachineOptions, Outcome } from './types.js';
+import { Names } from './names.js';
 
 export function checkedOutcomes(key: string, outcomes: unknown): readonly Outcome[] {
   const isOutcome = (outcome: unknown): boolean =>
@@ -15,20 +16,12 @@ export function checkedOutcomes(key: string, outcomes: unknown): readonly Outcom
   throw new Refusal(`the outcomes of "${key}" must be a list of { output } and { error }, not ${showValue(outcomes)}`);
 }
 
-export function checkedEvent(given: unknown): MachineEvent {
-  const event = typeof given === 'string' ? { type: given } : given;
-  if (!isObject(event) || typeof event.type !== 'string' || event.type === '' || event.type === '*') {
-    throw new Refusal(`an event is a name or an object with a "type", and ${showValue(given)} is neither`);
-  }
-  if (event.type.startsWith('xstate.') && event.type !== 'xstate.route') {
-    throw new Refusal(`"${event.type}" is XState's own event, and cannot come from outside. The checker adds it`);
-  }
-  return event as MachineEvent;
-}
-
 /** All that stays the same from one step to the next: the machines, and what the user declared about them. */
 export class Blueprint {
   readonly root: Chart;
+  /** The machines that are invoked or named in advance, the root first. */
+  readonly known: Chart[] = [];
+  readonly #names = new Map<Chart, Names>();
   readonly #charts = new Map<AnyStateMachine, Chart>();
   /** Machines that were spawned as values and not by name. */
   readonly #inline = new Map<string, AnyStateMachine>();
@@ -39,16 +32,39 @@ export class Blueprint {
     machine: AnyStateMachine,
     readonly options: MachineOptions,
   ) {
-    this.root = this.#chartOf(machine);
+    this.root = this.#learn(machine, address);
     for (const [key, outcomes] of Object.entries(options.outcomes ?? {})) {
       if (typeof outcomes !== 'function') checkedOutcomes(key, outcomes);
     }
   }
 
+  #learn(machine: AnyStateMachine, address: string): Chart {
+    const chart = new Chart(machine, this.options, address);
+    this.#charts.set(machine, chart);
+    this.known.push(chart);
+    const invoked = chart.nodes.flatMap((node) => node.invoke).map(({ id, src }) => [id, src as string]);
+    const others = Object.keys(machine.implementations.actors).filter(
+      (name) => !invoked.some(([, src]) => src === name),
+    );
+    for (const [id, source] of [...invoked, ...others.map((name) => [name, name])]) {
+      const child = chart.childMachine(source);
+      const isRun = ![id, source].some((name) => Object.hasOwn(this.options.outcomes ?? {}, name));
+      if (child && isRun && !this.#charts.has(child)) this.#learn(child, addressOf(address, id));
+    }
+    return chart;
+  }
+
+  /** A property may well ask each child for a state that only some children have. */
+  namesOf(chart: Chart): Names {
+    if (!this.#names.has(chart))
+      this.#names.set(chart, new Names(chart === this.root ? [chart] : [chart, ...this.known.slice(1)]));
+    return this.#names.get(chart) as Names;
+  }
+
   #chartOf(machine: AnyStateMachine): Chart {
     let chart = this.#charts.get(machine);
     if (!chart) {
-      chart = new Chart(machine, Object.keys(this.options.outcomes ?? {}));
+      chart = new Chart(machine, this.options);
       this.#charts.set(machine, chart);
     }
     return chart;

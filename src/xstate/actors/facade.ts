@@ -1,13 +1,14 @@
 import type { AnyMachineSnapshot, AnyTransitionDefinition } from 'xstate';
-import { showValue } from '../values/field-names.js';
+import { showValue } from '../../values/field-names.js';
+import { hasEffect } from '../chart/chart.js';
+import { Livelock, Refusal } from '../errors.js';
+import { isMachine } from '../machine.js';
+import { addressOf, recordAt, type Timer, vacantRecord } from '../state/records.js';
+import type { MachineEvent } from '../types.js';
 import { Actor } from './actor.js';
-import { Livelock, Refusal } from './errors.js';
-import { isMachine } from './machine.js';
-import { addressOf, recordAt, type Timer, vacantRecord } from './records.js';
 import { ActorRef, type Newborn } from './ref.js';
 import { cancel, schedule } from './scheduler.js';
 import type { System } from './system.js';
-import type { MachineEvent } from './types.js';
 
 const MAX_MICROSTEPS = 10_000;
 const SHOWN_MICROSTEPS = 8;
@@ -20,8 +21,6 @@ type Inspection =
       snapshot: AnyMachineSnapshot;
       _transitions: AnyTransitionDefinition[];
     };
-
-const hasEffect = ({ target, actions }: AnyTransitionDefinition): boolean => target !== undefined || actions.length > 0;
 
 /** XState's actor system, as far as a machine's transition uses it. */
 export class Facade {
@@ -36,16 +35,25 @@ export class Facade {
   }
 
   readonly scheduler = {
-    schedule: (source: ActorRef, target: ActorRef, event: MachineEvent, _delay: number, id?: string): void => {
+    schedule: (source: ActorRef, target: ActorRef, event: MachineEvent, delay: number, id?: string): void => {
       const [sender, receiver] = [this.#actor(source), this.#actor(target)];
       // XState has one event for each `after`, which all the actors of a machine would share.
       const timer: Timer = { event: event.type.startsWith('xstate.after.') ? { type: event.type } : event };
       if (receiver !== sender) timer.to = receiver.isStopped ? null : receiver.address;
       if (id !== undefined) timer.id = id;
+      if (this.#system.blueprint.options.delays !== false) Object.assign(timer, { delay, started: 'now' });
+      this.#system.mayReorderTimers = true;
       schedule(sender.record, timer);
     },
-    cancel: (source: ActorRef, id: string): void => cancel(this.#actor(source).record, id),
+    cancel: (source: ActorRef, id: string): void => {
+      this.#system.mayReorderTimers = true;
+      cancel(this.#actor(source).record, id);
+    },
   };
+
+  cover(label: string): void {
+    this.#system.covered.add(label);
+  }
 
   #actor(ref: ActorRef): Actor {
     const actor = this.#system.actorBehind(ref);

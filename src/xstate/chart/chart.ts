@@ -1,16 +1,29 @@
-import type { AnyActorLogic, AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
-import { keepingLazy } from './lazy-context.js';
-import { isMachine } from './machine.js';
-import { sortedValue } from './records.js';
+import type {
+  AnyActorLogic,
+  AnyMachineSnapshot,
+  AnyStateMachine,
+  AnyStateNode,
+  AnyTransitionDefinition,
+  StateValue,
+} from 'xstate';
+import { CHART_LABEL, type ChartPart, type ChartTransition, showTransition } from '../../model/chart-parts.js';
+import { callTracked, NOWHERE } from '../ignore/tracking.js';
+import { isMachine } from '../machine.js';
+import { sortedValue } from '../state/records.js';
+import type { MachineOptions } from '../types.js';
+import { adapted, ignoring, marking } from './actions.js';
+import { matchesDescriptor } from './events.js';
 
 const INLINE_SOURCE = /^xstate\.invoke\.(\d+)\.(.*)/s;
 
 /** Stands in for an actor that has outcomes and no implementation. It is never run. */
 const UNIMPLEMENTED = {} as AnyActorLogic;
 
-function matchesDescriptor(type: string, descriptor: string): boolean {
-  if (descriptor === type || descriptor === '*') return true;
-  return descriptor.endsWith('.*') && `${type}.`.startsWith(descriptor.slice(0, descriptor.indexOf('*')));
+function describe({ source, eventType, target = [], guard }: AnyTransitionDefinition): ChartTransition {
+  const { type, name } = Object(guard);
+  const guardName = typeof guard === 'string' ? guard : (type ?? (name || 'guard'));
+  const targets = target.map(({ id }) => id);
+  return { source: source.id, event: eventType || 'always', ...(guard && { guard: guardName }), targets };
 }
 
 /** A record has its keys sorted, but XState visits regions in the order of a value's keys. */
@@ -34,34 +47,77 @@ function eventlessOwner(node: AnyStateNode | undefined): AnyStateNode | undefine
   return node === undefined || node.always ? node : eventlessOwner(node.parent);
 }
 
+/** One with neither forbids its event. */
+export const hasEffect = ({ target, actions }: AnyTransitionDefinition): boolean =>
+  target !== undefined || actions.length > 0;
+
 /** A private copy of one machine, with what can be worked out about it in advance. */
 export class Chart {
   readonly machine: AnyStateMachine;
   readonly nodes: AnyStateNode[] = [];
+  readonly tags = new Set<string>();
+  readonly parts: Omit<ChartPart, 'isInitial'>[] = [];
+  readonly #labels = new Set<string>();
   readonly #byId = new Map<string, AnyStateNode>();
   readonly #templates = new Map<string, AnyMachineSnapshot>();
   readonly #listeners = new Map<string, string[][]>();
 
-  constructor(original: AnyStateMachine, outcomeKeys: readonly string[]) {
+  constructor(
+    original: AnyStateMachine,
+    readonly options: MachineOptions,
+    /** That of its first actor. A machine that is not known in advance has none, and is not listed in `parts`. */
+    readonly address?: string,
+  ) {
     const { actions, actors } = original.implementations;
-    const lazyActions = Object.entries(actions).map(([name, action]) => [name, keepingLazy(action)]);
-    const stubs = Object.fromEntries(outcomeKeys.map((key) => [key, UNIMPLEMENTED]));
-    this.machine = original.provide({ actions: Object.fromEntries(lazyActions), actors: { ...stubs, ...actors } });
-    this.#adopt(this.machine.root);
+    const { outcomes = {}, ignore = [] } = options;
+    const named = Object.entries(actions).map(([name, action]) => [name, adapted(action, options, name)]);
+    const stubs = Object.fromEntries(Object.keys(outcomes).map((key) => [key, UNIMPLEMENTED]));
+    this.machine = original.provide({ actions: Object.fromEntries(named), actors: { ...stubs, ...actors } });
+    const { config, root } = this.machine;
+    const { context } = config;
+    if (typeof context === 'function') {
+      this.machine.config = { ...config, context: (args: unknown) => callTracked(context, [args]) };
+    }
+    this.#adopt(root);
+    if (ignore.length > 0) root.entry.unshift(ignoring(ignore));
     for (const { src } of this.nodes.flatMap((node) => node.invoke)) {
       if (!INLINE_SOURCE.test(src as string)) this.machine.implementations.actors[src as string] ??= UNIMPLEMENTED;
     }
   }
 
   #adopt(node: AnyStateNode): void {
+    const adapt = <Action>(actions: readonly Action[]): Action[] => actions.map((it) => adapted(it, this.options));
     this.nodes.push(node);
     this.#byId.set(node.id, node);
-    node.entry = node.entry.map(keepingLazy);
-    node.exit = node.exit.map(keepingLazy);
-    for (const transition of [...node.transitions.values(), node.always ?? []].flat()) {
-      transition.actions = transition.actions.map(keepingLazy);
+    for (const tag of node.tags) this.tags.add(tag);
+    node.entry = adapt(node.entry);
+    node.exit = adapt(node.exit);
+    if (node.type === 'compound') node.initial.actions = adapt(node.initial.actions);
+    for (const invoke of node.invoke) {
+      const { id, src, input } = invoke;
+      const outcomes = this.options.outcomes?.[id] ?? this.options.outcomes?.[src as string];
+      // An actor with a list of outcomes never gets its input.
+      if (Array.isArray(outcomes) && typeof input === 'function')
+        invoke.input = (args: unknown) => callTracked(input as () => unknown, [args], NOWHERE);
+    }
+    if (node.type !== 'history' && node.parent) this.#mark(node.entry, node.id, { state: node.id });
+    for (const each of [...node.transitions.values(), node.always ?? []].flat().filter(hasEffect)) {
+      const [actions, transition] = [adapt(each.actions), describe(each)];
+      each.actions = actions;
+      this.#mark(actions, showTransition(transition), { transition });
     }
     for (const child of Object.values(node.states)) this.#adopt(child);
+  }
+
+  #mark<Action>(actions: Action[], name: string, part: Pick<ChartPart, 'state' | 'transition'>): void {
+    const { address, parts, machine } = this;
+    if (address === undefined) return;
+    const first = `${CHART_LABEL}${address}: ${name}`;
+    let label = first;
+    for (let copy = 2; this.#labels.has(label); copy++) label = `${first} (${copy})`;
+    this.#labels.add(label);
+    parts.push({ label, machine: machine.id, address, ...part });
+    actions.unshift(marking(label));
   }
 
   node(id: string): AnyStateNode {
@@ -77,10 +133,15 @@ export class Chart {
     return isMachine(logic) ? logic : undefined;
   }
 
-  /** The `on` keys that the outside world could send as they are. */
-  eventTypes(): string[] {
+  /** The `on` keys that are not XState's own. */
+  get descriptors(): string[] {
     const keys = this.nodes.flatMap((node) => Object.keys(node.config.on ?? {}));
-    return [...new Set(keys)].filter((key) => key !== '*' && !key.endsWith('.*') && !key.startsWith('xstate.'));
+    return [...new Set(keys)].filter((key) => !key.startsWith('xstate.'));
+  }
+
+  /** Whether any state has a transition for this type of event. */
+  handles(type: string): boolean {
+    return this.nodes.some((node) => [...node.transitions.keys()].some((key) => matchesDescriptor(type, key)));
   }
 
   /** False if no active state could react to this type of event. It reads only the regions that could. */

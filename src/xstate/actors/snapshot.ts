@@ -1,9 +1,10 @@
 import type { StateValue } from 'xstate';
-import type { Blueprint } from './blueprint.js';
-import { giveOutContext } from './lazy-context.js';
-import { type ActorRecord, isSettled, mapChildren, orderedAs, recordAt, type SystemState } from './records.js';
+import type { Blueprint } from '../chart/blueprint.js';
+import { viewing } from '../ignore/ignored-fields.js';
+import { giveOutContext } from '../state/lazy-context.js';
+import { type ActorRecord, isSettled, mapChildren, orderedAs, recordAt, type SystemState } from '../state/records.js';
+import type { MachineEvent, Snapshot } from '../types.js';
 import { System } from './system.js';
-import type { MachineEvent, Snapshot } from './types.js';
 
 /** Each part is read when it is asked for, so that a property depends on no more than it uses. */
 export class LazySnapshot implements Snapshot {
@@ -42,7 +43,8 @@ export class LazySnapshot implements Snapshot {
 
   get context(): unknown {
     this.#enter();
-    return giveOutContext(this.#record);
+    const context = giveOutContext(this.#record);
+    return context && viewing(context, this.#blueprint.options.ignore ?? [], true);
   }
 
   get status(): Snapshot['status'] {
@@ -68,9 +70,16 @@ export class LazySnapshot implements Snapshot {
   // These are fields, so that a predicate may take them out of the snapshot.
   readonly matches = (sought: StateValue): boolean => {
     const { source, value } = this.#record;
-    return value !== null && this.#blueprint.chartAt(source).matches(value, sought);
+    if (value === null) return false;
+    const chart = this.#blueprint.chartAt(source);
+    this.#blueprint.namesOf(chart).requireState(sought);
+    return chart.matches(value, sought);
   };
-  readonly hasTag = (tag: string): boolean => this.#template?.hasTag(tag) ?? false;
+  readonly hasTag = (tag: string): boolean => {
+    const template = this.#template;
+    if (template) this.#blueprint.namesOf(this.#blueprint.chartAt(this.#record.source)).requireTag(tag);
+    return template?.hasTag(tag) ?? false;
+  };
   readonly getSnapshot = (): Snapshot => this;
   readonly can = (event: MachineEvent): boolean =>
     this.status === 'active' && !this.#record.awaits && this.#enter().actorAt(this.#address).snapshot.can(event);

@@ -3,8 +3,9 @@
 // of the step the changes are written into the stored context, which nothing can tell from a new object as long as no
 // code keeps, freezes or reshapes a context. Where some does, the search starts again with the real ones.
 import { inspect } from 'node:util';
-import type { Draft } from '../execute/drafts/draft.js';
-import { DRAFT, draftOf } from '../values/draft-of.js';
+import type { Draft } from '../../execute/drafts/draft.js';
+import { DRAFT, draftOf } from '../../values/draft-of.js';
+import { viewOf } from '../ignore/ignored-fields.js';
 import type { ActorRecord } from './records.js';
 
 type Fields = Record<string | symbol, unknown>;
@@ -38,6 +39,10 @@ class LazyContext implements ProxyHandler<Fields> {
 
   get #stored(): Fields {
     return this.base.isOverwritten ? this.#giveUp() : (this.base.draft.facade as Fields);
+  }
+
+  with(update: Fields): Fields {
+    return new LazyContext(this.base, { ...this.changes, ...update }).facade;
   }
 
   #giveUp(): never {
@@ -80,7 +85,7 @@ class LazyContext implements ProxyHandler<Fields> {
   setPrototypeOf = this.deleteProperty;
 }
 
-const lazyOf = (context: Fields): LazyContext | undefined => context[LAZY] as LazyContext | undefined;
+export const lazyOf = (context: Fields): LazyContext | undefined => context[LAZY] as LazyContext | undefined;
 
 /** Lazy if it is a plain object that only this record holds. */
 export function loadContext(record: ActorRecord): Fields {
@@ -100,7 +105,8 @@ export function giveOutContext({ context }: ActorRecord): Fields | null {
   return context;
 }
 
-export function storeContext(record: ActorRecord, context: Fields): void {
+export function storeContext(record: ActorRecord, given: Fields): void {
+  const context = viewOf(given)?.stored ?? given;
   const lazy = lazyOf(context);
   if (!lazy) {
     if (record.context !== context) record.context = context;
@@ -122,54 +128,4 @@ export function storeContext(record: ActorRecord, context: Fields): void {
     const isPassedAlong = typeof value === 'object' && value && draftOf(value) && value === stored[key];
     if (!isPassedAlong) stored[key] = value;
   }
-}
-
-type Spawn = (source: unknown, options?: { input?: unknown }) => unknown;
-type Assigner = (args: { context: Fields; spawn: Spawn }, params: unknown) => Fields;
-type Resolve = (
-  scope: unknown,
-  snapshot: { context: Fields },
-  args: unknown,
-  params: unknown,
-  action: { assignment: unknown },
-) => [{ context: Fields }];
-
-interface Assign {
-  type: 'xstate.assign';
-  assignment: Assigner | Fields;
-  resolve: Resolve;
-}
-
-function spawnWith(context: Fields, spawn: Spawn): Spawn {
-  return (source, options) => {
-    const input = options?.input;
-    if (typeof source !== 'string' || typeof input !== 'function') return spawn(source, options);
-    return spawn(source, { ...options, input: (args: object) => input({ ...args, context }) });
-  };
-}
-
-/** An `assign` that keeps a lazy context lazy. Any other action is returned as it is. */
-export function keepingLazy<Action>(action: Action): Action {
-  if (typeof action !== 'function' || (action as Partial<Assign>).type !== 'xstate.assign') return action;
-  const assign = action as unknown as Assign;
-  const { assignment } = assign;
-  const resolve: Resolve = (scope, snapshot, args, params) => {
-    const { context } = snapshot;
-    const lazy = lazyOf(context);
-    if (!lazy) return assign.resolve(scope, snapshot, args, params, assign);
-    const onContext: Assigner = (given) => {
-      const full = { ...given, context, spawn: spawnWith(context, given.spawn) };
-      if (typeof assignment === 'function') return assignment(full, params);
-      const update: Fields = {};
-      for (const [key, field] of Object.entries(assignment)) {
-        update[key] = typeof field === 'function' ? field(full, params) : field;
-      }
-      return update;
-    };
-    // On an empty context, XState's result is just the update.
-    const result = assign.resolve(scope, { ...snapshot, context: {} }, args, params, { assignment: onContext });
-    result[0].context = new LazyContext(lazy.base, { ...lazy.changes, ...result[0].context }).facade;
-    return result;
-  };
-  return Object.assign(() => {}, assign, { resolve }) as Action;
 }

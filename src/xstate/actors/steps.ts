@@ -1,9 +1,10 @@
-import { running } from '../execute/drafts/context.js';
-import type { Action, Step } from '../model/spec.js';
-import { sortedKeys } from '../values/draft-of.js';
-import { Actor } from './actor.js';
-import { type Blueprint, checkedEvent, checkedOutcomes } from './blueprint.js';
-import { Livelock } from './errors.js';
+import { listeningToAmbient, watchingAmbient } from '../../execute/outside/ambient.js';
+import type { ChartPart } from '../../model/chart-parts.js';
+import type { Action, Step } from '../../model/spec.js';
+import { sortedKeys } from '../../values/draft-of.js';
+import { type Blueprint, checkedOutcomes } from '../chart/blueprint.js';
+import { Livelock } from '../errors.js';
+import { Draws } from '../ignore/draws.js';
 import {
   type ActorRecord,
   hasMail,
@@ -13,12 +14,14 @@ import {
   type SystemState,
   sortedValue,
   vacantRecord,
-} from './records.js';
+} from '../state/records.js';
+import { blueprints } from '../statecharts.js';
+import type { MachineEvent, Outcomes } from '../types.js';
+import { Actor } from './actor.js';
+import { outsideActions } from './outside.js';
 import { ActorRef } from './ref.js';
-import { distinctTimers, expire } from './scheduler.js';
-import { blueprints } from './statecharts.js';
+import { dueTimers, expire } from './scheduler.js';
 import { System } from './system.js';
-import type { MachineEvent, Outcomes } from './types.js';
 
 /** What one actor can do by itself. */
 interface Move {
@@ -40,12 +43,21 @@ const TIMER: Move = {
   isReady: (record, state) => record.timers.length > 0 && isSettled(state),
   run(actor, step) {
     const { record, system } = actor;
-    const places = distinctTimers(record);
+    const places = dueTimers(record, system.blueprint.options.delays === false ? [] : system.records());
+    const timers = places.map((place) => {
+      const { event, to, id, superseded } = record.timers[place];
+      return {
+        event,
+        ...(to !== undefined && { to }),
+        ...(id !== undefined && { id }),
+        ...(superseded && { superseded }),
+      };
+    });
     // An `after` timer is named by its event, and the rest of it would only clutter the trace.
-    const labels = places.map((place) => record.timers[place]).map((it) => (it.id === it.event.type ? it.id : it));
-    const isPlain = new Set(labels).size === labels.length;
-    const options = isPlain ? labels : places.map((place) => record.timers[place]);
+    const labels = timers.map((timer) => (timer.id === timer.event.type ? timer.id : timer));
+    const options = new Set(labels).size === labels.length ? labels : timers;
     const place = places[options.indexOf(step.choose(options))];
+    system.mayReorderTimers = true;
     const { event, to = actor.address } = record.timers[place];
     expire(record, place);
     if (to !== null) hand(system.actorAt(to), event);
@@ -72,6 +84,7 @@ function hand(actor: Actor, event: MachineEvent): void {
 /** The state and the actions of one machine with all its children. */
 export class Steps {
   readonly initial: SystemState;
+  readonly #parts: ChartPart[];
 
   constructor(
     readonly blueprint: Blueprint,
@@ -79,22 +92,40 @@ export class Steps {
     readonly recordsLivelock: boolean,
   ) {
     const known = blueprint.invokedAddresses().map((address) => [address, vacantRecord()]);
-    const state = { ...vacantRecord(), actors: Object.fromEntries(known), spawned: {}, systemIds: {}, livelock: null };
+    const state = {
+      ...vacantRecord(),
+      actors: Object.fromEntries(known),
+      spawned: {},
+      systemIds: {},
+      generatedIds: {},
+      livelock: null,
+    };
     const system = new System(blueprint, state);
     const record: ActorRecord = { ...vacantRecord(), status: 'active', ref: new ActorRef(blueprint.address) };
     const root = new Actor(system, blueprint.address, { record, input: blueprint.options.input });
-    this.#catchLivelock(state, () => {
-      root.initialise();
-      root.start();
-      system.save();
-    });
+    watchingAmbient(() =>
+      this.#complete(system, () => {
+        root.initialise();
+        root.start();
+      }),
+    );
+    const parts = blueprint.known.flatMap((chart) => chart.parts);
+    this.#parts = parts.map((part) => ({ ...part, isInitial: system.covered.has(part.label) }));
     this.initial = { ...state, actors: { ...state.actors, ...state.spawned }, spawned: {} };
     blueprints.set(this.initial, blueprint);
   }
 
-  #catchLivelock(state: SystemState, body: () => void): void {
+  #complete(system: System, body: () => void): void {
+    const { state } = system;
+    const draws = new Draws(system);
     try {
-      body();
+      try {
+        listeningToAmbient(draws, body);
+        system.save();
+      } finally {
+        draws.finish();
+      }
+      system.announce();
     } catch (error) {
       if (!(error instanceof Livelock) || !this.recordsLivelock) throw error;
       state.status = 'livelock';
@@ -107,10 +138,7 @@ export class Steps {
 
   #run(state: SystemState, step: Step | undefined, body: (system: System) => void): void {
     const system = new System(this.blueprint, state, step);
-    this.#catchLivelock(state, () => {
-      body(system);
-      system.save();
-    });
+    this.#complete(system, () => body(system));
   }
 
   /** Whether the machine accepted the event. */
@@ -122,28 +150,6 @@ export class Steps {
       isAccepted = system.actorAt(address).receive(event, true);
     });
     return isAccepted;
-  }
-
-  /** One action for each type of event, which chooses among the payloads. */
-  #outside(prefix: string): Action<SystemState>[] {
-    const { root, options, address } = this.blueprint;
-    const given = [...new Set(options.events ?? root.eventTypes())];
-    return [...new Set(given.map((event) => checkedEvent(event).type))].map((type) => {
-      const listed = given.filter((event) => checkedEvent(event).type === type);
-      // An object stays itself, and a name is a new object each time.
-      const variants = (): MachineEvent[] => listed.map((event) => (typeof event === 'string' ? { type } : event));
-      const isBare = listed.length === 1 && Object.keys(variants()[0]).length === 1;
-      return {
-        name: prefix + type,
-        process: address,
-        when: (state) => root.listensTo(type, state) && state.status === 'active' && isSettled(state),
-        run: (state, step) => {
-          const isAccepted = this.send(state, isBare ? variants()[0] : step.choose(variants()), step);
-          // A guard that refuses the event may still have changed the context.
-          if (!isAccepted && !running.context?.hasWritten()) step.choose([]);
-        },
-      };
-    });
   }
 
   #own(address: string, move: Move): Action<SystemState> {
@@ -174,10 +180,10 @@ export class Steps {
 
   actions(prefix: string): Action<SystemState>[] {
     return [
-      ...this.#outside(prefix),
+      ...outsideActions(this, prefix),
       ...[DELIVER, TIMER].map((move) => this.#own(this.blueprint.address, move)),
       ...Object.keys(this.initial.actors).flatMap((at) => [DELIVER, TIMER, SETTLE].map((move) => this.#own(at, move))),
-      this.#spawned(),
+      { ...this.#spawned(), chartParts: this.#parts },
     ];
   }
 }

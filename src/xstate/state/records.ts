@@ -1,7 +1,7 @@
 import type { StateValue } from 'xstate';
-import { sortedKeys, storedKeys } from '../values/draft-of.js';
-import type { ActorRef } from './ref.js';
-import type { MachineEvent } from './types.js';
+import { sortedKeys, storedKeys } from '../../values/draft-of.js';
+import type { ActorRef } from '../actors/ref.js';
+import type { MachineEvent } from '../types.js';
 
 // How a system of actors lies in the model's state. An actor's address is its parent's, a slash and its id.
 // What the machine's own code made is stored as it is. All else shares nothing, and is read in the order of its keys,
@@ -9,6 +9,10 @@ import type { MachineEvent } from './types.js';
 
 export interface Timer {
   event: MachineEvent;
+  /** In milliseconds, unless delays are not honoured. */
+  delay?: number;
+  /** Orders the starts of all the actors' timers, from 0. It is `now` until no message is in flight. */
+  started?: number | 'now';
   /** The receiver's address, if it is not the sender; null if it has stopped. */
   to?: string | null;
   id?: string;
@@ -42,6 +46,8 @@ export interface SystemState extends ActorRecord {
   actors: Record<string, ActorRecord>;
   spawned: Record<string, ActorRecord>;
   systemIds: Record<string, string>;
+  /** By the number of a draw, what it put into the id of a child. */
+  generatedIds: Record<string, string>;
   livelock: string | null;
 }
 

@@ -1,12 +1,21 @@
-import type { Step } from '../model/spec.js';
-import { sortedKeys } from '../values/draft-of.js';
+import type { Step } from '../../model/spec.js';
+import { sortedKeys } from '../../values/draft-of.js';
+import type { Blueprint } from '../chart/blueprint.js';
+import { Refusal } from '../errors.js';
+import {
+  type ActorRecord,
+  allRecords,
+  isSettled,
+  isWithin,
+  parentOf,
+  type SystemState,
+  vacantRecord,
+} from '../state/records.js';
+import type { MachineEvent } from '../types.js';
 import { Actor } from './actor.js';
-import type { Blueprint } from './blueprint.js';
-import { Refusal } from './errors.js';
 import { Facade } from './facade.js';
-import { type ActorRecord, allRecords, isWithin, parentOf, type SystemState, vacantRecord } from './records.js';
 import { ActorRef, latestSystems, NOT_STARTED, STOPPED } from './ref.js';
-import type { MachineEvent } from './types.js';
+import { renumberStarts } from './scheduler.js';
 
 /** All the actors of one machine, for the length of one step. */
 export class System {
@@ -20,6 +29,10 @@ export class System {
   readonly made: Actor[] = [];
   /** These become test points once the state is saved, so that an invariant sees the step's result. */
   readonly emitted: MachineEvent[] = [];
+  /** The labels of the state nodes and transitions that the step has reached. */
+  readonly covered = new Set<string>();
+  /** Whether a timer has started or gone. */
+  mayReorderTimers = false;
   readonly #actors = new Map<string, Actor>();
   readonly #behind = new Map<object, Actor>();
   #hasDelivered = false;
@@ -149,6 +162,7 @@ export class System {
     if (lasting) {
       throw new Refusal(`ended ${actor.address}, whose timer "${lasting.id}" was set twice and would outlive it`);
     }
+    this.mayReorderTimers ||= record.timers.length > 0;
     record.timers = [];
     record.inbox = {};
     this.release(actor);
@@ -195,6 +209,18 @@ export class System {
       delete this.state.systemIds[systemId];
       if (actor && !actor.isStopped) this.state.systemIds[systemId] = actor.address;
     }
+    if (this.blueprint.options.delays !== false && (this.mayReorderTimers || this.#hasDelivered)) {
+      const records = this.records().filter(({ timers }) => timers.length > 0);
+      if (records.length > 0 && isSettled(this.state)) renumberStarts(records);
+    }
+    for (const label of this.covered) this.step?.cover?.(label);
+  }
+
+  records(): ActorRecord[] {
+    return allRecords(this.state, this.blueprint.address).map(([, record]) => record);
+  }
+
+  announce(): void {
     for (const event of this.emitted) this.step?.emit(event.type, event);
   }
 }

@@ -1,8 +1,8 @@
+import { Refusal } from '../errors.js';
+import { idOf, rootOf } from '../state/records.js';
+import type { MachineEvent } from '../types.js';
 import type { Actor } from './actor.js';
-import { Refusal } from './errors.js';
-import { idOf, rootOf } from './records.js';
 import type { System } from './system.js';
-import type { MachineEvent } from './types.js';
 
 export const NOT_STARTED = 0;
 export const RUNNING = 1;
