@@ -14,6 +14,7 @@ import { liveness } from './liveness.js';
 import { logs } from './logs/suite.js';
 import { openflow, openflowBugs } from './openflow.js';
 import { ruleset } from './ruleset.js';
+import { protocols } from './protocols.js';
 import { scale } from './scale.js';
 import { spin } from './spin.js';
 import { startup } from './startup.js';
@@ -23,6 +24,7 @@ import { xstate } from './xstate.js';
 
 const SUITES = new Map<string, Suite>([
   ['spin', spin],
+  ['protocols', protocols],
   ['scale', scale],
   ['combined', combined],
   ['large', large],

@@ -36,6 +36,7 @@ export class Crowding {
       // Those that are half way there would soon ask for a split of their own.
       const crowded = leavesOf(shape).filter(({ slot }) => values[slot].length > limit / 2);
       const pivots = crowded.flatMap(({ slot }) => pivotsFor(values[slot], limit));
+      pivots.splice(MOST_STRIPES - 1 - shape.pivots.length);
       if (pivots.length > 0) throw new ShapeChanged(shape, [...shape.pivots, ...pivots].sort(compareTerms));
       this.#limits.set(shape, most * 4);
     }

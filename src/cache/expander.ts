@@ -85,7 +85,7 @@ export class Expander {
     const test = this.#trees.words[node];
     const members = isFork(test) ? this.#derivations.branchesOf(test, this.#states, this.#base) : undefined;
     if (isFork(test) && !members) this.#runBranches(action, out);
-    for (let pick = 0, options = members?.length ?? this.#trees.words[node + 1]; pick < options; pick++) {
+    for (let pick = 0, options = isFork(test) ? (members?.length ?? 0) : -test; pick < options; pick++) {
       const link = this.#trees.descend(this.#trees.child(node, members?.[pick] ?? pick), this.#states, this.#base);
       if (link === DISABLED) continue;
       this.#picks.push(pick);

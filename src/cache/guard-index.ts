@@ -32,7 +32,7 @@ export function buildGates(trees: Trees, derivations: Derivations, actionCount: 
     for (let bit = 0; bit < Math.min(actionCount - first, GROUP); bit++) {
       const root = trees.roots[first + bit];
       if (root !== DISABLED) members[bit >> 5] |= 1 << bit;
-      if (root <= 0 || trees.words[root] < 0 || trees.isFold(trees.words[root])) continue;
+      if (root <= 0 || trees.words[root] < 0) continue;
       const { slot, ids } = disabling(trees, derivations, root);
       const masks = guardIndex.get(slot) ?? [];
       for (const id of ids) {

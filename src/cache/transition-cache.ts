@@ -3,7 +3,7 @@ import { ambientUses, watchingAmbient } from '../execute/outside/ambient.js';
 import { watchCaptured } from '../execute/outside/captured.js';
 import { Recorder } from '../execute/recorder.js';
 import type { Runner } from '../execute/runner.js';
-import { Scanner } from '../execute/scanner.js';
+import { Scanner } from '../execute/scans/scanner.js';
 import { Derivations } from '../execute/slots/derivations.js';
 import type { Layout } from '../execute/slots/layout.js';
 import { ModelError } from '../support/errors.js';
@@ -32,6 +32,7 @@ export class TransitionCache {
   readonly #isBare: Uint8Array;
   readonly #policies: FallbackPolicy[];
   readonly #audits: boolean;
+  readonly #runs: Float64Array;
   /** By routine: some of the first states that it ran on. */
   readonly #witnesses: Int32Array[][];
 
@@ -43,6 +44,7 @@ export class TransitionCache {
   ) {
     const { runner } = interpreter;
     this.runner = runner;
+    this.#runs = interpreter.profile.runs;
     const suitsPlainState = PlainState.suits(layout);
     this.derivations = new Derivations(layout);
     this.recorder = new Recorder(runner, this.derivations, interpreter, !tuning.exactFootprints);
@@ -72,6 +74,7 @@ export class TransitionCache {
     hits: number,
   ): boolean {
     const policy = this.#policies[routine];
+    this.#runs[routine]++;
     if (policy.shouldRecord(visits, hits)) return this.#learn(routine, states, base, picks);
     if (policy.mayRunPlain) {
       this.#plainState ??= new PlainState(this.interpreter, this.runner, this.derivations);
@@ -111,6 +114,7 @@ export class TransitionCache {
   runBare(action: number, states: Int32Array, base: number): boolean | undefined {
     const plainState = this.#plainState as PlainState;
     watchCaptured(this.runner.outside.captured);
+    this.#runs[action]++;
     const uses = ambientUses();
     const completed = plainState.runBare(this.runner.program.actions[action], states, base);
     if (completed === undefined || ambientUses() !== uses) {
@@ -164,10 +168,17 @@ export class TransitionCache {
   #learn(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean {
     const policy = this.#policies[routine];
     const completed = this.#record(routine, states, base, picks);
+    this.#noteMiss(routine);
     const isEarly = policy.recorded++ < FIRST_RUNS_REPEATED;
     if (isEarly && picks.length === 0) this.#keepWitness(routine, states, base);
     if (this.#audits && (isEarly || policy.recorded % REPEAT_EVERY === 0)) this.#record(routine, states, base, picks);
     return completed && this.#leafFromRecorder(routine);
+  }
+
+  #noteMiss(routine: number): void {
+    const test = this.trees.missedTest;
+    const slot = test === undefined ? undefined : this.derivations.slotOf(test);
+    if (slot !== undefined) this.interpreter.profile.missed(routine, fieldName(this.layout.leaves[slot].path));
   }
 
   #record(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean {

@@ -1,4 +1,4 @@
-import { type Derivations, isFork } from '../execute/slots/derivations.js';
+import { type Derivations, foldTest, isFold, isFork } from '../execute/slots/derivations.js';
 import type { Layout } from '../execute/slots/layout.js';
 
 /*
@@ -87,21 +87,20 @@ export class Trees {
 
   /** Walks down to a leaf, a `choose` or the end of what is known. */
   descend(from: number, states: Int32Array, base: number): number {
-    const { words } = this;
+    const { words, derivations } = this;
     const { width } = this.layout;
     let link = from;
     while (link > 0) {
       const test = words[link];
-      if (test < 0) break;
-      const result = test < width ? states[base + test] : this.derivations.resultOf(test - width, states, base);
+      let result: number;
+      if (test >= width) result = derivations.apply(test - width, states[base + derivations.slots[test - width]]);
+      else if (test >= 0) result = states[base + test];
+      else if (isFold(test)) result = derivations.foldIn(foldTest(test), states, base);
+      else break;
       if (result < 0) return UNKNOWN;
       link = result < words[link + 1] ? words[link + 2 + result] : this.sparseChild(link, result);
     }
     return link;
-  }
-
-  isFold(test: number): boolean {
-    return test >= this.layout.width && this.derivations.spans[test - this.layout.width] !== 0;
   }
 
   child(node: number, result: number): number {
@@ -174,10 +173,9 @@ export class Trees {
   }
 
   #addNode(test: number, result: number): number {
-    const results = test < 0 ? -test : Math.max(this.layout.values[test]?.length ?? 2, result + 1);
-    // The kernel leaves a node with no dense links to its slow loop, which alone knows folds.
-    const isSparse = test < 0 ? isFork(test) : results > MAX_DENSE_LINKS || this.isFold(test);
-    const size = isSparse ? 0 : results;
+    const isChoice = test < 0 && !isFold(test) && !isFork(test);
+    const results = isChoice ? -test : Math.max(this.layout.values[test]?.length ?? 2, result + 1);
+    const size = isChoice || results <= MAX_DENSE_LINKS ? results : 0;
     const node = this.#allocate(2 + size);
     this.words[node] = test;
     this.words[node + 1] = size;

@@ -7,12 +7,13 @@ import { EVERY_ORDER, learnFrom, Orders } from '../values/terms/orders.js';
 import { TermStore, UnsupportedValue } from '../values/terms/store.js';
 import type { Term } from '../values/terms/term.js';
 import { isPrimitive } from '../values/types/atoms.js';
+import { Hints } from './diagnosis/hints.js';
+import { Profile } from './diagnosis/profile.js';
 import type { Environment } from './drafts/context.js';
-import { Hints } from './hints.js';
 import { watchingAmbient } from './outside/ambient.js';
 import { type Observer, type Report, Runner } from './runner.js';
 import './structured-clone.js';
-import type { Tracer } from './tracer.js';
+import type { Tracer } from './diagnosis/tracer.js';
 import { explained } from './unsupported.js';
 import { partPaths, View } from './view.js';
 
@@ -47,6 +48,7 @@ export class Interpreter implements Environment {
   readonly store: TermStore;
   readonly paths: readonly string[];
   readonly hints = new Hints();
+  readonly profile: Profile;
   orders = undefined as unknown as Orders;
   /** One for each of the program's initial states, in order. */
   readonly starts: readonly Start[];
@@ -64,6 +66,7 @@ export class Interpreter implements Environment {
     rules: string[] = program.orders,
   ) {
     this.runner = new Runner(program);
+    this.profile = new Profile(this.runner.routines.count);
     this.store = new TermStore(this.runner.outside.constants);
     this.paths = partPaths(program);
     for (;;) {

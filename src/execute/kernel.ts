@@ -8,7 +8,7 @@ type At = number;
 /** The functions of src/kernel, which documents them. */
 export interface Kernel {
   bindTrees(words: At, width: number, sparse: At, sparseMask: number): void;
-  bindDerivations(slots: At, spans: At, lists: At, cache: At, cacheMask: number): void;
+  bindDerivations(slots: At, spans: At, bounds: At, lists: At, cache: At, cacheMask: number): void;
   bindKeys(keys: At): void;
   bindWalks(walks: At, active: At, aside: At, atOnce: number, cut: At): void;
   bindEmitter(hits: At, pending: At, counts: At): void;

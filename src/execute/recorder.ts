@@ -2,8 +2,8 @@ import { url as inspectorUrl } from 'node:inspector';
 import type { Term } from '../values/terms/term.js';
 import type { Environment, SlotReader } from './drafts/context.js';
 import type { Observer, Runner } from './runner.js';
-import type { Scanner } from './scanner.js';
-import type { Derivations, Edit, Probe } from './slots/derivations.js';
+import type { Scanner } from './scans/scanner.js';
+import { type Derivations, type Edit, foldTest, type Probe } from './slots/derivations.js';
 import type { Layout } from './slots/layout.js';
 import type { Shape } from './slots/shape.js';
 import { editsOf } from './slots/stripes.js';
@@ -19,8 +19,8 @@ const READ = 255;
  * Runs user code on a state vector, and notes what it read and wrote.
  *
  * `reads` holds pairs of a test and its result, in order. A test below the layout's width is a slot, and its result
- * the slot's id. A larger one is the width plus the number of a probe or a fold. A negative one is a `choose` among that
- * many values, or else a fork, whose result is the number of a member.
+ * the slot's id. A larger one is the width plus a probe's number. A negative one is a `choose` among that many values,
+ * or else a fold, or a fork, whose result is the number of a member.
  * `writes` holds pairs of a slot and either its new id or, complemented, the number of an edit.
  */
 export class Recorder implements SlotReader, Observer {
@@ -142,8 +142,8 @@ export class Recorder implements SlotReader, Observer {
 
   /** Records a fold, and gives its result. */
   fold(derivation: number): number {
-    const result = this.derivations.resultOf(derivation, this.#states, this.#base);
-    this.reads.push(this.#layout.width + derivation, result);
+    const result = this.derivations.foldIn(derivation, this.#states, this.#base);
+    this.reads.push(foldTest(derivation), result);
     return result;
   }
 

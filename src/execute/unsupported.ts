@@ -2,9 +2,9 @@ import { ModelError } from '../support/errors.js';
 import { unsupportedValueError } from '../values/field-names.js';
 import { UnsupportedValue } from '../values/terms/store.js';
 import type { Term } from '../values/terms/term.js';
+import { Tracer } from './diagnosis/tracer.js';
 import type { Environment } from './drafts/context.js';
 import type { Runner } from './runner.js';
-import { Tracer } from './tracer.js';
 import { View } from './view.js';
 
 /**

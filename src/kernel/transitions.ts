@@ -1,13 +1,14 @@
 // Turns finished walks into the transitions of cache/successors.ts.
 import {
+  child,
   DISABLED,
   derived,
   derivedSlots,
   descend,
   FIRST_FORK,
+  isFold,
   lists,
-  spans,
-  sparseChild,
+  stripesOf,
   UNKNOWN,
   words,
 } from './trees';
@@ -83,11 +84,14 @@ function addMembers(fork: i32, state: usize, before: i32): i32 {
   const first = FIRST_FORK - word(words, fork);
   const ids = state + ((word(derivedSlots, first) as usize) << 2);
   let waiting = before;
-  for (let stripe = word(spans, first) - 1; stripe >= 0; stripe--) {
+  for (let stripes = inline.always(stripesOf(first, ids)); stripes !== 0; ) {
+    const stripe = 63 - (clz(stripes) as i32);
+    stripes ^= (1 as u64) << stripe;
     const start = inline.always(derived(first + stripe, word(ids, stripe)));
     if (start < 0 || waiting + word(lists, start) > MAX_PENDING_BRANCHES) return -1;
-    for (let at = start + word(lists, start); at > start; at--)
-      setWord(pending, waiting++, sparseChild(fork, word(lists, at)));
+    for (let at = start + word(lists, start); at > start; at--) {
+      setWord(pending, waiting++, inline.always(child(fork, word(lists, at))));
+    }
   }
   return waiting;
 }
@@ -109,7 +113,8 @@ function emitBranches(walk: Walk, print: u64, first: i32): i32 {
     }
     if (link > 0) {
       const options = load<i32>(node, 4);
-      if (load<i32>(node) >= 0 || waiting + options > MAX_PENDING_BRANCHES) return -1;
+      // A probe or a fold at which `descend` stopped is not in the cache.
+      if (load<i32>(node) >= 0 || isFold(load<i32>(node)) || waiting + options > MAX_PENDING_BRANCHES) return -1;
       for (let pick = options - 1; pick >= 0; pick--) setWord(pending, waiting++, word(node + 8, pick));
       continue;
     }

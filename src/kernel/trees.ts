@@ -3,7 +3,9 @@ import { word } from './words';
 
 export const UNKNOWN: i32 = 0;
 export const DISABLED: i32 = -1;
-/** A test of this or less is a fork, with a branch for each member that its derivations list. */
+/** A test from this down is a fold. */
+const FIRST_FOLD: i32 = -(1 << 29);
+/** From this down it is a fork, with a branch for each member that its derivations list. */
 export const FIRST_FORK: i32 = -(1 << 30);
 
 export let words: usize = 0;
@@ -13,7 +15,8 @@ let sparseMask: i32 = 0;
 let cache: usize = 0;
 let cacheMask: i32 = 0;
 export let derivedSlots: usize = 0;
-export let spans: usize = 0;
+let spans: usize = 0;
+let bounds: usize = 0;
 export let lists: usize = 0;
 export let hasDerivations = false;
 
@@ -24,10 +27,18 @@ export function bindTrees(wordsAt: usize, stateWidth: u32, sparseAt: usize, mask
   sparseMask = mask;
 }
 
-export function bindDerivations(slotsAt: usize, spansAt: usize, listsAt: usize, cacheAt: usize, mask: i32): void {
+export function bindDerivations(
+  slotsAt: usize,
+  spansAt: usize,
+  boundsAt: usize,
+  listsAt: usize,
+  cacheAt: usize,
+  mask: i32,
+): void {
   hasDerivations = true;
   derivedSlots = slotsAt;
   spans = spansAt;
+  bounds = boundsAt;
   lists = listsAt;
   cache = cacheAt;
   cacheMask = mask;
@@ -39,11 +50,31 @@ export function derived(derivation: i32, id: i32): i32 {
   return load<i32>(entry, 8) | -i32(load<u64>(entry) !== (((id as u64) << 32) | ((derivation + 1) as u32)));
 }
 
-/** Combines what the stripes of a collection give. Their slots are in a row, from the address `ids`. */
-function fold(first: i32, span: i32, ids: usize): i32 {
+export function isFold(test: i32): bool {
+  return ((FIRST_FOLD - test) as u32) < ((FIRST_FOLD - FIRST_FORK) as u32);
+}
+
+/** A bit for each stripe of a fold or fork that may give anything but zero. Their ids are in a row. */
+export function stripesOf(first: i32, ids: usize): u64 {
+  const count = abs(word(spans, first));
+  const known = bounds + ((first as usize) << 2);
+  let stripes: u64 = 0;
+  for (let at = 0; at < count; at += 4) {
+    const beyond = i32x4.ge_s(v128.load(ids + (at << 2)), v128.load(known + (at << 2)));
+    stripes |= (i32x4.bitmask(beyond) as u64) << at;
+  }
+  return stripes & (((1 as u64) << count) - 1);
+}
+
+/** Combines what the stripes of a collection give. */
+export function fold(test: i32, state: usize): i32 {
+  const first = FIRST_FOLD - test;
+  const span = word(spans, first);
+  const ids = state + ((word(derivedSlots, first) as usize) << 2);
   let any = 0;
   let sum = 0;
-  for (let stripe = 0, count = abs(span); stripe < count; stripe++) {
+  for (let stripes = inline.always(stripesOf(first, ids)); stripes !== 0; stripes &= stripes - 1) {
+    const stripe = ctz(stripes) as i32;
     const part = inline.always(derived(first + stripe, word(ids, stripe)));
     any |= part;
     sum += part;
@@ -54,11 +85,8 @@ function fold(first: i32, span: i32, ids: usize): i32 {
 /** What a test gives in a state. Negative for a `choose`, and for a probe that is not in the cache. */
 export function resultOf(test: i32, state: usize): i32 {
   if ((test as u32) < width) return word(state, test);
-  if (test < 0) return -1;
-  const derivation: i32 = test - width;
-  const ids = state + ((word(derivedSlots, derivation) as usize) << 2);
-  const span = word(spans, derivation);
-  return span === 0 ? inline.always(derived(derivation, load<i32>(ids))) : fold(derivation, span, ids);
+  if (test < 0) return isFold(test) ? fold(test, state) : -1;
+  return inline.always(derived(test - width, word(state, word(derivedSlots, test - width))));
 }
 
 export function sparseChild(node: i32, result: i32): i32 {
@@ -70,6 +98,11 @@ export function sparseChild(node: i32, result: i32): i32 {
   return load<i32>(entry, 8);
 }
 
+export function child(node: i32, result: i32): i32 {
+  const at = words + ((node as usize) << 2);
+  return result < load<i32>(at, 4) ? word(at + 8, result) : sparseChild(node, result);
+}
+
 /** Follows one state down from a link, to a leaf, a `choose` or the end of what is known. */
 export function descend(from: i32, state: usize): i32 {
   let link = from;
@@ -77,7 +110,7 @@ export function descend(from: i32, state: usize): i32 {
     const node = words + ((link as usize) << 2);
     const result = inline.always(resultOf(load<i32>(node), state));
     if (result < 0) break;
-    link = result < load<i32>(node, 4) ? word(node + 8, result) : sparseChild(link, result);
+    link = inline.always(child(link, result));
   }
   return link;
 }

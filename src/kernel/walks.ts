@@ -1,6 +1,19 @@
 // A walk is one state's way down one tree. All the walks of a batch advance together, a node at a time, so that where
 // each one ends is never a branch for the processor to guess.
-import { DISABLED, derived, derivedSlots, hasDerivations, resultOf, sparseChild, UNKNOWN, width, words } from './trees';
+import {
+  child,
+  DISABLED,
+  derived,
+  derivedSlots,
+  fold,
+  hasDerivations,
+  isFold,
+  resultOf,
+  sparseChild,
+  UNKNOWN,
+  width,
+  words,
+} from './trees';
 import { word } from './words';
 
 @unmanaged
@@ -53,6 +66,17 @@ function step(walk: Walk, node: usize, result: u32, kept: usize): usize {
   return kept + (usize(link > 0) << 2);
 }
 
+function stepByFold(walk: Walk, test: i32, kept: usize): usize {
+  const state = walk.state;
+  const node = walk.link;
+  const result = inline.always(fold(test, state));
+  if (result < 0) return kept;
+  const link = inline.always(child(node, result));
+  walk.link = link;
+  store<Walk>(kept, walk);
+  return kept + (usize(link > 0) << 2);
+}
+
 export function roundOfSlots(end: usize): usize {
   const nodes = words;
   const slots = width;
@@ -77,7 +101,10 @@ export function roundOfProbes(end: usize): usize {
     const walk = load<Walk>(at);
     const node = words + (walk.link << 2);
     const test = load<i32>(node);
-    if (test < 0) continue;
+    if (test < 0) {
+      if (isFold(test)) kept = stepByFold(walk, test, kept);
+      continue;
+    }
     const isProbe = -i32((test as u32) >= width);
     const derivation = (test - width) & isProbe;
     const id = word(walk.state, select<i32>(word(derivedSlots, derivation), test, isProbe));

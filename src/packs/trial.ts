@@ -1,5 +1,5 @@
+import { Hints } from '../execute/diagnosis/hints.js';
 import { type Environment, MODEL_OWNER, NOBODY, running } from '../execute/drafts/context.js';
-import { Hints } from '../execute/hints.js';
 import { View } from '../execute/view.js';
 import { copyOf } from '../values/copy.js';
 import { EVERY_ORDER, OrderChanged, Orders } from '../values/terms/orders.js';

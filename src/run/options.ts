@@ -27,6 +27,8 @@ export interface CheckOptions<State = never, Parameters = Params> extends Limits
   all?: boolean;
   /** Report a trace to a state that satisfies each `sometimes`. */
   witnesses?: boolean;
+  /** Say how often each action and property had to run. */
+  profile?: boolean;
   /** By default, what the model says, or else `none`. */
   reduction?: 'none' | 'dpor';
   /** False for a stateless search, which remembers only its current path. */
@@ -55,6 +57,7 @@ export const OPTION_RULES: Record<keyof CheckOptions, Rule> = {
   invariants: LIST,
   all: BOOLEAN,
   witnesses: BOOLEAN,
+  profile: BOOLEAN,
   reduction: oneOf('none', 'dpor'),
   cache: BOOLEAN,
   verifyReduction: BOOLEAN,

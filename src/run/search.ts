@@ -15,6 +15,7 @@ import { UserError } from '../support/errors.js';
 import { learningOrders } from '../values/terms/orders.js';
 import { checkpointsFor, restoreOrders, watchInputsFor } from './checkpoints.js';
 import type { CheckOptions } from './options.js';
+import { profileOf } from './results/profile.js';
 import { errorResult, resultOf, runawayResult } from './results/results.js';
 
 type Options = CheckOptions<unknown> & Pick<SearchPlan, 'sample'>;
@@ -37,7 +38,8 @@ export async function search(model: AnyModel, options: Options): Promise<CheckRe
       if (plan.unreducedBecause)
         outcome = (await import('../search/reduce/dpor/index.js')).unreduced(outcome, plan.unreducedBecause);
       const warnings = [...whyOneThread(plan, origin), ...(outcome.warnings ?? [])];
-      return resultOf(interpreter, { ...outcome, warnings }, budget);
+      const result = await resultOf(interpreter, { ...outcome, warnings }, budget);
+      return options.profile ? { ...result, profile: profileOf(interpreter) } : result;
     });
   } catch (error) {
     if (error instanceof UserError) return errorResult(error, compiled);

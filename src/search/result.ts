@@ -81,6 +81,15 @@ export interface PromiseCheck {
   statesChecked: number;
 }
 
+/** How often one piece of the model's code had to run, because the cache had no answer. */
+export interface ProfileRow {
+  /** Such as `action "send"`. */
+  code: string;
+  runs: number;
+  /** The field whose value was most often new to the cache. */
+  read?: string;
+}
+
 /** What `verifyReduction` found. `agrees` is missing if a limit left that open. */
 export interface Verification {
   agrees?: boolean;
@@ -107,6 +116,10 @@ export interface CheckResult extends Counts {
   symmetry?: PromiseCheck;
   view?: PromiseCheck;
   verification?: Verification;
+  /** If it was asked for. */
+  profile?: ProfileRow[];
+  /** The code that ran most often, if that made the search slow. */
+  slow?: ProfileRow;
   error?: ErrorReport;
   /** On a pass: the chance that two states shared a fingerprint, so that one was skipped. */
   collisionChance?: number;

@@ -26,6 +26,7 @@ export const REPORT_FLAGS = {
 export const flags = {
   ...REPORT_FLAGS,
   witnesses: { type: 'boolean', describe: 'Print a trace to each sometimes that holds' },
+  profile: { type: 'boolean', describe: 'Print how often each action and property had to run, and why' },
   ...REPORT_FILE_FLAGS,
   ...SEARCH_FLAGS,
   ...CHECKPOINT_FLAGS,
@@ -33,7 +34,7 @@ export const flags = {
 } as const satisfies Flags;
 
 export function run(args: Arguments<typeof flags, { model: string }>, signal: AbortSignal): Promise<Report> {
-  const { checkpoint, checkpointEvery, resume, cluster, partitions, witnesses } = args;
+  const { checkpoint, checkpointEvery, resume, cluster, partitions, witnesses, profile } = args;
   if (args.workers && cluster === undefined) startThreadsEarly(args.workers);
   const search = async () => {
     refuseSourceFiles({ 'trace-out': args.traceOut, 'itf-out': args.itfOut });
@@ -49,6 +50,7 @@ export function run(args: Arguments<typeof flags, { model: string }>, signal: Ab
         cluster,
         partitions,
         witnesses,
+        profile,
         ...options,
       }),
     );

@@ -3,7 +3,7 @@ import type { ScanKind, Table, Test } from '../../values/table.js';
 import { findKey, type Parts, positionFor, type Term } from '../../values/terms/term.js';
 import { atomOf } from '../../values/types/atoms.js';
 import { VALUE_COLLECTIONS } from '../../values/types/registry.js';
-import type { Scanner } from '../scanner.js';
+import type { Scanner } from '../scans/scanner.js';
 import type { Edit } from '../slots/derivations.js';
 import { type Entries, entriesOf } from '../slots/stripes.js';
 import { Draft, type ItemEncoder, isUnopened } from './draft.js';

@@ -44,15 +44,19 @@ function editAsTerm(store: TermStore, edit: Edit): Term {
 
 /** What a derivation gives for a content of which it knows too little. No cache keeps it. */
 export const UNSEEN = -1;
-/** Members are numbered from one, and a fork of none takes this branch. */
+/** The members of a fork are numbered from one, and a fork of none takes this branch. */
 export const NO_MEMBER = 0;
 /** As in kernel/trees.ts. */
+const FIRST_FOLD = -(2 ** 29);
 const FIRST_FORK = -(2 ** 30);
 
-/** A test of a tree for a fork's derivation, and the reverse. */
-export const forkTest = (number: number): number => FIRST_FORK - number;
+// The tests of a tree for folds and forks are far below those for a `choose`.
+export const foldTest = (derivation: number): number => FIRST_FOLD - derivation;
+export const forkTest = (derivation: number): number => FIRST_FORK - derivation;
 export const isFork = (test: number): boolean => test <= FIRST_FORK;
+export const isFold = (test: number): boolean => test <= FIRST_FOLD && test > FIRST_FORK;
 
+const BOUND_STEP = 32;
 const MAX_CACHE_ENTRIES = 1 << 22;
 
 /** Neighbouring ids get neighbouring entries, as states near each other in a search have them. */
@@ -74,6 +78,8 @@ export class Derivations {
   slots: Int32Array;
   /** For the first of a fold or fork, how many it has, negated for a sum. Zero for any other. */
   spans: Int32Array;
+  /** For each of a fold or fork: all ids below this give zero. A scan has no interest in most stripes, and skips them. */
+  #bounds: Int32Array;
   /** By derivation: the only keys that it looks at or changes, if it is that narrow. */
   readonly keys: (readonly Term[] | undefined)[] = [];
   readonly #functions: ((term: Term) => number)[] = [];
@@ -81,10 +87,11 @@ export class Derivations {
   readonly #edits: Map<Term, number>[];
   readonly #sizes = new Map<Shape, number>();
   readonly #forks = new Map<Shape, number>();
-  readonly #numbers = new Map<Term, number>();
+  /** By fork: the numbers of its members. */
+  readonly #numbers = new Map<number, Map<Term, number>>();
   #lists: Int32Array;
-  #listsEnd = 0;
-  readonly #listStarts = new Map<string, number>();
+  #listsEnd = 1;
+  readonly #listStarts = new Map([['', 0]]);
   #cache: Int32Array;
   #cacheMask = 255;
   #misses = 0;
@@ -94,6 +101,7 @@ export class Derivations {
     this.#edits = layout.leaves.map(() => new Map());
     this.slots = layout.arena.words(16);
     this.spans = layout.arena.words(16);
+    this.#bounds = layout.arena.words(16);
     this.#lists = layout.arena.words(16);
     this.#cache = layout.arena.words(3 * (this.#cacheMask + 1));
   }
@@ -130,10 +138,11 @@ export class Derivations {
   }
 
   fork(stripes: readonly Shape[], list: (term: Term) => readonly Term[] | undefined): number {
-    return this.fold(stripes, 'or', (term) => {
+    const fork: number = this.fold(stripes, 'or', (term) => {
       const members = list(term);
-      return members ? this.#listOf(members.map((member) => this.numberOf(member))) : UNSEEN;
+      return members ? this.#listOf(members.map((member) => this.numberOf(fork, member))) : UNSEEN;
     });
+    return fork;
   }
 
   /** The fold that counts a collection's members, and a bag's copies. */
@@ -154,18 +163,27 @@ export class Derivations {
     return this.#forks.get(shape) as number;
   }
 
-  numberOf(member: Term): number {
-    if (!this.#numbers.has(member)) this.#numbers.set(member, this.#numbers.size + 1);
-    return this.#numbers.get(member) as number;
+  numberOf(fork: number, member: Term): number {
+    const numbers = this.#numbers.get(fork) ?? new Map<Term, number>();
+    this.#numbers.set(fork, numbers);
+    if (!numbers.has(member)) numbers.set(member, numbers.size + 1);
+    return numbers.get(member) as number;
   }
 
-  /** What a probe or a fold gives in a state, or UNSEEN. */
-  resultOf(derivation: number, states: Int32Array, base: number): number {
+  /** The first slot that a test of a tree reads. A `choose` has none. */
+  slotOf(test: number): number | undefined {
+    const { width } = this.layout;
+    if (test >= 0) return test < width ? test : this.slots[test - width];
+    return this.slots[isFork(test) ? forkTest(test) : foldTest(test)];
+  }
+
+  /** What a fold gives in a state, or UNSEEN. */
+  foldIn(derivation: number, states: Int32Array, base: number): number {
     const span = this.spans[derivation];
     const first = base + this.slots[derivation];
-    let result = this.apply(derivation, states[first]);
-    for (let stripe = 1; stripe < Math.abs(span); stripe++) {
-      const part = this.apply(derivation + stripe, states[first + stripe]);
+    let result = 0;
+    for (let stripe = 0; stripe < Math.abs(span); stripe++) {
+      const part = this.#ofStripe(derivation + stripe, states[first + stripe]);
       result = span > 0 ? result | part : result + part;
     }
     return result;
@@ -176,7 +194,7 @@ export class Derivations {
     const derivation = forkTest(test);
     const members: number[] = [];
     for (let stripe = 0; stripe < this.spans[derivation]; stripe++) {
-      const start = this.apply(derivation + stripe, states[base + this.slots[derivation] + stripe]);
+      const start = this.#ofStripe(derivation + stripe, states[base + this.slots[derivation] + stripe]);
       if (start === UNSEEN) return undefined;
       for (let at = 1; at <= this.#lists[start]; at++) members.push(this.#lists[start + at]);
     }
@@ -194,12 +212,23 @@ export class Derivations {
     const derivation = this.#functions.push(compute) - 1;
     index?.set(name, derivation);
     if (derivation === this.slots.length)
-      [this.slots, this.spans] = [this.slots, this.spans].map((array) =>
+      [this.slots, this.spans, this.#bounds] = [this.slots, this.spans, this.#bounds].map((array) =>
         this.layout.arena.grown(array, derivation + 1),
       );
     this.#bind();
     this.slots[derivation] = slot;
     return derivation;
+  }
+
+  /** Each call that the bound does not answer moves it on a little. */
+  #ofStripe(derivation: number, id: number): number {
+    const bounds = this.#bounds;
+    if (id < bounds[derivation]) return 0;
+    const contents = this.layout.values[this.slots[derivation]];
+    const end = Math.min(bounds[derivation] + BOUND_STEP, contents.length);
+    while (bounds[derivation] < end && this.#functions[derivation](contents[bounds[derivation]]) === 0)
+      bounds[derivation]++;
+    return id < bounds[derivation] ? 0 : this.apply(derivation, id);
   }
 
   #listOf(numbers: readonly number[]): number {
@@ -244,6 +273,7 @@ export class Derivations {
     this.layout.arena.kernel.bindDerivations(
       slots.byteOffset,
       spans.byteOffset,
+      this.#bounds.byteOffset,
       this.#lists.byteOffset,
       this.#cache.byteOffset,
       this.#cacheMask,

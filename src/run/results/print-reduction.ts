@@ -23,8 +23,10 @@ export function printReduction(result: CheckResult): string[] {
   for (const [name, tested] of Object.entries({ symmetry, view })) {
     if (tested?.promise === 'checked') lines.push(`the ${name} was checked in full`);
     else if (tested) {
-      const extent = `checked in full for ${counted(tested.statesChecked, 'state')}`;
-      lines.push(`the ${name} was ${extent} and only sampled after that, so a pass rests on its promise`);
+      const { statesChecked: states } = tested;
+      const extent =
+        states > 0 ? `checked in full for ${counted(states, 'state')} and only sampled after that` : 'only sampled';
+      lines.push(`the ${name} was ${extent}, so a pass rests on its promise`);
     }
   }
   if (verification) {

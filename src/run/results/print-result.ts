@@ -3,6 +3,7 @@ import type { CheckResult, Counts, Coverage, ErrorReport } from '../../search/re
 import { printCounterexample, printSteps, printWitness, showShrinking } from '../../trace/print.js';
 import { counted, grouped, type Paint, printable } from '../../trace/text.js';
 import { printReduction } from './print-reduction.js';
+import { printProfile, printSlow } from './profile.js';
 
 /** Groups of lines as one text, with a blank line between those that are not empty. */
 export function paragraphs(...groups: string[][]): string {
@@ -70,7 +71,7 @@ function printSummary(result: CheckResult, paint: Paint): string[] {
   const figures = `${printCounts(result)}, ${grouped(result.terminalStates)} terminal, ${result.seconds.toFixed(2)} s`;
   const lines = [`${headline}: ${printable(result.model)}   ${figures}`];
   if (incomplete) lines.push(`  ${printable(incomplete.message)}`);
-  lines.push(...printReduction(result));
+  lines.push(...printReduction(result), ...printSlow(result));
   if (collisionChance !== undefined) {
     lines.push(paint('dim', `  chance that a fingerprint collision hid a state: ${collisionChance.toExponential(0)}`));
   }
@@ -84,6 +85,7 @@ export function printResult(result: CheckResult, paint: Paint, showCoverage = fa
     ...result.violations.map((violation) => printCounterexample(violation, paint)),
     showCoverage ? printCoverage(result.coverage) : [],
     printUnreached(result),
+    printProfile(result),
     printWarnings(result.warnings, paint),
     printSummary(result, paint),
   );

@@ -14,6 +14,7 @@ import { valueToJson } from '../../values/json.js';
 import { confirm, confirmWitness, follow } from './counterexamples.js';
 import { errorReport } from './error-report.js';
 import { missedFloors } from './floors.js';
+import { profileOf, slowestIn } from './profile.js';
 import { stateWarnings } from './state-warnings.js';
 import { breaking } from './symptoms.js';
 import { warningsFor } from './warnings.js';
@@ -88,6 +89,8 @@ function conclude(interpreter: Interpreter, outcome: SearchOutcome, seconds: num
   if (outcome.reduction) result.reduction = outcome.reduction;
   if (outcome.symmetry && !failure) result.symmetry = outcome.symmetry;
   if (outcome.view && !failure) result.view = outcome.view;
+  const slow = outcome.walks === undefined ? slowestIn(profileOf(interpreter), counts) : undefined;
+  if (slow) result.slow = slow;
   if ((outcome.threads ?? 1) > 1) result.threads = outcome.threads;
   if (failure) return { ...result, verdict: 'error', error: failureReport(interpreter, failure) };
 

@@ -1,6 +1,7 @@
 // Legal JavaScript that may not be what a model means: identity and order, where its author thinks of values.
+
+import { Tracer } from '../../execute/diagnosis/tracer.js';
 import { Interpreter } from '../../execute/interpreter.js';
-import { Tracer } from '../../execute/tracer.js';
 import type { Counts } from '../../search/result.js';
 import { ModelError } from '../../support/errors.js';
 import { locationOfThrow } from '../../support/location.js';

@@ -1,4 +1,10 @@
+import type { StateSpace } from '../../../cache/state-space.js';
 import { EFFECTS, RECORD_WORDS } from '../../../cache/successors.js';
+import { watchingAmbient } from '../../../execute/outside/ambient.js';
+import { ShapeChanged } from '../../../execute/slots/shape.js';
+import { ModelError } from '../../../support/errors.js';
+import type { Term } from '../../../values/terms/term.js';
+import type { Budget } from '../../limits.js';
 import type { SearchOutcome } from '../../outcome.js';
 import type { Batch, Section, Stage } from '../../pipeline.js';
 import type { CanonicalStage } from '../canonical/stage.js';
@@ -7,9 +13,13 @@ import type { CanonicalForms } from './canonical-forms.js';
 import { type Allowance, ClosureCheck } from './closure.js';
 
 const WALKS_FOR_FULL_CHECK = 5_000_000;
-/** Ids have no shortcut past building each copy, so a larger allowance would cost more than the symmetry saves. */
-const SHARE_FOR_IDS = 1 / 16;
-const THOROUGH_TRIALS = 4096;
+/**
+ * Ids have no shortcut past building each copy, which costs more than a state of the plain search. So they are sampled
+ * as the search goes, and checked in full after it if there are no more copies than this.
+ */
+const COPIES_FOR_FULL_CHECK = 20_000;
+/** How many trials take many orders of a state, and after how many more the sample thins out. */
+const SAMPLES = { arrays: { thorough: 4096, thinning: 32 }, ids: { thorough: 256, thinning: 8 } };
 const LONGEST_AUDIT_GAP = 128;
 const SPLIT_ORBITS = 'some shared objects are too alike to be put in order, so an orbit may count as several states';
 
@@ -28,6 +38,10 @@ export class SymmetryCheck implements Stage {
   #allowance: Allowance | undefined;
   readonly #evidence: Evidence = { checked: 0, isSampling: false, hasDoubts: false, splitsOrbits: false };
   #checkedInBatch = 0;
+  readonly #hasIds: boolean;
+  /** With ids: every state so far, while they are few. */
+  readonly #states: Term[] = [];
+  #space: StateSpace | undefined;
   /** How many states to pass before the next audit. */
   #gap = 0;
   #audited = 0;
@@ -36,19 +50,22 @@ export class SymmetryCheck implements Stage {
   constructor(
     readonly canonical: CanonicalStage,
     readonly forms: CanonicalForms,
+    readonly budget: Budget,
   ) {
+    this.#hasIds = forms.symmetry.ids.groups.length > 0;
     this.#audit = new SymmetryAudit(forms);
   }
 
   /** Once the full check has used up its allowance, the next states are audited, and ever fewer of the later ones. */
   inspect(batch: Batch): void {
-    this.#evidence.isSampling ||= !this.#checkInFull(batch);
+    this.#evidence.isSampling ||= this.#hasIds || !this.#checkInFull(batch);
     if (!this.#evidence.isSampling) return;
+    const sample = SAMPLES[this.#hasIds ? 'ids' : 'arrays'];
     let index = this.#gap;
     while (index < batch.count) {
-      const thorough = this.#audit.trials < THOROUGH_TRIALS;
+      const thorough = this.#audit.trials < sample.thorough;
       this.#auditState(batch, index, thorough);
-      index += thorough ? 1 : Math.min(1 + (++this.#audited >> 5), LONGEST_AUDIT_GAP);
+      index += thorough ? 1 : Math.min(1 + Math.floor(++this.#audited / sample.thinning), LONGEST_AUDIT_GAP);
     }
     this.#gap = index - batch.count;
   }
@@ -59,7 +76,12 @@ export class SymmetryCheck implements Stage {
     if (this.#evidence.isSampling && this.#auditNovelties(batch)) space.expandAll(block, first, first + count);
   }
 
-  record(): void {
+  record({ space, block, first, count }: Batch): void {
+    this.#space = space;
+    const most = this.#hasIds ? COPIES_FOR_FULL_CHECK / this.forms.symmetry.ids.permutations.length : 0;
+    for (let at = first; at < first + count && this.#states.length < most; at++) {
+      this.#states.push(space.layout.decode(block.states, at * space.width));
+    }
     this.#evidence.checked += this.#checkedInBatch;
     this.#checkedInBatch = 0;
   }
@@ -76,7 +98,14 @@ export class SymmetryCheck implements Stage {
   }
 
   /** An action may be enabled only in states that others stand for. */
-  finish(outcome: SearchOutcome): SearchOutcome {
+  async finish(outcome: SearchOutcome): Promise<SearchOutcome> {
+    try {
+      if (outcome.complete && this.#states.length === outcome.counts.states)
+        await this.budget.runToEnd(() => watchingAmbient(() => this.#checkStates()));
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      return { ...outcome, failure: { error } };
+    }
     const { checked, isSampling, hasDoubts, splitsOrbits } = this.export()[0].head;
     return {
       ...outcome,
@@ -86,10 +115,24 @@ export class SymmetryCheck implements Stage {
     };
   }
 
+  #checkStates(): void {
+    const allowance = { left: this.#space?.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK };
+    for (let space = this.#space as StateSpace; this.#evidence.checked < this.#states.length; ) {
+      try {
+        const closure = new ClosureCheck(space, this.canonical.printsFor(space), this.#audit, allowance);
+        if (!closure.check(space.layout.encode(this.#states[this.#evidence.checked]))) return;
+        this.#evidence.checked++;
+      } catch (error) {
+        if (!(error instanceof ShapeChanged)) throw error;
+        space = space.widened(error);
+      }
+    }
+    this.#evidence.isSampling = false;
+  }
+
   #checkInFull(batch: Batch): boolean {
     const { space, count } = batch;
-    const share = this.forms.symmetry.ids.groups.length > 0 ? SHARE_FOR_IDS : 1;
-    this.#allowance ??= { left: space.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK * share };
+    this.#allowance ??= { left: space.tuning.symmetryWalks ?? WALKS_FOR_FULL_CHECK };
     if (this.#closure?.space !== space) {
       this.#closure = new ClosureCheck(space, this.canonical.printsFor(space), this.#audit, this.#allowance);
     }

@@ -1,6 +1,6 @@
 import type { Term } from '../../values/terms/term.js';
-import { type Derivations, UNSEEN } from './derivations.js';
-import { leavesOf, type Shape } from './shape.js';
+import { type Derivations, UNSEEN } from '../slots/derivations.js';
+import { leavesOf, type Shape } from '../slots/shape.js';
 
 /** What a predicate makes of one member. One that `depends` has it read more, or throw, and so is tested every time. */
 export type Verdict = 'kept' | 'dropped' | 'depends';

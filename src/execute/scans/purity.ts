@@ -3,15 +3,15 @@
 import { types } from 'node:util';
 import type { AnyNode, CallExpression } from 'acorn';
 import type { Node } from 'estree';
-import { isValueCollection, tableOf } from '../../../values/collections.js';
-import { equals } from '../../../values/content.js';
-import { draftOf } from '../../../values/draft-of.js';
-import type { Constants } from '../../../values/types/constants.js';
-import { isValue, value } from '../../../values/value.js';
-import { internalsOf, scopeWith } from '../inspector.js';
-import { isObject, ownValue } from '../members.js';
-import { isBuiltInNamespace, isModule, memberOf } from '../namespaces.js';
-import { analysisOf, isAssigned, isWritten, parentsIn, parse } from './free-variables.js';
+import { isValueCollection, tableOf } from '../../values/collections.js';
+import { equals } from '../../values/content.js';
+import { draftOf } from '../../values/draft-of.js';
+import type { Constants } from '../../values/types/constants.js';
+import { isValue, value } from '../../values/value.js';
+import { analysisOf, isAssigned, isWritten, parentsIn, parse } from '../outside/code/free-variables.js';
+import { internalsOf, scopeWith } from '../outside/inspector.js';
+import { isObject, ownValue } from '../outside/members.js';
+import { isBuiltInNamespace, isModule, memberOf } from '../outside/namespaces.js';
 
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 

@@ -1,7 +1,7 @@
-import { contentOf } from '../values/content.js';
-import { fieldName } from '../values/field-names.js';
-import { TermStore, UnsupportedValue } from '../values/terms/store.js';
-import { type Draft, NO_KEY } from './drafts/draft.js';
+import { contentOf } from '../../values/content.js';
+import { fieldName } from '../../values/field-names.js';
+import { TermStore, UnsupportedValue } from '../../values/terms/store.js';
+import { type Draft, NO_KEY } from '../drafts/draft.js';
 import { here } from './tracer.js';
 
 /** Comparing by content is dear, and a model that means it does so from its first steps. */

@@ -1,5 +1,5 @@
-import type { Place } from '../values/terms/orders.js';
-import type { Draft } from './drafts/draft.js';
+import type { Place } from '../../values/terms/orders.js';
+import type { Draft } from '../drafts/draft.js';
 
 /** The user's line may lie many calls out, past a library and the drafts. */
 export function here(): Error {

@@ -1,17 +1,17 @@
-import { tableOf } from '../values/collections.js';
-import { draftOf } from '../values/draft-of.js';
-import type { ScanKind, Test } from '../values/table.js';
-import { compareTerms, type Term } from '../values/terms/term.js';
-import { atomOf } from '../values/types/atoms.js';
-import { isValueKind } from '../values/types/registry.js';
-import { MODEL_OWNER } from './drafts/context.js';
-import { ValueCollectionDraft } from './drafts/value-collection.js';
-import { sourceOf } from './outside/code/free-variables.js';
-import { Purity } from './outside/code/purity.js';
-import type { Recorder } from './recorder.js';
-import { forkTest, NO_MEMBER } from './slots/derivations.js';
-import { MORE, Scan } from './slots/scan.js';
-import type { Shape } from './slots/shape.js';
+import { tableOf } from '../../values/collections.js';
+import { draftOf } from '../../values/draft-of.js';
+import type { ScanKind, Test } from '../../values/table.js';
+import { compareTerms, type Term } from '../../values/terms/term.js';
+import { atomOf } from '../../values/types/atoms.js';
+import { isValueKind } from '../../values/types/registry.js';
+import { MODEL_OWNER } from '../drafts/context.js';
+import { ValueCollectionDraft } from '../drafts/value-collection.js';
+import { sourceOf } from '../outside/code/free-variables.js';
+import type { Recorder } from '../recorder.js';
+import { forkTest, NO_MEMBER } from '../slots/derivations.js';
+import type { Shape } from '../slots/shape.js';
+import { Purity } from './purity.js';
+import { MORE, Scan } from './scan.js';
 
 const MOST_NEEDS = 8;
 /** A scan judges up to this many members that other states have had, which saves a recorded run for each. */
@@ -50,6 +50,7 @@ export class Scanner {
   readonly #scans = new Map<string, { number: number; scan?: Scan }>();
   /** By the first slot of a collection. */
   readonly #members = new Map<number, Set<Term>>();
+  readonly #numbers = new Map<Term, number>();
   // Of the run that is under way.
   #routine = -1;
   #history = '';
@@ -102,8 +103,9 @@ export class Scanner {
     for (let word = 0; recorder.fold(scan.mask(word)) & MORE; word++);
     this.#told = recorder.reads.length;
     const tested = [...open, ...draft.changedKeys.filter((key) => draft.holds(key))].sort(compareTerms);
+    const nameOf = (key: Term): number => this.#numberOf(key);
     for (const key of tested) {
-      this.#tell(`?${recorder.derivations.numberOf(key)}`);
+      this.#tell(`?${nameOf(key)}`);
       const { writes } = draft.context;
       try {
         if (matches(key)) kept.push(key);
@@ -114,7 +116,7 @@ export class Scanner {
       if (draft.context.writes !== writes || draft.context.run.restart) return this.#learn(site, 'readsWhole');
     }
     if (tested.length > 0) kept.sort(compareTerms);
-    this.#tell(kind === 'filter' ? `=${kept.map((key) => recorder.derivations.numberOf(key))}` : `=${kept.length > 0}`);
+    this.#tell(kind === 'filter' ? `=${kept.map(nameOf)}` : `=${kept.length > 0}`);
     return kept.map((key) => this.#atomOf(key));
   }
 
@@ -146,11 +148,21 @@ export class Scanner {
     const fork = this.#fork;
     this.#fork = undefined;
     const member = fork?.members[pick];
-    return fork && [forkTest(fork.derivation), member ? this.recorder.derivations.numberOf(member) : NO_MEMBER];
+    return (
+      fork && [
+        forkTest(fork.derivation),
+        member ? this.recorder.derivations.numberOf(fork.derivation, member) : NO_MEMBER,
+      ]
+    );
   }
 
   #atomOf(key: Term): unknown {
     return atomOf(this.recorder.environment.store, key);
+  }
+
+  #numberOf(key: Term): number {
+    if (!this.#numbers.has(key)) this.#numbers.set(key, this.#numbers.size);
+    return this.#numbers.get(key) as number;
   }
 
   #siteOf(name: string): Site {
@@ -208,11 +220,12 @@ export class Scanner {
     } catch {}
     this.#isJudging = false;
     if (this.mustRerun) return;
-    const { width, leaves } = derivations.layout;
+    const { leaves } = derivations.layout;
     const tests = reads.slice(known).filter((_, at) => at % 2 === 0);
-    const slots = tests.map((test) => (test < width ? test : derivations.slots[test - width]));
+    const slots = tests.flatMap((test) => derivations.slotOf(test) ?? []);
     const needs = new Set([...site.needs, ...slots]);
-    if (context.writes !== writes || context.run.fault || context.run.restart) this.#learn(site, 'readsWhole');
+    if (context.writes !== writes || slots.length < tests.length || context.run.fault || context.run.restart)
+      this.#learn(site, 'readsWhole');
     else if (slots.length === 0 && isKept !== undefined) scan.verdicts.set(key, isKept ? 'kept' : 'dropped');
     else if (
       slots.length > 0 &&
