@@ -1,5 +1,6 @@
 // What a constraint, a view, a symmetry over ids and the properties of steps mean, on models small enough to count by hand.
 import assert from 'node:assert';
+import { join } from 'node:path';
 import {
   always,
   alwaysStep,
@@ -15,7 +16,7 @@ import {
 } from 'everypath';
 import { describe, expect, it } from 'vitest';
 import { folder } from '../cli/support.js';
-import { EAGER, essenceOf, everypath, loaded } from '../scale/support.js';
+import { EAGER, essenceOf, everypath } from '../scale/support.js';
 
 const TUNINGS = [{ fallback: 'never' }, { fallback: 'always' }];
 const up = { name: 'up', run: (s) => void s.n++ };
@@ -73,10 +74,23 @@ describe('a constraint', () => {
 });
 
 describe('a view', () => {
-  const logging = (more, run = (s) => void (s.at = (s.at + 1) % 3)) =>
+  const logging = (
+    more,
+    run = (s) => {
+      s.at = (s.at + 1) % 3;
+    },
+  ) =>
     defineModel({
       state: { at: 0, log: [] },
-      actions: [{ name: 'turn', run: (s) => void (run(s), s.log.push(s.at)) }],
+      actions: [
+        {
+          name: 'turn',
+          run: (s) => {
+            run(s);
+            s.log.push(s.at);
+          },
+        },
+      ],
       view: ({ at }) => at,
       ...more,
     });
@@ -88,7 +102,10 @@ describe('a view', () => {
       states: 3,
       view: { promise: 'sampled' },
     });
-    const bounded = logging({}, (s) => void (s.log.splice(2), (s.at = (s.at + 1) % 3)));
+    const bounded = logging({}, (s) => {
+      s.log.splice(2);
+      s.at = (s.at + 1) % 3;
+    });
     expect(await check(bounded)).toMatchObject({ verdict: 'pass', states: 3, view: { promise: 'checked' } });
   });
 
@@ -100,7 +117,9 @@ describe('a view', () => {
     ],
     [
       'an action',
-      logging({}, (s) => void (s.at = s.log.length === 20 ? 7 : (s.at + 1) % 3)),
+      logging({}, (s) => {
+        s.at = s.log.length === 20 ? 7 : (s.at + 1) % 3;
+      }),
       'action "turn" tells them apart',
     ],
     ['an error', logging({}, (s) => assert(s.log.length < 20)), 'only one of them gives an error'],
@@ -136,7 +155,12 @@ describe('a symmetry over ids', () => {
       (s, id) => ([s.next[id], s.last] = [s.last === id ? null : s.last, s.last === id ? null : id]),
       undefined,
     ],
-    ['keys that come and go', { held: {} }, (s, id) => (s.held[id] ? delete s.held[id] : (s.held[id] = true)), 4],
+    [
+      'keys that come and go',
+      { held: {} },
+      (s, id) => (s.held[id] ? delete s.held[id] : Object.assign(s.held, { [id]: true })),
+      4,
+    ],
     [
       'a Map whose order is read',
       { at: new Map(each(() => 0)) },
@@ -147,13 +171,19 @@ describe('a symmetry over ids', () => {
     [
       'a set of pairs',
       { edges: new ValueSet(), from: null },
-      (s, id) => (s.from ? (s.from !== id && s.edges.add([s.from, id]), (s.from = null)) : (s.from = id)),
+      (s, id) => {
+        if (s.from && s.from !== id) s.edges.add([s.from, id]);
+        s.from = s.from ? null : id;
+      },
       undefined,
     ],
     [
       'shared objects',
       { nodes: Object.fromEntries(each(() => ({ n: 0 }))), owner: null },
-      (s, id) => ((s.owner = s.nodes[id]), (s.owner.n ^= 1)),
+      (s, id) => {
+        s.owner = s.nodes[id];
+        s.owner.n ^= 1;
+      },
       7,
     ],
   ])('counts the orbits of %s', async (_, state, run, orbits) => {
@@ -172,7 +202,9 @@ describe('a symmetry over ids', () => {
   it('goes with a symmetry of arrays', async () => {
     const actions = [0, 1].map((at) => ({
       name: `fill${at}`,
-      run: (s, step) => void (s.slots[at] = step.choose(ids)),
+      run: (s, step) => {
+        s.slots[at] = step.choose(ids);
+      },
     }));
     const model = defineModel({ state: { slots: [null, null] }, symmetry: [['slots'], { ids }], actions });
     expect((await check(model, { symmetry: true })).states).toBe(4);
@@ -180,7 +212,7 @@ describe('a symmetry over ids', () => {
 
   it.each([
     ['singles one out', (s, id) => (s.n[id] = id === 'c' && s.n.a === 3 && s.n.c === 2 ? 0 : Math.min(s.n[id] + 1, 3))],
-    ['hides one in a longer string', (s, id) => (s.last = `by ${id}`)],
+    ['hides one in a longer string', (s, id) => ([s.n[id], s.last] = [1, `by ${id}`])],
   ])('is an error for code that %s', async (_, run) => {
     const { error } = await check(over({ n: Object.fromEntries(each(() => 0)), last: '' }, run), { symmetry: true });
     expect(error.message).toMatch(/does not have the symmetry that it declares: with [abc, ]+ renamed a, b, c/);
@@ -207,7 +239,12 @@ describe.each(TUNINGS)('a property of steps, with %j,', (tuning) => {
     defineModel({
       state: { n: 0, list: [] },
       actions: [
-        { name: 'turn', run: (s) => void (s.n = (s.n + 1) % 3) },
+        {
+          name: 'turn',
+          run: (s) => {
+            s.n = (s.n + 1) % 3;
+          },
+        },
         { name: 'idle', when: (s) => s.n === 1, run: () => {} },
       ],
       invariants: [property],
@@ -218,7 +255,7 @@ describe.each(TUNINGS)('a property of steps, with %j,', (tuning) => {
     ['a step to a known state', (before, after) => after.n >= before.n, {}, 3],
     ['a self-loop', (before, after, action) => before.n !== after.n || action !== 'idle', {}, 2],
     ['a step out of the constraint', (_, after) => after.n < 2, { constraint: (s) => s.n < 2 }, 2],
-    ['a failed assertion', (before) => (assert.notEqual(before.n, 2), true), {}, 3],
+    ['a failed assertion', (before) => assert.notEqual(before.n, 2) ?? true, {}, 3],
   ])('sees %s', async (_, holds, more, length) => {
     const model = ring(alwaysStep('step', holds), more);
     const result = await check(model, { tuning });
@@ -236,7 +273,19 @@ describe.each(TUNINGS)('a property of steps, with %j,', (tuning) => {
 
   it('refines a model whose steps its own map to', async () => {
     const flips = (state, when) =>
-      defineModel({ name: 'lamp', state, actions: [{ name: 'flip', when, run: (s) => void (s.on = !s.on) }] });
+      defineModel({
+        name: 'lamp',
+        state,
+        actions: [
+          {
+            name: 'flip',
+            when,
+            run: (s) => {
+              s.on = !s.on;
+            },
+          },
+        ],
+      });
     const run = (abstract) => check(ring(refines('a lamp', abstract, (s) => ({ on: s.n === 2 }))), { tuning });
     expect((await run(flips({ on: false }))).verdict).toBe('pass');
     expect((await run(flips({ on: true }))).violations).toMatchObject([
@@ -253,20 +302,22 @@ describe.each(TUNINGS)('a property of steps, with %j,', (tuning) => {
 
 it('all of them work together on two threads and across a resume', async () => {
   const place = folder();
-  const model = await loaded(
-    `const ids = ['a', 'b', 'c'];
+  place.write(
+    'model.mjs',
+    `import { alwaysStep, defineModel, refines } from 'everypath';
+    const ids = ['a', 'b', 'c'];
     const sum = (s) => ids.reduce((total, id) => total + s.n[id], 0);
     const total = defineModel({ state: { sum: 0 }, actions: [{ name: 'add', when: (s) => s.sum < 8, run: (s) => void s.sum++ }] });
-    return import('everypath').then(({ alwaysStep, refines }) => defineModel({
+    export default defineModel({
       state: { n: { a: 0, b: 0, c: 0 }, last: null },
       actions: ids.map((id) => ({ name: id, run: (s) => void (s.n[id]++, (s.last = id)) })),
       constraint: (s) => ids.every((id) => s.n[id] < 4),
       view: ({ n }) => n,
       symmetry: [{ ids }],
       invariants: [alwaysStep('small', (_, after) => sum(after) < 7), refines('total', total, (s) => ({ sum: sum(s) }))],
-    }));`,
-    place,
+    });`,
   );
+  const model = await everypath.loadModel(join(place.path, 'model.mjs'));
   const options = { all: true, symmetry: true, tuning: EAGER };
   const alone = await everypath.check(model, { ...options, workers: 1 });
   expect([alone.states, alone.cutStates, stepsOf(alone)]).toEqual([
@@ -290,11 +341,17 @@ it('all of them work together on two threads and across a resume', async () => {
 
 it('names the code that keeps running, and the read that it misses on', async () => {
   const state = { counters: Array(9).fill(0) };
-  const bump = (s, step) =>
-    void (s.counters[step.choose([...s.counters.keys()])] = (s.counters.reduce((sum, each) => sum + each) + 1) % 4);
+  const bump = (s, step) => {
+    s.counters[step.choose([...s.counters.keys()])] = (s.counters.reduce((sum, each) => sum + each) + 1) % 4;
+  };
   const actions = [
     { name: 'bump', run: bump },
-    { name: 'first', run: (s) => void (s.counters[0] = 1) },
+    {
+      name: 'first',
+      run: (s) => {
+        s.counters[0] = 1;
+      },
+    },
   ];
   const { slow, profile } = await check(defineModel({ state, actions }), { profile: true, maxStates: 100_000 });
   expect(profile[0]).toEqual({

@@ -109,7 +109,11 @@ export class ViewCheck implements Stage {
     }
     if (!example || example.state === met.state) return;
     example.behaviour ??= this.#behaviourOf(space, example.state);
-    const routine = differenceOf(example.behaviour, met.behaviour ?? this.#behaviourOf(space, met.state));
+    const behaviour = met.behaviour ?? this.#behaviourOf(space, met.state);
+    // The first of the two names the difference, and an error says most.
+    const routine = behaviour.has('throws')
+      ? differenceOf(behaviour, example.behaviour)
+      : differenceOf(example.behaviour, behaviour);
     if (routine === undefined) return;
     const { interpreter } = space;
     const { routines } = interpreter.runner;
