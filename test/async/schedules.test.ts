@@ -82,6 +82,15 @@ describe('operations', () => {
     expect(await outcomesOf(body)).toEqual(['TimeoutError', 'TypeError', 'hi']);
   });
 
+  test('the body may send the process a signal', async () => {
+    const body = async (t, log) => {
+      process.once('SIGUSR2', () => t.io('close').then(() => log('closed')));
+      process.emit('SIGUSR2');
+      await t.idle();
+    };
+    expect(await outcomesOf(body)).toEqual(['closed']);
+  });
+
   test('async context reaches timers, spawns and what follows an operation', async () => {
     const context = new AsyncLocalStorage();
     const body = (t, log) =>

@@ -24,7 +24,7 @@ export async function violationOf(body, options = {}) {
 
 export async function errorOf(body, options = {}) {
   const result = await checkAsync(body, options);
-  expect(result.verdict).toBe('error');
+  expect(result.verdict, String(body)).toBe('error');
   return result.error;
 }
 

@@ -31,6 +31,7 @@ describe('real work is an error that names the line', () => {
     ['thread pool', () => promisify(zlib.gzip)('a')],
     ['thread pool', () => crypto.subtle.digest('SHA-256', Buffer.from('a'))],
     ['another thread', () => WebAssembly.compile(new Uint8Array())],
+    ['the end of the process', () => process.exit()],
     ['Math.random', () => Math.random()],
     ['randomUUID', () => randomUUID()],
     ['getRandomValues', () => globalThis.crypto.getRandomValues(new Uint8Array(1))],
@@ -128,7 +129,28 @@ describe('state left from an earlier execution', () => {
     let isUnused = true;
     let total = 0;
     const seen = new Set();
+    let calls = 0;
+    const gate = { isArmed: true };
+    const known = new Set();
+    class Ledger {
+      static entries = [];
+      add() {
+        Ledger.entries.push(1);
+        return Ledger.entries.length > 0;
+      }
+    }
     const bodies = {
+      calls: (t) => (calls++ === 0 ? two(t) : two(t)),
+      gate: (t) => {
+        const checks = gate.isArmed;
+        gate.isArmed = false;
+        return checks ? two(t) : two(t);
+      },
+      known: (t) => {
+        const checks = !known.has('key') && known.add('key');
+        return checks ? two(t) : two(t);
+      },
+      Ledger: (t) => two(t).then(() => assert.ok(new Ledger().add())),
       isFirst: async (t) => {
         assert.ok((await Promise.race([t.io('a', () => 1), t.io('b')])) || !isFirst);
         isFirst = false;
@@ -165,15 +187,25 @@ describe('state left from an earlier execution', () => {
     expect(error.message).toContain('of an earlier execution');
   });
 
+  test('a count of executions that paces a measurement earns only a warning', async () => {
+    let runs = 0;
+    const heaps = [];
+    const { warnings } = await expectPass((t) => (++runs % 1000 === 0 ? heaps.push(0) : two(t)));
+    expect(warnings).toEqual([expect.stringMatching(/^runs .* changes between executions/)]);
+  });
+
   test("what the body resets, and the test's own records, are not", async () => {
     let [stored, store, mode, runs, ids, longest] = [undefined, undefined, undefined, 0, 0, 0];
     const records = { counts: new Map(), orders: [], byName: {}, limit: 2 };
     const cache = new Map();
+    const settings = new Map();
     const { warnings } = await expectPass(async (t) => {
       mode = 'test';
       stored = 0;
       store = { id: ++ids };
       cache.clear();
+      settings.set('limit', 2);
+      assert.ok(settings.has('limit'));
       runs++;
       const first = await Promise.race(['a', 'b'].map((name) => t.io(name, () => ++stored && name)));
       assert.ok(mode && store && stored <= records.limit && !cache.has(first));

@@ -11,6 +11,7 @@ import { currentExecution, outside } from '../host/shims.js';
 import type { Settings } from '../options.js';
 import type { AsyncBody, AsyncViolation } from '../types.js';
 import { controllerOf } from './controller.js';
+import { enabledMoves, mayOvertake } from './enabled.js';
 import { EventLoop } from './event-loop.js';
 import type { Judges } from './judges.js';
 import type { Decisions, Move, Scheduler, Task } from './moves.js';
@@ -69,7 +70,7 @@ export class Execution {
   /** Where the running tick and those before it were queued, since Node starts much of its work from one. */
   tickSites: Error[] = [];
   readonly #idlers: (() => void)[] = [];
-  readonly #moves: Move[] = [];
+  #moves: Move[] = [];
   #isOver = false;
   #rng: Rng | undefined = undefined;
 
@@ -171,47 +172,17 @@ export class Execution {
 
   /** Lists the moves that could be next, the plainest first. False if there is none. */
   #findMoves(): boolean {
-    const { operations, loop, settings } = this;
-    const moves = this.#moves;
-    moves.length = 0;
+    const { operations, loop } = this;
     if (operations.length === 0) {
       if (this.#idlers.length > 0 && !loop.some(isOneShot)) {
-        moves.push({ task: BODY, label: 'all is idle', take: this.#idlers.shift() as () => void });
+        this.#moves = [{ task: BODY, label: 'all is idle', take: this.#idlers.shift() as () => void }];
         return true;
       }
       // Node would exit here.
       if (loop.hasBodyReturned && this.#idlers.length === 0 && !loop.some(keepsAlive)) return false;
     }
-    const hasStopped = loop.hasStopped(operations.length > 0);
-    const mayArrive = !loop.isMidTurn || hasStopped;
-    let timer = hasStopped ? undefined : loop.nextTimer;
-    let mayTurn = true;
-    let delayed = 0;
-    for (const operation of operations) {
-      if (!operation.isReady(mayArrive)) continue;
-      if (operation.isDelayed) delayed++;
-      else moves.push(operation);
-      if (timer && !this.#mayOvertake(timer, operation)) timer = undefined;
-      if (operation.lateImmediates >= settings.lateImmediates) mayTurn = false;
-    }
-    if (loop.immediates.length > 0 && !hasStopped) {
-      if (!mayArrive || (mayTurn && !(timer && loop.isOverdue(timer)))) moves.unshift(loop.immediates[0]);
-      else this.subject.seen.immediateBound = true;
-    }
-    if (timer) moves.push(timer);
-    if (delayed > 0) for (const each of operations) if (each.isDelayed && each.isReady(mayArrive)) moves.push(each);
-    if (this.faults < settings.faults) {
-      for (const operation of operations) {
-        const fault = operation.fault(mayArrive);
-        if (fault && operation.isReady(mayArrive)) moves.push(fault);
-      }
-    }
-    return moves.length > 0;
-  }
-
-  #mayOvertake(timer: Scheduled, { lateTimers, calledAt }: Operation): boolean {
-    const { settings } = this;
-    return lateTimers < settings.lateTimers && timer.deadline - calledAt <= (settings.maxLatency ?? Infinity);
+    this.#moves = enabledMoves(this);
+    return this.#moves.length > 0;
   }
 
   #pick(): Move | undefined {
@@ -257,8 +228,10 @@ export class Execution {
 
   arrived(operation: Operation): void {
     const { operations, loop } = this;
-    operations.splice(operations.indexOf(operation), 1);
-    if (loop.timers.length > 0 && this.#mayOvertake(loop.timers[0], operation)) loop.arrivedBeforeTimer();
+    for (let index = operations.indexOf(operation) + 1; index < operations.length; index++)
+      operations[index - 1] = operations[index];
+    operations.pop();
+    if (loop.timers.length > 0 && mayOvertake(loop.timers[0], operation)) loop.arrivedBeforeTimer();
   }
 
   idle(): Promise<void> {

@@ -1,5 +1,6 @@
 // The process, as executions need it for one slice of a search.
 import { createHook, executionAsyncId } from 'node:async_hooks';
+import { EventEmitter } from 'node:events';
 import { clearImmediate, clearTimeout } from 'node:timers';
 import { type Callable, refuseAmbientIn } from '../../execute/outside/ambient.js';
 import { watchCaptured } from '../../execute/outside/captured.js';
@@ -22,6 +23,7 @@ import { IMPORT_FIRST, interceptOutsideWork, judgeResource } from './uncontrolle
 
 const { nextTick } = realProcess;
 const TICKS_TRACED = 4;
+const NODES_OWN_EVENTS = ['newListener', 'removeListener', 'warning', 'worker'];
 const FAILURES = { unhandledRejection: 'unhandled rejection', uncaughtException: 'uncaught exception' } as const;
 
 /**
@@ -130,9 +132,12 @@ export function installShims(): void {
     'process',
     () => realProcess,
     ['emit'],
-    ({ execution, args: [event, thrown], forward }) => {
+    ({ execution, args, self, forward }) => {
+      const [event, thrown] = args;
       if (event === 'uncaughtExceptionMonitor' || event === 'rejectionHandled') return true;
-      if (!Object.hasOwn(FAILURES, event)) return forward();
+      if (NODES_OWN_EVENTS.includes(event)) return forward();
+      // The body may send a signal to the code under test.
+      if (!Object.hasOwn(FAILURES, event)) return Reflect.apply(EventEmitter.prototype.emit, self, args);
       execution.threw(FAILURES[event as keyof typeof FAILURES], thrown);
       return true;
     },

@@ -68,4 +68,6 @@ export function interceptRandomness(): void {
   add('crypto', webCrypto, 'getRandomValues', (call) => fill(call, call.args[0]));
   const keyMakers = ['generateKeySync', 'generateKeyPairSync', 'generatePrimeSync', 'randomUUIDv7'];
   intercept('crypto', () => crypto, keyMakers, refuseAlways, LASTING);
+  for (const { prototype } of [crypto.ECDH, crypto.DiffieHellman])
+    intercept('crypto', () => prototype, ['generateKeys'], refuseAlways);
 }

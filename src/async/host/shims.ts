@@ -28,6 +28,8 @@ interface Place extends Options {
   name: string;
   holder(): object | undefined;
   key: string;
+  /** By original. Lasting shims share one map, so that `timers.setTimeout` stays the global one. */
+  made: WeakMap<object, object>;
 }
 
 interface Shared {
@@ -69,7 +71,7 @@ export function outside<Result>(run: () => Result): Result {
   }
 }
 
-function shimOf(original: object, name: string): object {
+function shimOf(original: object, { name, made }: Place): object {
   const call = (self: unknown, args: unknown[], isNew: boolean, pass: (args: unknown[]) => unknown): unknown => {
     const { execution } = shared;
     const handler = execution && shared.handlers?.get(name);
@@ -77,23 +79,25 @@ function shimOf(original: object, name: string): object {
     return handler({ execution, args, self, isNew, forward: (given = args) => outside(() => pass(given)) });
   };
   const shim =
-    shared.shims.get(original) ??
+    made.get(original) ??
     new Proxy(original as () => unknown, {
       apply: (target, self, args) => call(self, args, false, (given) => Reflect.apply(target, self, given)),
-      construct: (target, args, made) =>
-        call(undefined, args, true, (given) => Reflect.construct(target, given, made)) as object,
+      construct: (target, args, newTarget) =>
+        call(undefined, args, true, (given) => Reflect.construct(target, given, newTarget)) as object,
     });
-  shared.shims.set(original, shim).set(shim, shim);
+  made.set(original, shim);
+  shared.shims.set(shim, shim);
   return shim;
 }
 
 /** Gives the way to undo it, if there was anything to do. */
-function cover({ name, holder, key }: Place, accepts: (found: object) => boolean): (() => void) | undefined {
+function cover(place: Place, accepts: (found: object) => boolean): (() => void) | undefined {
+  const { holder, key } = place;
   const object = holder() as Record<string, unknown> | undefined;
   const found = object?.[key];
   if (!object || typeof found !== 'function' || isShim(found) || !accepts(found)) return undefined;
   const before = Object.getOwnPropertyDescriptor(object, key);
-  const value = shimOf(found, name);
+  const value = shimOf(found, place);
   const enumerable = before?.enumerable ?? false;
   Reflect.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
   return () => {
@@ -114,7 +118,7 @@ export function intercept(
   for (const key of keys) {
     const name = label ? `${label}.${key}` : key;
     handlers.set(name, (call) => handle(call, name));
-    places.push({ name, holder, key, ...options });
+    places.push({ name, holder, key, made: options.lasting ? shared.shims : new WeakMap(), ...options });
   }
 }
 

@@ -75,6 +75,7 @@ export function interceptOutsideWork(): void {
     intercept(label, () => module, keys, blocking, lasting);
   }
   intercept('WebAssembly', () => Reflect.get(globalThis, 'WebAssembly'), ['compile', 'instantiate'], refuseThreaded);
+  intercept('process', () => process, ['exit'], refusing('the end of the process', 'Give the code a stand-in for it'));
   intercept('Atomics', () => Atomics, ['waitAsync'], refuseThreaded);
 
   // What was opened before the check makes no new resource when it is written to or listened on.

@@ -18,10 +18,12 @@ interface Cell {
   variable: string;
   path: string[];
   use: Mention['use'];
+  decides: boolean;
   global: object | undefined;
   /** Of the variable, if nothing assigns it. */
   value: unknown;
-  assignments: Mention[];
+  /** To the variable or its members, anywhere in its file. */
+  writes: Mention[];
 }
 
 interface Reading {
@@ -39,6 +41,7 @@ export interface Leftover {
   isCertain: boolean;
 }
 
+const SETS_UP = /reset|clear|set_?up|before/i;
 const COMPILED_IMPORT = /^__vi\w+$/;
 
 export class Leftovers {
@@ -49,22 +52,30 @@ export class Leftovers {
     private readonly reach: Reach,
     shared: readonly string[] = [],
   ) {
-    const assignments = new Map<string, Mention[]>();
+    const writes = new Map<string, Mention[]>();
     for (const fn of reach.usersFunctions) {
       const { analysis, variables, scriptId } = reach.functions.factsOf(fn);
       const byName = mentionsIn(analysis?.source ?? '');
-      for (const { name: variable, global, value } of variables) {
-        if (global && variable !== 'globalThis' && isBuiltInGlobal(global, variable)) continue;
-        const mentions = byName.get(variable) ?? [];
+      const setsUp = fn === reach.usersFunctions[0] || SETS_UP.test(String(ownValue(fn, 'name')));
+      const ownNames = [...byName.keys()].filter((key) => key !== 'undefined' && !analysis?.free.has(key));
+      const itself = ownNames.map((name) => ({ name, global: undefined, value: fn }));
+      for (const { name: variable, global, value } of [...variables, ...itself]) {
+        const isBuiltIn = global && variable !== 'globalThis' && isBuiltInGlobal(global, variable);
+        const mentions = (byName.get(variable) ?? []).filter(
+          ({ path }) => !isBuiltIn || (path[0] === 'env' && path[1]),
+        );
         const key = `${scriptId} ${variable}`;
-        const known = assignments.get(key) ?? [];
-        assignments.set(key, known);
-        known.push(...mentions.filter(({ assigns }) => assigns));
+        const known = writes.get(key) ?? [];
+        writes.set(key, known);
+        for (const each of mentions)
+          if (each.assigns || each.use === 'written') known.push({ ...each, resets: each.resets && setsUp });
         const looks = mentions.filter(
           ({ use, path }) => use !== 'written' && ![variable, ...path].some((name) => shared.includes(name)),
         );
-        for (const { path, use } of new Map(looks.map((each) => [`${each.use} ${each.path}`, each])).values())
-          this.#cells.push({ fn, variable, path, use, global, value, assignments: known });
+        for (const { path, use, decides } of new Map(
+          looks.map((each) => [`${each.use} ${each.decides} ${each.path}`, each]),
+        ).values())
+          this.#cells.push({ fn, variable, path, use, decides, global, value, writes: known });
       }
     }
     this.#pristine = this.snapshot();
@@ -72,7 +83,8 @@ export class Leftovers {
 
   snapshot(): Snapshot {
     // An imported binding is assigned in another file, so any that holds no object is read afresh.
-    const mayChange = ({ global, value, assignments }: Cell) => !global && (assignments.length > 0 || !isObject(value));
+    const mayChange = ({ global, value, writes }: Cell) =>
+      !global && (!isObject(value) || writes.some(({ assigns, path }) => assigns && path.length === 0));
     const functions = [...new Set(this.#cells.filter(mayChange).map(({ fn }) => fn))];
     const all = functions.length > 0 ? internalsOfAll(functions) : [];
     const scopes = new Map(functions.map((fn, index) => [fn, all[index].Scopes]));
@@ -80,7 +92,11 @@ export class Leftovers {
     return this.#cells.map((cell) => {
       const { fn, variable, global } = cell;
       const own = scopes.get(fn);
-      const root = global ? memberOf(global, variable) : own ? scopeWith(own, variable).object[variable] : cell.value;
+      const root = global
+        ? memberOf(global, variable)
+        : own && mayChange(cell)
+          ? scopeWith(own, variable).object[variable]
+          : cell.value;
       const value = follow(root, cell.path);
       if (!texts.has(value)) texts.set(value, this.#textOf(value));
       return { value, text: texts.get(value) as string };
@@ -113,10 +129,11 @@ export class Leftovers {
     const found = this.#cells.flatMap((cell, index): Leftover[] => {
       const [pristine, early, late] = [this.#pristine, first, last].map((snapshot) => snapshot[index]);
       if (!isLeftOver(cell, pristine, early, late)) return [];
-      const { fn, variable, path, use } = cell;
+      const { fn, variable, path, use, decides } = cell;
       const { functions, usersFunctions } = this.reach;
       const isInTest = functions.factsOf(fn).scriptId === functions.factsOf(usersFunctions[0]).scriptId;
-      const countsRuns = isInTest && typeof late.value === 'number' && late.value - Number(early.value) === runs;
+      const countsRuns =
+        isInTest && !decides && typeof late.value === 'number' && late.value - Number(early.value) === runs;
       const isCertain = !countsRuns && (use === 'read' || !isObject(late.value));
       const name = [variable, ...path].slice(COMPILED_IMPORT.test(variable) ? 1 : 0)[0];
       return [{ name, location: locationOf(fn), isCertain }];
@@ -125,12 +142,15 @@ export class Leftovers {
   }
 }
 
-function isLeftOver({ assignments }: Cell, pristine: Reading, early: Reading, late: Reading): boolean {
+function isLeftOver({ writes, path }: Cell, pristine: Reading, early: Reading, late: Reading): boolean {
   const isSetUp = !Object.is(pristine.value, early.value);
   if (!Object.is(early.value, late.value)) return !(isSetUp && isObject(early.value) && isObject(late.value));
   if (early.text !== late.text) return true;
-  // A flag or a lazy singleton, which the first step of the first execution set for good.
-  return isSetUp && assignments.length === 1 && !assignments[0].resets;
+  // What is left may be a flag, a lazy singleton or a collection that the very first step changed for good.
+  if (!isSetUp)
+    return pristine.text !== early.text && writes.length > 0 && writes.every(({ adds, resets }) => adds && !resets);
+  const assignments = writes.filter((write) => write.assigns && write.path.every((key, index) => key === path[index]));
+  return assignments.length === 1 && !assignments[0].resets;
 }
 
 /** The innermost value on the path that the code may depend on. A method depends on its whole object. */

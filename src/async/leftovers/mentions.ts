@@ -8,15 +8,20 @@ export interface Mention {
   path: string[];
   /** `passed` is for an object that is handed on, to who knows what. */
   use: 'written' | 'passed' | 'read';
-  /** Whether the variable itself is given a value. */
+  /** Whether what the path leads to is given a value. */
   assigns: boolean;
-  /** Whether that happens first thing, whenever the function runs. */
+  /** Whether a collection is added to. */
+  adds: boolean;
+  /** Whether it writes first thing, whenever the function runs. */
   resets: boolean;
+  /** Whether it is tested against a small number or for truth, as a count that only paces a measurement is not. */
+  decides: boolean;
 }
 
 type Parents = Map<Node, Node>;
 
 const ADDING = /^(add|push|set|unshift)$/;
+const SMALL = 100;
 const MAX_CACHED = 5000;
 const cache = new Map<string, Map<string, Mention[]>>();
 
@@ -57,6 +62,13 @@ function feedsOnlyItself(identifier: Node, name: string, parents: Parents): bool
   return false;
 }
 
+function decides(node: Node, parents: Parents): boolean {
+  const parent = parents.get(node) as Node;
+  if (parent.type === 'UpdateExpression') return decides(parent, parents);
+  if (parent.type !== 'BinaryExpression') return /^(Unary|Logical|Conditional|If)/.test(parent.type);
+  return [parent.left, parent.right].some((side) => side.type === 'Literal' && Number(side.value) < SMALL);
+}
+
 function mentionAt(identifier: Node, name: string, parents: Parents): Mention {
   const path: string[] = [];
   let isStatic = true;
@@ -74,15 +86,13 @@ function mentionAt(identifier: Node, name: string, parents: Parents): Mention {
   const isOverwritten = isWritten(node, parents) && (!('operator' in parent) || /^(=|delete)$/.test(parent.operator));
   const isHandedOn = isStatic && /^(Call|New|Property|Array|Variable|Assignment|Return|Arrow)/.test(parent.type);
   const isSink = isOverwritten || isDropped(node, parents) || feedsOnlyItself(identifier, name, parents);
-  const assigns = node === identifier && isWritten(node, parents);
-  const block = parents.get(parents.get(parent) as Node) as Node;
-  const resets = assigns && isOverwritten && (parents.get(block) as Node).type.includes('Function');
-  return {
-    path,
-    use: isSink ? 'written' : isHandedOn && !isWritten(node, parents) ? 'passed' : 'read',
-    assigns,
-    resets,
-  };
+  const assigns = isStatic && isWritten(node, parents);
+  const adds = node.type === 'CallExpression' && ADDING.test(methodOf(node.callee));
+  const statement = adds ? parent : (parents.get(parent) as Node);
+  const owner = parents.get(parents.get(statement) as Node) as Node;
+  const resets = (adds || isOverwritten) && statement.type === 'ExpressionStatement' && owner.type.includes('Function');
+  const use = isSink ? 'written' : isHandedOn && !isWritten(node, parents) ? 'passed' : 'read';
+  return { path, use, assigns, adds, resets, decides: decides(node, parents) };
 }
 
 /** By variable. */
@@ -93,10 +103,14 @@ export function mentionsIn(source: string): Map<string, Mention[]> {
   const parsed = parse(source);
   if (parsed) {
     const parents = parentsIn(parsed.tree);
-    for (const { identifier } of scopesOf(parsed.tree)[1].through) {
+    const [, wrapper, outermost] = scopesOf(parsed.tree);
+    // A class reaches its static fields by its own name.
+    const ofItself = outermost.type === 'class' ? outermost.variables.flatMap(({ references }) => references) : [];
+    for (const { identifier } of [...wrapper.through, ...ofItself]) {
       const earlier = mentions.get(identifier.name) ?? [];
       const mention = mentionAt(identifier as Node, identifier.name, parents);
-      mentions.set(identifier.name, [...earlier, { ...mention, resets: mention.resets && earlier.length === 0 }]);
+      mention.resets &&= earlier.every(({ use }) => use === 'written');
+      mentions.set(identifier.name, [...earlier, mention]);
     }
   }
   if (cache.size >= MAX_CACHED) cache.clear();
