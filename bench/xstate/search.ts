@@ -33,6 +33,8 @@ async function asActors(managers: number, tuning?: object): Promise<Counts> {
   const some = (s: Snapshot, value: string): boolean => Object.values(s.children).some((rm) => rm?.matches(value));
   const model = fromXState(coordinator(managers), {
     events: ['decideCommit', 'decideAbort'],
+    // The timers stand for a manager's free choice.
+    delays: false,
     invariants: [always('agree', (s) => !(some(s, 'committed') && some(s, 'aborted')))],
   });
   const { states, verdict } = await check(model, { tuning } as object);
