@@ -1,7 +1,6 @@
 import type { AnyNode, Function as FunctionNode } from 'acorn';
 import { analysisOf, isAssigned, parse } from '../../execute/outside/code/free-variables.js';
 import { Functions, type Variable } from '../../execute/outside/code/functions.js';
-import { authorOf } from '../../execute/outside/scripts.js';
 import { instrument, LISTENER, type Site } from './instrument.js';
 import { childrenOf, isFunction } from './syntax.js';
 
@@ -28,6 +27,8 @@ function functionFrom(node: AnyNode, start: number): AnyNode | undefined {
 export class Twins {
   readonly sites: Site[] = [];
   readonly #twins = new Map<unknown, Callable | undefined>();
+  /** The first function asked for. Its script is the user's, which spares listing the scripts. */
+  #predicate?: object;
 
   constructor(readonly listener: object) {}
 
@@ -44,8 +45,10 @@ export class Twins {
     if (!analysis || analysis.isClass || (analysis.isArrow && analysis.usesThis)) return undefined;
     const { source, free } = analysis;
     if (free.has('eval') || [...free.values()].some(isAssigned) || LOWERED.test(source)) return undefined;
-    const { variables, isUsers, scriptId } = new Functions([fn]).factsOf(fn);
-    if (scriptId === undefined || !(isUsers || authorOf(scriptId) === 'user')) return undefined;
+    this.#predicate ??= fn;
+    const functions = new Functions([this.#predicate]);
+    if (functions.authorOf(fn) !== 'user') return undefined;
+    const { variables } = functions.factsOf(fn);
     const parsed = parse(source);
     const node = parsed && functionFrom(parsed.tree as AnyNode, parsed.start);
     if (!node || (node as FunctionNode).async || (node as FunctionNode).generator) return undefined;
