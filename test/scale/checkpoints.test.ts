@@ -130,6 +130,18 @@ describe('a checkpoint', () => {
     expect((await check(model, { all: true, resume: path })).warnings).toEqual([]);
   });
 
+  it('of version 2 goes on from its fifth level', async () => {
+    const { path } = folder();
+    cpSync(join(ROOT, 'test', 'fixtures', 'checkpoint-2'), path, { recursive: true });
+    const model = await loadModel(join(path, 'model.mjs'));
+    const whole = await check(model, { all: true });
+    expect(whole.violations).toHaveLength(3);
+    expect(await check(model, { all: true, resume: path, maxDepth: 1 })).toMatchObject({ depth: 5 });
+    const resumed = await check(model, { all: true, resume: path });
+    expect(essenceOf(resumed)).toEqual(essenceOf(whole));
+    expect(resumed.warnings).toEqual(whole.warnings);
+  });
+
   it("gives a Record the factory of the model that resumes, and not an earlier model's", async () => {
     const { path } = folder();
     const model = (Mark = Record({ n: 0 })) =>

@@ -53,3 +53,23 @@ it(`gives the plain search's results on ${MODELS} generated models`, {
   expect(results.some(({ violations }) => violations.some(({ trace }) => trace.length > 1))).toBe(true);
   expect(await runKeys()).toEqual([]);
 });
+
+it('counts the orbits within a constraint, and follows a strategy', PATIENCE, async (context) => {
+  const { url, startWorker } = await cluster(context);
+  const project = folder({
+    'counters.js': `import { defineModel } from 'everypath';
+      const ids = ['a', 'b', 'c'];
+      export default defineModel({
+        state: { by: { a: 0, b: 0, c: 0 } },
+        actions: ids.map((id) => ({ name: \`add(\${id})\`, run: (s) => { s.by[id]++; } })),
+        constraint: (s) => ids.every((id) => s.by[id] < 4),
+        symmetry: [{ ids }],
+        strategies: { first: (s, enabled) => enabled.slice(0, 1) },
+      });`,
+  });
+  await startWorker();
+  const run = (...flags) => project.json('check', 'counters.js', '--cluster', url, '--partitions', '3', ...flags);
+  // Multisets of three counts below 4, and of two of them beside a 4.
+  expect(await run('--symmetry')).toMatchObject({ verdict: 'pass', states: 20, cutStates: 10 });
+  expect(await run('--strategy', 'first')).toMatchObject({ verdict: 'incomplete', states: 4, cutStates: 1 });
+});
