@@ -16,13 +16,19 @@ export const counter = defineModel({
 });
 
 export const journal = defineModel({
-  state: { entries: [] as { index: number; key: string }[], applied: new ValueSet<number>() },
+  state: { entries: [] as { index: number; key: string }[], applied: new ValueSet<number>(), flushed: 0 },
   actions: [
     {
       name: 'append',
       run: (s, step) => {
         s.applied.add(s.entries.length);
         s.entries.push({ index: s.entries.length, key: step.choose(['x', 'y']) });
+      },
+    },
+    {
+      name: 'flush',
+      run: (s) => {
+        s.flushed = s.entries.length;
       },
     },
   ],
@@ -47,8 +53,8 @@ export const CASES = [
   { name: 'counter', grows: 'a number', flags: [], lineAt: (at: number) => ({ state: { total: 2 * at + 2 } }) },
   {
     name: 'journal',
-    grows: 'a list and a set',
-    flags: [],
+    grows: 'a list and a set; one action is hidden',
+    flags: ['--hidden', 'flush'],
     lineAt: (at: number) => ({ action: 'append', choices: ['x'], state: { entries: { [at]: { index: at } } } }),
   },
   {

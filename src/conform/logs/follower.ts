@@ -11,6 +11,8 @@ export interface Bounds {
   maxStates: number;
   /** The most hidden steps in a row. */
   maxHidden: number;
+  /** Below `Infinity`, it looks only for a pass, and tries about this many states for a line. */
+  beam: number;
   /** The size from which a state is stepped in place. Drafts check more of the rules for models. */
   inPlaceFrom: number;
 }
@@ -24,9 +26,7 @@ const LONGEST_WAIT = 256;
 
 export class Follower {
   /** The first limit that dropped states, and at which line. */
-  dropped: { limit: 'maxStates' | 'maxHidden'; line: number } | undefined = undefined;
-  /** The most states that it held after any line. */
-  widest = 1;
+  dropped: { limit: 'maxStates' | 'maxHidden' | 'beam'; line: number } | undefined = undefined;
   /** Those that need the fewest hidden steps come first. */
   #states: readonly Term[];
   #path: SinglePath | undefined = undefined;
@@ -46,17 +46,21 @@ export class Follower {
   *follow(entry: Entry, line: number): Pausing<Term[] | undefined> {
     const { stepper, bounds } = this;
     const actions = this.names.named(entry.action);
-    if (this.#followsInPlace(entry, actions)) return undefined;
+    if (this.#followsInPlace(entry, actions, line)) return undefined;
 
     const key = entry.choices && JSON.stringify(entry.choices);
-    const enough = this.dropped ? Math.max(LEAST_AFTER_DROP, bounds.maxStates * SHARE_AFTER_DROP) : Infinity;
+    const isLimited = this.dropped && this.dropped.limit !== 'beam';
+    const enough = isLimited ? Math.max(LEAST_AFTER_DROP, bounds.maxStates * SHARE_AFTER_DROP) : bounds.beam;
     // Each with the number of hidden steps that lead to it. The loop also meets those that it adds.
     const before = new Map(this.#states.map((state) => [state, 0]));
     const judged = new Set<Term>();
     const after: Term[] = [];
     let tried = 0;
     for (const [state, steps] of before) {
-      if (tried++ >= enough && after.length > 0) break;
+      if (tried++ >= enough && after.length > 0) {
+        this.dropped ??= { limit: 'beam', line };
+        break;
+      }
       for (const action of actions) {
         for (const next of stepper.successors(state, action, entry.choices, key)) {
           if (judged.has(next)) continue;
@@ -77,19 +81,22 @@ export class Follower {
       yield;
     }
     if (after.length === 0) return [...before.keys()];
-    this.widest = Math.max(this.widest, after.length);
     this.#states = stepper.keepOnly(after);
     return undefined;
   }
 
-  #followsInPlace(entry: Entry, actions: readonly number[]): boolean {
-    const { stepper } = this;
+  #followsInPlace(entry: Entry, actions: readonly number[], line: number): boolean {
+    const { stepper, bounds } = this;
+    const mayDrop = (): boolean => {
+      if (bounds.beam < Infinity) this.dropped ??= { limit: 'beam', line };
+      return bounds.beam < Infinity;
+    };
     if (!this.#path) {
-      const [state] = this.#states;
-      if (this.#wait-- > 0 || this.#states.length > 1 || stepper.sizeOf(state) < this.bounds.inPlaceFrom) return false;
+      const [state, other] = this.#states;
+      if (this.#wait-- > 0 || stepper.sizeOf(state) < bounds.inPlaceFrom || (other && !mayDrop())) return false;
       this.#path = new SinglePath(stepper, this.hidden, state);
     }
-    if (this.#path.follow(entry, actions)) return true;
+    if (this.#path.follow(entry, actions, mayDrop)) return true;
     this.#nextWait = this.#path.length < SHORT_PATH ? Math.min(this.#nextWait * 2, LONGEST_WAIT) : 1;
     this.#wait = this.#nextWait - 1;
     this.#states = [this.#path.end()];

@@ -1,5 +1,5 @@
 // A log as batches of lines, and a line as an entry.
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { encodingOf } from '../../support/decode.js';
 import { messageOf, UserError } from '../../support/errors.js';
@@ -46,6 +46,12 @@ async function* linesIn(chunks: AsyncIterable<Buffer | string>): AsyncGenerator<
   }
   yield [rest + (decoder?.decode() ?? '')];
 }
+
+/** Not so a stream, a generator or a named pipe. */
+export const canBeReadAgain = (log: Log): boolean =>
+  typeof log === 'string' || log instanceof URL
+    ? !String(log).startsWith('/dev/') && existsSync(log) && statSync(log).isFile()
+    : Array.isArray(log);
 
 /** Lines come as they are, blank ones too, so that they can be counted. */
 export async function* batchesOf(log: Log): AsyncGenerator<unknown[]> {

@@ -29,14 +29,17 @@ export class SinglePath {
     [this.#model] = thaw(stepper.interpreter.store, state);
   }
 
-  /** False unless exactly one step is possible, and it explains the entry. After that, only `end` may be called. */
-  follow({ choices, state }: Entry, actions: readonly number[]): boolean {
+  /**
+   * Takes a step that explains the entry, if there is no other way to go on or `mayDrop` lets it ignore the others.
+   * After it has given false, only `end` may be called.
+   */
+  follow({ choices, state }: Entry, actions: readonly number[], mayDrop: () => boolean): boolean {
     const { stepper } = this;
     try {
       const enabled = actions.filter((action) => this.#isEnabled(action));
-      if (enabled.length !== 1 || this.hidden.some((action) => this.#isEnabled(action))) return false;
+      if (enabled.length !== 1 || (this.hidden.some((action) => this.#isEnabled(action)) && !mayDrop())) return false;
       this.#isSpoilt = true;
-      if (!this.#run(enabled[0], choices) || stepper.interpreter.runner.nextPicks(0)) return false;
+      if (!this.#run(enabled[0], choices) || (stepper.interpreter.runner.nextPicks(0) && !mayDrop())) return false;
       if (state !== undefined && difference(state, stepper.present(this.#model), false)) return false;
       this.#since.push({ action: enabled[0], choices });
     } catch {

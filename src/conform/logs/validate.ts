@@ -14,7 +14,7 @@ import { counted } from '../../trace/text.js';
 import { type Explanation, explain } from './explain.js';
 import { Follower } from './follower.js';
 import { ActionNames } from './names.js';
-import { batchesOf, type Entry, EntryParser, type Log } from './read.js';
+import { batchesOf, canBeReadAgain, type Entry, EntryParser, type Log } from './read.js';
 import { Stepper } from './stepper.js';
 
 export interface ValidateOptions<Parameters = object>
@@ -27,6 +27,8 @@ export interface ValidateOptions<Parameters = object>
   maxHidden?: number;
   /** @internal For the engine's own tests. */
   inPlaceFrom?: number;
+  /** @internal Likewise. */
+  beam?: number;
 }
 
 export interface ValidateResult
@@ -37,21 +39,33 @@ export interface ValidateResult
   /** The number, from 1, of the line that was not explained or was malformed. */
   line?: number;
   entry?: Entry;
-  /** The most states that the model could be in after any one line. */
-  widest: number;
   seconds: number;
 }
 
 export const DEFAULT_MAX_STATES = 100_000;
 export const DEFAULT_MAX_HIDDEN = 1000;
 const IN_PLACE_FROM = 200;
+const BEAM = 32;
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 const { params, maxStates, maxTime, maxMemory, signal } = OPTION_RULES;
 const HIDDEN: Rule = ['a name or a list of names', (value) => [value].flat().every(TEXT[1])];
-const RULES = { params, maxStates, maxTime, maxMemory, signal, hidden: HIDDEN, maxHidden: COUNT, inPlaceFrom: COUNT };
+const RULES = {
+  params,
+  maxStates,
+  maxTime,
+  maxMemory,
+  signal,
+  hidden: HIDDEN,
+  maxHidden: COUNT,
+  inPlaceFrom: COUNT,
+  beam: COUNT,
+};
 
+/** One reading of the log. */
 class Validation {
+  /** Set if a line was not explained, but the beam had left paths out. */
+  needsEveryPath = false;
   readonly #parser = new EntryParser();
   readonly #follower: Follower;
   #line = 0;
@@ -60,6 +74,7 @@ class Validation {
     program: Program,
     readonly options: ValidateOptions,
     readonly result: ValidateResult,
+    beam: number,
   ) {
     const { maxStates = DEFAULT_MAX_STATES, maxHidden = DEFAULT_MAX_HIDDEN, inPlaceFrom = IN_PLACE_FROM } = options;
     const names = new ActionNames(program);
@@ -67,7 +82,7 @@ class Validation {
     // Only the actions say what can happen. What invariants remember would also tell equal states apart.
     const spec = { ...program.spec, constraint: undefined, view: undefined };
     const stepper = new Stepper({ ...program, spec, checks: [], invariants: [], properties: [], stepProperties: [] });
-    this.#follower = new Follower(stepper, names, hidden, { maxStates, maxHidden, inPlaceFrom });
+    this.#follower = new Follower(stepper, names, hidden, { maxStates, maxHidden, inPlaceFrom, beam });
   }
 
   async run(log: Log, budget: Budget): Promise<void> {
@@ -77,7 +92,7 @@ class Validation {
     const batches = batchesOf(log);
     const signal = this.#signalForWaiting();
     try {
-      while (result.verdict === 'pass') {
+      while (result.verdict === 'pass' && !this.needsEveryPath) {
         const batch = await unlessAborted(signal, () => batches.next());
         if (batch.done) break;
         const stop = await driver.runThrough(this.#follow(batch.value, log), standing);
@@ -119,6 +134,8 @@ class Validation {
         entry = this.#parser.parse(text);
         const states = entry && (yield* this.#follower.follow(entry, line));
         if (entry && states) {
+          this.needsEveryPath = this.#follower.dropped?.limit === 'beam';
+          if (this.needsEveryPath) return;
           const incomplete = this.#doubt(line);
           Object.assign(
             result,
@@ -155,7 +172,7 @@ class Validation {
   #sumUp(): void {
     const { result } = this;
     const { ignored } = this.#parser;
-    result.widest = this.#follower.widest;
+    if (this.needsEveryPath) return;
     if (result.verdict === 'pass' && result.explained === 0)
       result.warnings.push('the log is empty, so nothing was checked');
     if (ignored.size > 0) result.warnings.push(`these fields of the log were not checked: ${[...ignored].join(', ')}`);
@@ -177,7 +194,6 @@ export async function validate<State, Parameters extends object>(
     model: 'model',
     params: {},
     explained: 0,
-    widest: 0,
     seconds: 0,
     warnings: [],
   };
@@ -186,7 +202,13 @@ export async function validate<State, Parameters extends object>(
     const budget = new Budget({ maxTime: options.maxTime, maxMemory: options.maxMemory, signal: options.signal });
     const program = compile(model, options.params);
     ({ model: result.model, params: result.params } = emptyResult('pass', program));
-    await new Validation(program, options, result).run(log, budget);
+    // One path is enough for a pass, and the number of all paths may grow with each line.
+    const first = new Validation(program, options, result, canBeReadAgain(log) ? (options.beam ?? BEAM) : Infinity);
+    await first.run(log, budget);
+    if (first.needsEveryPath && result.verdict === 'pass') {
+      result.explained = 0;
+      await new Validation(program, options, result, Infinity).run(log, budget);
+    }
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     Object.assign(result, { verdict: 'error', error: errorReport(error) });

@@ -126,8 +126,16 @@ test('generated logs get the verdict and the line of a plain search, on terms an
     const log = walk(system, below(5) ? hidden : ['h', 'q'], below);
     const explained = longestPrefix(system, log, hidden);
     const expected = explained === log.length ? { verdict: 'pass' } : { verdict: 'violation', line: explained + 1 };
-    for (const inPlaceFrom of [0, 1e9]) {
-      expect(await validate(system.model, log, { hidden, inPlaceFrom }), `seed ${seed}`).toMatchObject(expected);
+    // A list is first read along a few paths. An iterator can be read only once, so it follows all.
+    for (const [lines, tuning] of [
+      [log.values(), { inPlaceFrom: 0 }],
+      [log, { inPlaceFrom: 0 }],
+      [log, { beam: 1 }],
+    ]) {
+      expect(await validate(system.model, lines, { hidden, ...tuning }), `seed ${seed}`).toMatchObject({
+        ...expected,
+        explained,
+      });
     }
     const limited = await validate(system.model, log, { hidden, maxStates: 2, maxHidden: below(3) });
     if (limited.verdict !== 'incomplete') expect(limited, `seed ${seed}`).toMatchObject(expected);
@@ -280,6 +288,14 @@ test('a limit that leaves the answer open gives incomplete, and one that does no
   expect((await validate(counter, [...toSeven, { action: 'spin' }], { maxTime: 0.1 })).incomplete?.message).toContain(
     '"spin"',
   );
+});
+
+test('a log that says little is followed along few paths, and along all before it is rejected', async () => {
+  const adds = (length) => Array(length).fill({ action: 'add' });
+  expect(await validate(counter, adds(1000))).toMatchObject({ verdict: 'pass', explained: 1000 });
+  const endingAt = (n) => validate(counter, [...adds(49), { action: 'add', state: { n } }]);
+  expect(await endingAt(100)).toMatchObject({ verdict: 'pass', explained: 50 });
+  expect(await endingAt(101)).toMatchObject({ verdict: 'violation', line: 50 });
 });
 
 test('a long log keeps its place across snapshots and new stores', async () => {
