@@ -77,10 +77,14 @@ function predict(region: Region, { family, protocol }: Space, survey: Survey): [
   const entries = new Map(
     firsts.filter(({ exit }) => exit !== undefined).map((walk) => [`${outcomeOf(walk)} ${walk.packet.ct.mark}`, walk]),
   );
+  // A backend's address is no place to aim a flow that is translated to that backend.
+  const backends = firsts.map(({ translation }) => String(translation.dst));
+  const tests = (entries.size === 0 ? [] : survey.tests).filter(
+    (test) => (test.family ?? family) === family && !(test.dimension === 'dst' && backends.includes(String(test.set))),
+  );
   const { box } = region;
-  const tests = entries.size === 0 ? [] : survey.tests.filter((test) => (test.family ?? family) === family);
   const answers = tests.map(({ dimension, set }) => region.test(dimension, set));
-  // A narrower region may be one that NAT translates to itself.
+  // What NAT does to a narrower region may be known better.
   if (region.box !== box) return predict(region, { family, protocol, box }, survey);
   const later = rulesets.map((ruleset) =>
     [...entries.values()].flatMap(({ packet, exit = 0n }) => {
