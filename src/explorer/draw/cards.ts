@@ -10,7 +10,7 @@ import { effectsOf, showMove } from './describe.js';
 import type { Node } from './neighbourhood.js';
 
 /** In characters. */
-const WIDTH = { title: 24, line: 28, head: 9 };
+const WIDTH = { title: 21, line: 28, head: 9 };
 export const USUAL_LINES = 2;
 /** How many of the cards that look like one are compared with it. */
 const MOST_RIVALS = 8;
@@ -42,9 +42,11 @@ function cutAround(text: string, rivals: Iterable<string>, width: number): strin
 
 /** A long field gives way to its value. */
 function shortened(line: string): string {
-  const [, field, value] = line.match(/^(\S+)( [→=+(-].*)$/s) ?? [];
-  const room = Math.max(WIDTH.head + 4, WIDTH.line - (value?.length ?? 0));
-  return field?.length > room ? `…${field.slice(1 - room)}${value}` : line;
+  const [, field = '', value = ''] = line.match(/^((?:\['.*?'\]|\S)+)( [→=+(-].*)$/s) ?? [];
+  const room = Math.max(WIDTH.head + 4, WIDTH.line - value.length);
+  if (field.length <= room) return line;
+  // It starts with a whole name, if one fits.
+  return `…${field.slice(1 - room).replace(/^[^.]*\./, '')}${value}`;
 }
 
 /** One long line takes the room of two. */
@@ -117,6 +119,7 @@ export function cardsOf(
   remarkOn: (node: Node) => string | undefined,
 ): Map<Node, Card> {
   const cards = new Map<Node, Card>();
+  const firstLines = new Map<Node, string[]>();
   const linesOf = (node: Node): string[] => {
     if (pins.length === 0) return effectsOn(interpreter, node);
     const [model] = interpreter.pictureOf(node.state).items;
@@ -130,6 +133,7 @@ export function cardsOf(
       const own = [remarkOn(node) ?? [], rarestFirst(lists[index], lists)].flat().slice(0, USUAL_LINES);
       const lines =
         pins.length > 0 ? lists[index].map((line) => cutAround(line, rivals, WIDTH.line)) : fitted(own, rivals);
+      firstLines.set(node, own.slice(0, 1).map((line) => cutAround(line, rivals, WIDTH.line)));
       cards.set(node, { title: cutAround(titles[index], titles, WIDTH.title), lines });
     }
   }
@@ -140,7 +144,7 @@ export function cardsOf(
     for (const [node, card] of group) {
       const rivals = group.flatMap(([rival]) => (rival === node ? [] : rival)).slice(0, MOST_RIVALS);
       const lines = distinctions(interpreter, node, rivals);
-      card.lines = [...card.lines.slice(0, USUAL_LINES - lines.length), ...lines];
+      card.lines = [...(firstLines.get(node) ?? []), ...lines].slice(-USUAL_LINES);
     }
   }
   // What those cannot tell apart gets a part of its id.

@@ -16,7 +16,10 @@ export const showMove = ({ program }: Interpreter, transition: Transition): stri
 
 /** Each field that differs, with what it is in the second state. */
 export function showDifferences(interpreter: Interpreter, from: Term, to: Term): string[] {
-  return changesBetween(interpreter, from, to).map((change) => {
+  const changes = changesBetween(interpreter, from, to);
+  // What came says more than what went.
+  changes.sort((left, right) => +(left.after === undefined) - +(right.after === undefined));
+  return changes.map((change) => {
     const whole = showChange(change);
     const old = change.before === undefined ? '' : `${showJson(change.before)} `;
     return `${change.field} ${whole.startsWith(old) ? whole.slice(old.length) : whole}`;
