@@ -59,6 +59,7 @@ const SCENES: Record<string, [string, (page: Page) => Promise<unknown>]> = {
       await page.locator('.move', { hasText: 'PAY' }).click();
       await page.locator('[data-mode=chart]').click();
       await page.locator('.state.current', { hasText: 'charging' }).waitFor();
+      await page.getByRole('button', { name: 'Enlarge Graph' }).click();
     },
   ],
 };

@@ -35,7 +35,7 @@ export interface Outline {
 }
 
 /** For the process that takes steps. */
-export type Question = PageRequest & { ask: 'view' | 'trace' | 'scenario' };
+export type Question = PageRequest & Pick<CheckResult, 'unreached'> & { ask: 'view' | 'trace' | 'scenario' };
 
 /** A question that takes a search, and so a process of its own. */
 export type Query = PageRequest & { ask: 'find' | 'groups' };

@@ -59,7 +59,7 @@ export class Session extends EventEmitter<{ change: [] }> {
 
   async ask(question: Question): Promise<View | Download> {
     const stepper = await this.#ready();
-    if (stepper instanceof Stepper) return stepper.ask(question);
+    if (stepper instanceof Stepper) return stepper.ask({ ...question, unreached: this.search?.result?.unreached });
     if (question.ask === 'view') return { panels: { notice: problem(stepper).text } };
     throw new UserError(stepper.message);
   }
@@ -110,6 +110,7 @@ export class Session extends EventEmitter<{ change: [] }> {
       this.search = search;
       this.isStalled = false;
       this.#silence?.refresh();
+      if (search.result?.unreached?.length) this.revision++;
       // This gives its memory back.
       if (search.result) this.#stopSearch();
       this.emit('change');

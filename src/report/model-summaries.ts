@@ -52,7 +52,8 @@ const undecided = (name: string, message: string): Case => ({
 
 function commonParts(command: string, result: CheckResult | ConformResult, zero: string) {
   const { model: title, verdict, seconds, params, warnings } = result;
-  return { command, title, verdict, seconds, params, warnings, coverage: coverageTables(result.coverage, zero) };
+  const coverage = coverageTables(result.coverage, zero, 'unreached' in result ? result.unreached : []);
+  return { command, title, verdict, seconds, params, warnings, coverage };
 }
 
 /** `all` is whether the search went on after a violation. */

@@ -18,6 +18,8 @@ export interface StateOutline {
 /** One actor, or a machine that could be invoked and is not running. */
 export interface Statechart {
   address: string;
+  /** The address under which a result lists what its machine never reached. */
+  listedAs?: string;
   status: string;
   root: StateOutline;
   /** The ids of the state nodes that it is in. */
@@ -34,10 +36,16 @@ const OWN_EVENTS: [RegExp, string][] = [
   [/^$/, 'always'],
 ];
 
+/** XState's `not`, `and` and `or` keep their parts in `guards`. */
+function guardName(guard: unknown): string {
+  const { type, name, guards } = Object(guard);
+  if (typeof guard === 'string' || type) return type ?? guard;
+  return Array.isArray(guards) ? `${name}(${guards.map(guardName).join(', ')})` : name || 'guard';
+}
+
 function labelOf({ eventType = '', guard }: AnyTransitionDefinition): string {
   const event = OWN_EVENTS.reduce((text, [pattern, shorter]) => text.replace(pattern, shorter), eventType);
-  const { type, name } = Object(guard);
-  return guard ? `${event} [${typeof guard === 'string' ? guard : (type ?? (name || 'guard'))}]` : event;
+  return guard ? `${event} [${guardName(guard)}]` : event;
 }
 
 function outlineOf(node: AnyStateNode): StateOutline {
@@ -61,7 +69,13 @@ function chartsOf(blueprint: Blueprint, state: SystemState): Statechart[] {
   const addIdle = (address: string, sources: string[], ancestors: Chart[]): void => {
     const chart = blueprint.chartAt(sources);
     if (ancestors.includes(chart)) return;
-    found.set(address, { address, status: 'not running', root: outlineOf(chart.machine.root), active: [] });
+    found.set(address, {
+      address,
+      listedAs: chart.address,
+      status: 'not running',
+      root: outlineOf(chart.machine.root),
+      active: [],
+    });
     for (const { id, src } of chart.nodes.flatMap((node) => node.invoke)) {
       const isRun = chart.childMachine(src as string) && blueprint.outcomeKey(id, src as string, true) === undefined;
       if (isRun) addIdle(addressOf(address, id), [...sources, src as string], [...ancestors, chart]);
@@ -72,7 +86,7 @@ function chartsOf(blueprint: Blueprint, state: SystemState): Statechart[] {
     if (value === null) continue;
     const chart = blueprint.chartAt(source);
     const active = chart.template(value)._nodes.map(({ id }) => id);
-    found.set(address, { address, status, root: outlineOf(chart.machine.root), active });
+    found.set(address, { address, listedAs: chart.address, status, root: outlineOf(chart.machine.root), active });
   }
   return [...found.values()];
 }

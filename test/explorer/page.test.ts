@@ -178,12 +178,14 @@ test('finds a state by a condition, pins fields, compares states and groups the 
   await shows(page, '#groups .current', 'tm = committed');
 });
 
-test('shows the statechart of a machine, with its active nodes', async () => {
+test('shows the statechart of a machine, with its active nodes and those never reached', async () => {
   const model = `export { default } from ${JSON.stringify(join(ROOT, 'bench/models/checkout.ts'))};`;
   const page = await open((await served({ 'm.ts': model })).url);
   await page.getByRole('button', { name: 'Statechart' }).click();
   const titles = (kind: string) => expect.poll(() => page.locator(`.state${kind} > b`).allTextContents(), PATIENCE);
   await titles('.active').toEqual(['checkout', 'order', '▸ cart', 'network', '▸ online']);
+  await titles('.unreached').toEqual(['review']);
+  await shows(page, '#coverage .never', 'checkout.order.review');
   await shows(page, '.label', 'PAY [isSuspect]');
   await enter(page, '#condition', "matches({ order: 'paying' }) && context.tries == 1");
   await shows(page, '#answer', 'It holds after 3 more steps');

@@ -133,7 +133,10 @@ export function cardsOf(
       const own = [remarkOn(node) ?? [], rarestFirst(lists[index], lists)].flat().slice(0, USUAL_LINES);
       const lines =
         pins.length > 0 ? lists[index].map((line) => cutAround(line, rivals, WIDTH.line)) : fitted(own, rivals);
-      firstLines.set(node, own.slice(0, 1).map((line) => cutAround(line, rivals, WIDTH.line)));
+      firstLines.set(
+        node,
+        own.slice(0, 1).map((line) => cutAround(line, rivals, WIDTH.line)),
+      );
       cards.set(node, { title: cutAround(titles[index], titles, WIDTH.title), lines });
     }
   }

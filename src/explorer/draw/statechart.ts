@@ -1,4 +1,5 @@
 // Each state node is a box around the diagram of its children.
+import type { Unreached } from '../../model/chart-parts.js';
 import type { Arrow } from '../../report/graph/picture.js';
 import { classes, type Markup, markup } from '../../report/markup.js';
 import type { Statechart, StateOutline } from '../../xstate/statecharts.js';
@@ -49,7 +50,8 @@ function notesOn(node: StateOutline, ancestors: readonly StateOutline[]): string
 
 function shapeOf(node: StateOutline, ancestors: StateOutline[], active: string[], unreached: string[]): Shape {
   const { id, key, type, isInitial } = node;
-  const isUnreached = unreached.includes(id);
+  // The user may have walked beyond the constraint.
+  const isUnreached = unreached.includes(id) && !active.includes(id);
   const title = `${isInitial ? '▸ ' : ''}${key}${type === 'history' ? ' (history)' : ''}`;
   const notes = [...(isUnreached ? ['never reached'] : []), ...notesOn(node, ancestors)];
   const children = node.children.toSorted((left, right) => +right.isInitial - +left.isInitial);
@@ -70,11 +72,11 @@ function shapeOf(node: StateOutline, ancestors: StateOutline[], active: string[]
   return { width: Math.max(width, inner.width + INSET.width), height: height + inner.height + INSET.height, content };
 }
 
-/** `unreachedIn` gives the ids of the nodes that a complete search never entered. */
-export function drawStatecharts(charts: readonly Statechart[], unreachedIn: (chart: Statechart) => string[]): Markup {
+export function drawStatecharts(charts: readonly Statechart[], unreached: readonly Unreached[] = []): Markup {
   const drawn = charts.map((chart) => {
-    const { address, status, root, active } = chart;
-    const { content } = diagram([shapeOf(root, [], active, unreachedIn(chart))], []);
+    const { address, listedAs, status, root, active } = chart;
+    const { states = [] } = unreached.find((each) => each.address === listedAs) ?? {};
+    const { content } = diagram([shapeOf(root, [], active, states)], []);
     return markup`${(charts.length > 1 || status !== 'active') && markup`<h3>${address}: ${status}</h3>`}${content}`;
   });
   return markup`<div class="canvas">${drawn}</div>`;

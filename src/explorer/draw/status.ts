@@ -114,7 +114,7 @@ export function drawStatus(session: Session): Status {
     progress: markup`${stall}${drawProgress(search)}${drawMethod(subject.search)}${paramList(outline?.params ?? {})}`
       .text,
     checks: drawChecks(session).text,
-    coverage: search ? coverageTables(search.coverage, zeroWord(search)).text : '',
+    coverage: search ? coverageTables(search.coverage, zeroWord(search), search.result?.unreached).text : '',
   };
   const modes: Mode[] = outline?.hasCharts ? ['nearby', 'groups', 'chart'] : ['nearby', 'groups'];
   return { title: `${name} · everypath`, revision, modes, panels };

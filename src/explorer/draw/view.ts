@@ -48,8 +48,8 @@ function drawNearby(navigator: Navigator, journey: Journey, question: Question, 
   return { nearby, mistakes: texts.map(warning) };
 }
 
-function drawCharts({ interpreter: { program, store } }: Navigator, state: Term): Markup {
-  return drawStatecharts(statechartsIn(program.states[0], thaw(store, state)[0]), () => []);
+function drawCharts({ interpreter: { program, store } }: Navigator, state: Term, { unreached }: Question): Markup {
+  return drawStatecharts(statechartsIn(program.states[0], thaw(store, state)[0]), unreached);
 }
 
 function drawTrace(navigator: Navigator, journey: Journey, whole: Judgement['violation']): Markup {
@@ -102,7 +102,7 @@ export function drawView(navigator: Navigator, question: Question, recorded?: Re
     trace: drawTrace(navigator, journey, judgement?.violation),
     mistakes: '',
     ...(question.mode === 'nearby' && drawNearby(navigator, journey, question, { loop, compared })),
-    ...(question.mode === 'chart' && { chart: drawCharts(navigator, states[place.at]) }),
+    ...(question.mode === 'chart' && { chart: drawCharts(navigator, states[place.at], question) }),
   };
   return {
     place: formatPlace(place),

@@ -1,3 +1,4 @@
+import { showTransition, type Unreached } from '../../model/chart-parts.js';
 import type { Coverage } from '../../search/result.js';
 import { grouped } from '../../trace/text.js';
 import { type Markup, markup } from '../markup.js';
@@ -13,6 +14,14 @@ function table(title: string, counts: Record<string, number>, zero: string): Mar
 }
 
 /** What was never reached comes first. `zero` is what to call that. */
-export function coverageTables({ actions, testPoints, labels }: Coverage, zero: string): Markup {
-  return markup`${table('Actions', actions, zero)}${table('Test points', testPoints, zero)}${table('Labels', labels, zero)}`;
+export function coverageTables(
+  { actions, testPoints, labels }: Coverage,
+  zero: string,
+  unreached: Unreached[] = [],
+): Markup {
+  const charts = unreached.map(({ address, states, transitions }) => {
+    const names = [...states, ...transitions.map(showTransition)];
+    return table(`Statechart of ${address}`, Object.fromEntries(names.map((name) => [name, 0])), 'never reached');
+  });
+  return markup`${charts}${table('Actions', actions, zero)}${table('Test points', testPoints, zero)}${table('Labels', labels, zero)}`;
 }
