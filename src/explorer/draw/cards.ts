@@ -45,8 +45,9 @@ function shortened(line: string): string {
   const [, field = '', value = ''] = line.match(/^((?:\['.*?'\]|\S)+)( [→=+(-].*)$/s) ?? [];
   const room = Math.max(WIDTH.head + 4, WIDTH.line - value.length);
   if (field.length <= room) return line;
-  // It starts with a whole name, if one fits.
-  return `…${field.slice(1 - room).replace(/^[^.]*\./, '')}${value}`;
+  const tail = field.slice(1 - room);
+  const wholeNames = tail.replace(/^[^.[]*\.?/, '');
+  return `…${wholeNames.length < room / 2 ? tail : wholeNames}${value}`;
 }
 
 /** One long line takes the room of two. */
