@@ -52,9 +52,12 @@ async function runWith(program, decide) {
     timer.fire();
   }
 
-  void run(program, t, clock).then((seen) => {
-    outcome = seen;
-  });
+  const start = async () => {
+    outcome = await run(program, t, clock);
+  };
+  // Ticks come before microtasks only if the program is called from a macrotask.
+  const hasTicks = program.actors.some(({ steps }) => steps[0].kind === 'tick');
+  (hasTicks && decide(2) ? setImmediate : queueMicrotask)(start);
   for (await nextTurn(); outcome === undefined; await nextTurn()) {
     const moves = [...calls].flatMap(movesOf);
     const [timer] = [...timers].sort((left, right) => left.due - right.due || left.order - right.order);

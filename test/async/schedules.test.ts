@@ -38,6 +38,23 @@ describe('operations', () => {
     ]);
   });
 
+  test('on a connection, a later call may take effect before an earlier failure arrives', async () => {
+    const body = async (t, log) => {
+      const send = t.wrap('send', log, { ordered: true, fail: 'lost' });
+      await Promise.all([send('a').catch(log), send('b').catch(() => {})]);
+    };
+    expect(await outcomesOf(body)).toEqual(['a', 'a b', 'a b lost', 'a lost b', 'b lost', 'lost b']);
+  });
+
+  test('the body may have been called from a macrotask or from a microtask', async () => {
+    const body = async (t, log) => {
+      process.nextTick(log, 'tick');
+      queueMicrotask(() => [log('microtask'), process.nextTick(log, 'last')]);
+      await t.idle();
+    };
+    expect(await outcomesOf(body)).toEqual(['microtask tick last', 'tick microtask last']);
+  });
+
   test('an effect may be async, and its rejection arrives like a throw', async () => {
     const body = async (t, log) => {
       const failing = t.io('slow', () => sleep(5).then(() => Promise.reject('no')));

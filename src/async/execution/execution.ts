@@ -13,6 +13,7 @@ import type { AsyncBody, AsyncViolation } from '../types.js';
 import { controllerOf } from './controller.js';
 import { enabledMoves, mayOvertake } from './enabled.js';
 import { EventLoop } from './event-loop.js';
+import { FirstTicks } from './first-ticks.js';
 import type { Judges } from './judges.js';
 import type { Decisions, Move, Scheduler, Task } from './moves.js';
 import type { Operation } from './operation.js';
@@ -69,6 +70,7 @@ export class Execution {
   afterFirstStep: (() => void) | undefined = undefined;
   /** Where the running tick and those before it were queued, since Node starts much of its work from one. */
   tickSites: Error[] = [];
+  readonly firstTicks = new FirstTicks();
   readonly #idlers: (() => void)[] = [];
   #moves: Move[] = [];
   #isOver = false;
@@ -125,6 +127,7 @@ export class Execution {
       this.threw('throw', thrown);
     };
     const t = controllerOf(this);
+    this.firstTicks.begin();
     try {
       Promise.resolve(new AsyncResource('everypath').runInAsyncScope(this.subject.body, undefined, t)).then(
         returned,
@@ -133,6 +136,7 @@ export class Execution {
     } catch (thrown) {
       threw(thrown);
     }
+    this.firstTicks.decide(this);
   }
 
   #take(move: Move): void {

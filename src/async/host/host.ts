@@ -36,7 +36,11 @@ export const drainMicrotasks: () => void = Reflect.get(realProcess, '_tickCallba
 function guardTick(execution: Execution, tick: { callback(...args: unknown[]): void }): void {
   const { callback } = tick;
   const sites = execution.timeline ? [here(), ...execution.tickSites.slice(0, TICKS_TRACED)] : execution.tickSites;
+  execution.firstTicks.queued();
   tick.callback = (...args) => {
+    if (!execution.firstTicks.holds(guarded, args)) guarded(...args);
+  };
+  const guarded = (...args: unknown[]): void => {
     execution.runaway?.park();
     const before = execution.tickSites;
     execution.tickSites = sites;
