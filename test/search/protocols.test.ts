@@ -339,6 +339,26 @@ it('all of them work together on two threads and across a resume', async () => {
   });
 });
 
+it('a predicate that hands a local to code with a harmless name has its effect on every member', async () => {
+  const index = { has: (list, member) => list.push(member) < 0 };
+  const model = defineModel({
+    state: { sent: new ValueSet(), met: 0 },
+    actions: [
+      { name: 'send', run: (s, step) => void s.sent.add(step.choose([1, 2, 3])) },
+      {
+        name: 'look',
+        run: (s) => {
+          const met = [];
+          s.sent.some((member) => index.has(met, member));
+          s.met = met.length;
+        },
+      },
+    ],
+  });
+  // Each subset, with every count up to its size.
+  expect(await check(model, { tuning: { fallback: 'never', audit: false } })).toMatchObject({ states: 20 });
+});
+
 it('names the code that keeps running, and the read that it misses on', async () => {
   const state = { counters: Array(9).fill(0) };
   const bump = (s, step) => {

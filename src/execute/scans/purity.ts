@@ -72,6 +72,38 @@ function methodsCalledIn(source: string): Path[] | undefined {
 const isNamespace = (thing: object): boolean =>
   typeof thing === 'function' || (!types.isProxy(thing) && (isBuiltInNamespace(thing) || isModule(thing)));
 
+/** The keys and values of plain data. Nothing for an object that may run code or hide a part. */
+function contentsOf(thing: object): unknown[] | undefined {
+  if (types.isProxy(thing)) return undefined;
+  if (isValueCollection(thing)) {
+    const table = tableOf(thing);
+    return table.keys().flatMap((key) => [key, table.get(key)]);
+  }
+  const prototype = Object.getPrototypeOf(thing);
+  const isCollection = prototype === Set.prototype || prototype === Map.prototype;
+  if (!isCollection && ![Object.prototype, Array.prototype, null].includes(prototype)) return undefined;
+  const contents = isCollection ? [...(thing as Map<unknown, unknown>).entries()].flat() : [];
+  for (const key of Reflect.ownKeys(thing)) {
+    const descriptor = Object.getOwnPropertyDescriptor(thing, key) as PropertyDescriptor;
+    if (!('value' in descriptor)) return undefined;
+    contents.push(key, descriptor.value);
+  }
+  return contents;
+}
+
+/**
+ * Gives a test of whether any of the objects has changed since. A pure text may still hand one to code that the state,
+ * a member or a constant holds, such as a method of the user's that is named `has`.
+ */
+export function watchLocals(locals: readonly object[]): () => boolean {
+  const contents = (): unknown[] => locals.flatMap((local) => [local, ...(contentsOf(local) ?? [])]);
+  const before = contents();
+  return () => {
+    const now = contents();
+    return now.length !== before.length || now.some((item, at) => !Object.is(item, before[at]));
+  };
+}
+
 /**
  * Judges a function by its text and by what it has captured. The state needs no judging, as its drafts see every write,
  * and nor do constants, which no step may change.
@@ -80,12 +112,15 @@ export class Purity {
   readonly #methods = new Map<string, Path[] | undefined>();
   readonly #ofConstants = new WeakMap<object, boolean>();
   #seen = new Set<object>();
+  #locals: object[] = [];
 
   constructor(readonly constants: Constants) {}
 
-  isPure(fn: object): boolean {
+  /** The objects of the run that a function has captured, or nothing if it is not pure. */
+  localsOf(fn: object): object[] | undefined {
     this.#seen = new Set();
-    return this.#isInert(fn);
+    this.#locals = [];
+    return this.#isInert(fn) ? this.#locals : undefined;
   }
 
   #isInert(thing: unknown): boolean {
@@ -99,20 +134,9 @@ export class Purity {
       return this.#ofConstants.get(thing) as boolean;
     }
     if (isConstant || draftOf(thing)) return true;
-    if (types.isProxy(thing)) return false;
-    if (isValueCollection(thing))
-      return tableOf(thing)
-        .keys()
-        .every((key) => this.#isInert(tableOf(thing).get(key)));
-    const prototype = Object.getPrototypeOf(thing);
-    const isCollection = prototype === Set.prototype || prototype === Map.prototype;
-    if (!isCollection && ![Object.prototype, Array.prototype, null].includes(prototype)) return false;
-    if (isCollection && ![...(thing as Map<unknown, unknown>).entries()].flat().every((item) => this.#isInert(item)))
-      return false;
-    return Reflect.ownKeys(thing).every((key) => {
-      const descriptor = Object.getOwnPropertyDescriptor(thing, key) as PropertyDescriptor;
-      return 'value' in descriptor && this.#isInert(descriptor.value);
-    });
+    const contents = contentsOf(thing);
+    this.#locals.push(thing);
+    return contents?.every((item) => this.#isInert(item)) === true;
   }
 
   #judgeAfresh(fn: object): boolean {

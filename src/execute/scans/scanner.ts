@@ -10,7 +10,7 @@ import { sourceOf } from '../outside/code/free-variables.js';
 import type { Recorder } from '../recorder.js';
 import { forkTest, NO_MEMBER } from '../slots/derivations.js';
 import type { Shape } from '../slots/shape.js';
-import { Purity } from './purity.js';
+import { Purity, watchLocals } from './purity.js';
 import { MORE, Scan } from './scan.js';
 
 const MOST_NEEDS = 8;
@@ -32,6 +32,13 @@ interface Fork {
   members: readonly Term[];
 }
 
+/** A scan after one history. One with no `scan` has a predicate that is not pure. */
+interface Known {
+  number: number;
+  scan?: Scan;
+  hasLocals: boolean;
+}
+
 const RERUN = new Error('this run will be done again; do not catch this');
 
 /**
@@ -46,8 +53,7 @@ export class Scanner {
   mustRerun = false;
   readonly #purity: Purity;
   readonly #sites = new Map<string, Site>();
-  /** By history. One with no scan has a predicate that is not pure. */
-  readonly #scans = new Map<string, { number: number; scan?: Scan }>();
+  readonly #scans = new Map<string, Known>();
   /** By the first slot of a collection. */
   readonly #members = new Map<number, Set<Term>>();
   readonly #numbers = new Map<Term, number>();
@@ -91,8 +97,16 @@ export class Scanner {
     const site = this.#siteOf(`${this.#routine} ${shape.slot} ${kind} ${sourceOf(test)}`);
     if (site.readsWhole) return undefined;
     for (const slot of site.needs) recorder.read(slot);
-    const scan = this.#scanOf(shape, kind, test);
-    const matches = (key: Term): boolean => Boolean(test(this.#atomOf(key))) !== (kind === 'every');
+    const { scan, hasLocals } = this.#scanOf(shape, kind, test);
+    let hasChanged: (() => boolean) | undefined;
+    const matches = (key: Term): boolean => {
+      if (hasLocals) hasChanged ??= watchLocals(this.#purity.localsOf(test) ?? []);
+      try {
+        return Boolean(test(this.#atomOf(key))) !== (kind === 'every');
+      } finally {
+        if (hasChanged?.()) this.#learn(site, 'readsWhole');
+      }
+    };
     if (!scan || !this.#judgeAll(scan, site, draft, matches)) return undefined;
     const kept = draft.firstKeys.filter((key) => scan.verdicts.get(key) === 'kept');
     const open = draft.firstKeys.filter((key) => scan.verdicts.get(key) === 'depends');
@@ -177,19 +191,20 @@ export class Scanner {
     this.#told = reads.length;
   }
 
-  #scanOf(shape: Shape, kind: ScanKind, test: Test): Scan | undefined {
+  #scanOf(shape: Shape, kind: ScanKind, test: Test): Known {
     this.#tell(`${kind} ${shape.slot}`);
     let known = this.#scans.get(this.#history);
     if (!known) {
-      const isPure = this.#purity.isPure(test);
+      const locals = this.#purity.localsOf(test);
       known = {
         number: this.#scans.size,
-        scan: isPure ? new Scan(this.recorder.derivations, shape, kind === 'filter') : undefined,
+        scan: locals && new Scan(this.recorder.derivations, shape, kind === 'filter'),
+        hasLocals: Boolean(locals?.length),
       };
       this.#scans.set(this.#history, known);
     }
     this.#history = `#${known.number}`;
-    return known.scan;
+    return known;
   }
 
   /** Gives each member a verdict. False if that spoilt the run. */

@@ -14,7 +14,8 @@ export interface Design {
 
 const HELPERS = `const isFor = (m, to) => m.to === to;
 const limits = { term: 1, kinds: ['ask'] };
-const tally = (box, m) => (box.n += m.term) % 2 === 0;`;
+const tally = (box, m) => (box.n += m.term) % 2 === 0;
+const index = { has: (list, m) => list.push(m) > 9 };`;
 
 class Writer {
   constructor(
@@ -77,6 +78,7 @@ class Writer {
       `let n = 0; ${scan}((m) => { n += m.term + 1; return ${keep}; });`,
       `let n = 0; const bump = () => ++n > 0; ${scan}((m) => bump() && ${keep});`,
       `const met = []; ${scan}((m) => met.push(m) > 9 || ${keep}); const n = met.length;`,
+      `const met = []; ${scan}((m) => index.has(met, m) || ${keep}); const n = met.length;`,
       `const terms = new Set(); ${scan}((m) => terms.add(m.term) && ${keep}); const n = terms.size;`,
       `const terms = new Set(); ${scan}((m) => ([m.term].forEach(terms.add, terms), ${keep})); const n = terms.size;`,
       `const box = { n: 0 }; ${scan}((m) => (tally(box, m), ${keep})); const { n } = box;`,
