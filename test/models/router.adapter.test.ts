@@ -7,14 +7,15 @@ import { createMockTarget } from '../../dist/src/router-suite/mock/target.js';
 import mailbox from '../../models/classic/mailbox.js';
 import { routerAdapter } from '../../models/router/router.compare.js';
 import model from '../../models/router/router.js';
+import { FOCUSES } from '../../models/router/router.setups.js';
 import { folder, ROOT } from '../cli/support.js';
 import { withPortOwners, withStaleDestinations } from '../support/faulty-routers.js';
 
 const network = { destinations: [{ 4: '198.51.100.10', 6: '2001:db8:3::10' }], ports: [7001, 7002] };
 const mock = () => createMockTarget({ network, applications: ['/apps/probe', '/apps/other'], variables: {} });
 
-test('a sound router conforms on every transition', async () => {
-  const result = await conform(model, { adapter: routerAdapter(mock), pathLength: 40 });
+test.for(FOCUSES)('a sound router conforms on every transition of %s', async (focus) => {
+  const result = await conform(model, { adapter: routerAdapter(mock), pathLength: 40, params: { focus } });
   expect(result).toMatchObject({ verdict: 'pass', covered: result.total, violations: [] });
 });
 

@@ -27,7 +27,7 @@ test('the default suite gives one symptom for a router that remembers who had a 
   const printed = printSuiteResult(result, PLAIN);
   expect(printed).toContain(`✗ ${title}   (${scenario_ids.length} scenarios)\n  ${example.scenario_id}: flow[1]`);
   expect(printed.match(/issue206-/g)).toHaveLength(1);
-  expect(suiteSummary(result).coverage.text).toContain(title);
+  expect(suiteSummary(result).symptoms.text).toContain(title);
 });
 
 test("delivery to an earlier flow's destination shows, where the route is right", async () => {
