@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const { always, assertModel, defineModel } = require('everypath');
 const { fromXState } = require('everypath/xstate');
-const { createMachine } = require('xstate');
+const { assign, createMachine } = require('xstate');
 
 const counter = defineModel({ limit: 1 }, ({ limit }) => ({
   state: { n: 0 },
@@ -27,4 +27,12 @@ test('entry points share one engine', () => {
   const { Invariant } = require('everypath');
   const classes = Object.values(require('everypath/invariants/openflow'));
   assert.ok(classes.some((made) => made.prototype instanceof Invariant));
+});
+
+test('ignores a timestamp, honours delays and lists what is never reached', async () => {
+  const stamp = assign(({ context }) => ({ ...context, at: Date.now() }));
+  const states = { on: { entry: stamp, after: { 1: 'off', 9: 'late' } }, off: { on: { go: 'on' } }, late: {} };
+  const machine = createMachine({ id: 'lamp', context: { at: 0 }, initial: 'on', states });
+  const { states: count, unreached } = await assertModel(fromXState(machine, { ignore: ['at'] }));
+  assert.equal(`${count} ${unreached[0].states}`, '2 lamp.late');
 });
