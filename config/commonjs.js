@@ -1,18 +1,11 @@
 // Writes a .cjs file beside each compiled module that an entry point reaches. Only runners with a `require` of their own,
 // such as Jest, get these: Node's takes the ES modules, so that `import` and `require` share one engine.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import { rollup } from 'rollup';
+import { entryPoints, root } from './entry-points.js';
 
-const root = join(import.meta.dirname, '..');
-const { exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-
-function filesMatching(pattern) {
-  const [folder, rest] = join(root, pattern).split('*');
-  return rest ? readdirSync(folder).map((name) => folder + name + rest) : [folder];
-}
-
-const entries = Object.values(exports).flatMap((entry) => (entry.require ? filesMatching(entry.default) : []));
+const entries = entryPoints((conditions) => conditions.require);
 const plugin = {
   name: 'everypath',
   // Paths lead where they do from the ES module, whose threads Node itself loads.
