@@ -120,7 +120,13 @@ export async function onRealNode(program, random) {
   let [now, made, hasDrifted] = [0, 0, false];
   const start = (set, repeats) => (fire, ms) => {
     const arm = () => pending.set(timer, { due: now + Math.max(ms, 1), order: made++ });
+    // A stalled Node 20 can fire a timer in the very phase that set it, which the checker leaves out.
+    let hasTurned = false;
+    setImmediate(() => {
+      hasTurned = true;
+    });
     const timer = set(() => {
+      hasDrifted ||= !hasTurned;
       const { due, order } = pending.get(timer);
       hasDrifted ||= [...pending.values()].some((other) => (other.due - due || other.order - order) < 0);
       now = due;

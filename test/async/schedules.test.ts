@@ -190,6 +190,10 @@ describe('time', () => {
     };
     expect(await outcomesOf((_, log) => race(log))).toEqual(['immediate timer', 'timer immediate']);
     expect(await outcomesOf((t, log) => t.io('read').then(() => race(log)))).toEqual(['immediate timer']);
+    expect(await outcomesOf((t, log) => t.spawn('child', () => race(log)))).toEqual([
+      'immediate timer',
+      'timer immediate',
+    ]);
     const turn = async (t, log) => {
       setImmediate(() => [queueMicrotask(() => log('microtask')), process.nextTick(log, 'tick')]);
       setImmediate(log, 'second');

@@ -73,6 +73,11 @@ export class EventLoop {
     this.#reach = this.timers[0].deadline;
   }
 
+  /** For a spawn, which like the body may start in any phase. */
+  startedInAnyPhase(): void {
+    this.#wasImmediate = true;
+  }
+
   endStep(): void {
     if (this.immediates.length === 0) {
       this.#phaseStart = this.#sequence;

@@ -142,6 +142,7 @@ export class Operation implements Move, Task {
     execution.arrived(this);
     request.connection?.shift();
     if (request.isSpawn) {
+      execution.loop.startedInAnyPhase();
       try {
         this.#resolve(this.#run());
       } catch (thrown) {
