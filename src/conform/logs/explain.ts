@@ -30,19 +30,25 @@ const MOST_ALLOWED = 12;
 const MOST_VALUES = 4;
 const MOST_STATES = 1000;
 
+function goesFurther(left: readonly number[], right: readonly number[]): boolean {
+  const level = left.findIndex((count, at) => count !== right[at]);
+  return level >= 0 && left[level] > (right[level] ?? -1);
+}
+
 function stateReason(stepper: Stepper, nexts: readonly Term[], logged: Json): string {
   const differences = nexts.slice(0, MOST_STATES).map((next) =>
     stepper.inspect(next, (model) => {
       const found = difference(logged, model, false);
       const has = found?.model ? showJson(valueToJson(found.model.has)) : 'no such field';
-      return { path: found?.path ?? '', logged: found?.logged ?? null, has };
+      return { path: found?.path ?? '', agreed: found?.agreed ?? [], logged: found?.logged ?? null, has };
     }),
   );
-  const [first] = differences;
+  // The states that agree with the most of the line say best what is wrong with it.
+  const first = differences.reduce((best, each) => (goesFurther(each.agreed, best.agreed) ? each : best));
   const alike = differences.filter(({ path }) => path === first.path);
   const values = [...new Set(alike.map(({ has }) => has))];
   const listed = values.slice(0, MOST_VALUES).join(' or ') + (values.length > MOST_VALUES ? ' or …' : '');
-  const others = alike.length < nexts.length ? ', or differs elsewhere' : '';
+  const others = nexts.length > MOST_STATES ? `, in the first ${MOST_STATES} states tried` : '';
   return `after the step, ${fieldName(first.path)} is ${showJson(first.logged)} in the log, but the model has ${listed}${others}`;
 }
 

@@ -11,6 +11,8 @@ import { immutableKindOf } from '../../values/types/immutables.js';
 export interface Difference {
   /** As a chain of suffixes. */
   path: string;
+  /** At each level of the path, how many items of the log agreed before it. */
+  agreed: number[];
   logged: Json;
   /** Missing where the model has no such field. */
   model?: { has: unknown };
@@ -39,7 +41,11 @@ function agreesAsPrimitive(logged: Json, actual: unknown): boolean {
   return logged === (actual ?? null);
 }
 
-const within = (key: unknown, found: Difference): Difference => ({ ...found, path: fieldSuffix(key) + found.path });
+const within = (key: unknown, index: number, found: Difference): Difference => ({
+  ...found,
+  path: fieldSuffix(key) + found.path,
+  agreed: [index, ...found.agreed],
+});
 
 function differenceOfList(logged: Json[], actual: object, isWhole: boolean): Difference | boolean {
   if (actual instanceof Bag) {
@@ -54,7 +60,7 @@ function differenceOfList(logged: Json[], actual: object, isWhole: boolean): Dif
   if (items.length !== logged.length) return false;
   for (const [index, item] of logged.entries()) {
     const found = difference(item, items[index], isWhole);
-    if (found) return within(index, found);
+    if (found) return within(index, index, found);
   }
   return true;
 }
@@ -85,10 +91,10 @@ function differenceOfFields(logged: Record<string, Json>, actual: object, isWhol
     return !Array.isArray(actual) && [...(actual as Iterable<unknown>)].length === 0;
   if (isWhole && isCollection && !isMap(actual)) return false;
   if (isWhole && namesOf(actual).some((name) => !Object.hasOwn(logged, name))) return false;
-  for (const name of names) {
+  for (const [index, name] of names.entries()) {
     const field = lookUp(actual, name);
-    const found = field ? difference(logged[name], field.has, isWhole) : { path: '', logged: logged[name] };
-    if (found) return within(Array.isArray(actual) && /^\d+$/.test(name) ? Number(name) : name, found);
+    const found = field ? difference(logged[name], field.has, isWhole) : { path: '', agreed: [], logged: logged[name] };
+    if (found) return within(Array.isArray(actual) && /^\d+$/.test(name) ? Number(name) : name, index, found);
   }
   return true;
 }
@@ -108,5 +114,5 @@ function compare(logged: Json, actual: unknown, isWhole: boolean): Difference | 
 /** The first place where they disagree. Unless `isWhole`, the log may leave out fields, at any depth. */
 export function difference(logged: Json, actual: unknown, isWhole: boolean): Difference | undefined {
   const found = logged === actual || compare(logged, actual, isWhole);
-  return found === true ? undefined : found || { path: '', logged, model: { has: actual } };
+  return found === true ? undefined : found || { path: '', agreed: [], logged, model: { has: actual } };
 }

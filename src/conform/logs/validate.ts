@@ -170,12 +170,10 @@ class Validation {
   }
 
   #sumUp(): void {
-    const { result } = this;
     const { ignored } = this.#parser;
     if (this.needsEveryPath) return;
-    if (result.verdict === 'pass' && result.explained === 0)
-      result.warnings.push('the log is empty, so nothing was checked');
-    if (ignored.size > 0) result.warnings.push(`these fields of the log were not checked: ${[...ignored].join(', ')}`);
+    if (ignored.size > 0)
+      this.result.warnings.push(`these fields of the log were not checked: ${[...ignored].join(', ')}`);
   }
 }
 
@@ -213,5 +211,7 @@ export async function validate<State, Parameters extends object>(
     if (!(error instanceof UserError)) throw error;
     Object.assign(result, { verdict: 'error', error: errorReport(error) });
   }
+  if (result.verdict === 'pass' && result.explained === 0)
+    result.warnings.push('the log is empty, so nothing was checked');
   return { ...result, seconds: (performance.now() - started) / 1000 };
 }

@@ -157,6 +157,9 @@ test('a line that is not explained comes with the reason, and what the model all
       { action: 'tick(fast)', choices: [] },
     ],
   });
+  expect(await reasonFor({ action: 'add', state: { n: 4, ticks: '0' } })).toBe(
+    'after the step, ticks is "0" in the log, but the model has 0',
+  );
   expect(await reasonFor({ action: 'ad' })).toBe('the model has no action "ad"; did you mean "add"?');
   expect(await reasonFor({ action: 'add', choices: [3] })).toBe('add cannot choose [3] there');
   expect(await reasonFor({ action: 'add', choices: [] })).toBe('add cannot choose [] there');
