@@ -62,7 +62,7 @@ function judgeCheck(navigator: Navigator, journey: Journey, name: string): Judge
   const atEnd =
     navigator.violationsAt(journey, walk.transitions.length).find((each) => each.invariant === name) ??
     violationsAtEnd(interpreter, walk, check).find((report) => report.check === check);
-  if (atEnd) return { tone: 'bad', summary: `${name}: ${atEnd.message}` };
+  if (atEnd) return { tone: 'bad', summary: `${name} is violated at step ${walk.transitions.length}` };
   const step = states.findIndex((_, at) => navigator.violationsAt(journey, at).some((each) => each.invariant === name));
   return step < 0 ? cleared(name) : { tone: 'bad', summary: `${name} is violated at step ${step}` };
 }
