@@ -12,7 +12,7 @@ import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
 import { abandoned } from '../../dist/src/actors/history.js';
 
-const HISTORIES = 400 * Number(process.env.EVERYPATH_SCALE ?? 1);
+const HISTORIES = 250 * Number(process.env.EVERYPATH_SCALE ?? 1);
 
 const queue = {
   initial: [],

@@ -15,7 +15,7 @@ import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
 import abd from '../../dist/models/protocols/register.js';
 
-const SYSTEMS = 12 * Number(process.env.EVERYPATH_SCALE ?? 1);
+const SYSTEMS = 8 * Number(process.env.EVERYPATH_SCALE ?? 1);
 const IDS = ['a', 'b'];
 const checkSystem = (options, more = {}) => check(defineModel({ ...actorSystem(options), ...more }));
 

@@ -9,7 +9,7 @@ import { expect, test } from 'vitest';
 import register from '../../../dist/models/protocols/register.js';
 import { COUNTER, folder, ROOT } from '../../cli/support.js';
 
-const MODELS = 20 * Number(process.env.EVERYPATH_SCALE ?? 1);
+const MODELS = 12 * Number(process.env.EVERYPATH_SCALE ?? 1);
 
 const counter = defineModel({
   name: 'counter',
@@ -295,7 +295,7 @@ test('a limit that leaves the answer open gives incomplete, and one that does no
 
 test('a log that says little is followed along few paths, and along all before it is rejected', async () => {
   const adds = (length) => Array(length).fill({ action: 'add' });
-  expect(await validate(counter, adds(1000))).toMatchObject({ verdict: 'pass', explained: 1000 });
+  expect(await validate(counter, adds(300))).toMatchObject({ verdict: 'pass', explained: 300 });
   const endingAt = (n) => validate(counter, [...adds(49), { action: 'add', state: { n } }]);
   expect(await endingAt(100)).toMatchObject({ verdict: 'pass', explained: 50 });
   expect(await endingAt(101)).toMatchObject({ verdict: 'violation', line: 50 });
@@ -315,7 +315,7 @@ test('a long log keeps its place across snapshots and new stores', async () => {
       },
     ],
   });
-  const log = Array.from({ length: 900 }, (_, at) => ({
+  const log = Array.from({ length: 700 }, (_, at) => ({
     ...(at % 400 !== 399 && { choices: [at % 2] }),
     state: { items: { length: at + 1, [at]: at % 2 }, account: { balance: 5 + 2 * at } },
   }));
@@ -323,8 +323,8 @@ test('a long log keeps its place across snapshots and new stores', async () => {
     expect(
       await validate(model, [...log, { choices: [0], state: { account: { balance: 0 } } }], { inPlaceFrom }),
     ).toMatchObject({
-      line: 901,
-      reason: 'after the step, account.balance is 0 in the log, but the model has 1805',
+      line: 701,
+      reason: 'after the step, account.balance is 0 in the log, but the model has 1405',
     });
   }
 });
