@@ -52,7 +52,7 @@ describe('reference figures', SLOW, () => {
   });
 
   it.each([
-    ['sliding-window', { capacity: 2 }, slidingWindow],
+    ['sliding-window', { capacity: 2, window: 1 }, slidingWindow],
     ['wide-read', { counters: 6 }, wideRead],
   ])('%s with %j passes, and agrees with the plain search', async (_name, params, model) => {
     const result = await check(model, { params });

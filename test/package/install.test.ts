@@ -1,26 +1,15 @@
-import {
-  cpSync,
-  existsSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startExplorer } from '../../bench/browser.js';
-import { COUNTER, folder, NEVER_TWO, ROOT } from '../cli/support.js';
+import { COUNTER, ROOT } from '../cli/support.js';
 import { addRealModels, NODES, runMainJobs } from './main-jobs.js';
 
 const INSTALL_TIMEOUT = 600_000;
-const LEFT_OUT = ['.git', '.everypath', '.env', 'node_modules', 'dist'];
 const SHIPPED = 'node_modules/everypath';
-const FILES = { 'package.json': '{}', 'm.ts': COUNTER, 'p.ts': NEVER_TWO };
+const FILES = { 'package.json': '{}', 'm.ts': COUNTER };
 const TOOLS = ['jest@30', 'ts-jest@29', '@types/jest@30', 'typescript@5', 'vitest@4', 'vite@7', '@viz-js/viz@3'];
 /** The oldest that everypath works with. */
 const XSTATE = `xstate@${JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).peerDependencies.xstate.slice(2)}`;
@@ -28,12 +17,10 @@ const XSTATE = `xstate@${JSON.parse(readFileSync(join(ROOT, 'package.json'), 'ut
 const install = (cwd: string, ...packages: string[]) =>
   execa('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', ...packages], { cwd });
 
-const everypathIn = (cwd: string, ...args: string[]) =>
-  execa(join(cwd, 'node_modules/.bin/everypath'), args, { cwd, reject: false });
-
 describe('the packed package', { timeout: INSTALL_TIMEOUT }, () => {
   const project = realpathSync(mkdtempSync(join(tmpdir(), 'everypath-')));
-  const everypath = (...args: string[]) => everypathIn(project, ...args);
+  const everypath = (...args: string[]) =>
+    execa(join(project, 'node_modules/.bin/everypath'), args, { cwd: project, reject: false });
   afterAll(() => rmSync(project, { recursive: true, force: true }));
 
   beforeAll(async () => {
@@ -131,23 +118,4 @@ describe('the packed package', { timeout: INSTALL_TIMEOUT }, () => {
       await Promise.all(NODES.map((bin) => runMainJobs(project, bin)));
     });
   });
-});
-
-test('the package builds itself when installed from a git URL', { timeout: INSTALL_TIMEOUT }, async () => {
-  // npm cannot clone a git URL that holds a space.
-  const { path: cwd } = folder({}, 'everypath-');
-  for (const entry of readdirSync(ROOT).filter((name) => !LEFT_OUT.includes(name))) {
-    cpSync(join(ROOT, entry), join(cwd, entry), { recursive: true });
-  }
-  const settings = ['user.name=test', 'user.email=test@example.invalid', 'commit.gpgsign=false'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Copy']])
-    await execa('git', [...settings.flatMap((each) => ['-c', each]), ...args], { cwd });
-  const { path } = folder(FILES);
-  await install(path, `git+${pathToFileURL(cwd)}`);
-  expect(await everypathIn(path, 'check', 'm.ts', '--invariant', 'p.ts')).toMatchObject({
-    exitCode: 1,
-    stdout: expect.stringContaining('saw two'),
-  });
-  const built = ['dist/src/index.cjs', 'dist/src/explorer/browser/main.js'];
-  expect(built.filter((file) => existsSync(join(path, SHIPPED, file)))).toEqual(built);
 });

@@ -20,19 +20,19 @@ test('the default suite passes on the lab', LONG, async (context) => {
   expect(coverage.groups.filter(({ cells }) => cells.tested_pass > 0)).toHaveLength(11);
 });
 
-const PAIRS = [
+const REUSED_PORTS = [
   'direct-to-block',
   'direct-to-proxy',
   'block-to-direct',
   'block-to-proxy',
   'proxy-to-direct',
   'proxy-to-block',
-];
+].flatMap((pair) => [`issue206-tcp-ipv4-${pair}-graceful`, `issue206-udp-ipv6-${pair}`]);
 
 test.for([
   {
     fault: 'portCache',
-    ids: PAIRS.flatMap((pair) => [`issue206-tcp-ipv4-${pair}-graceful`, `issue206-udp-ipv6-${pair}`]),
+    ids: REUSED_PORTS,
   },
   {
     fault: 'protocolCollision',
@@ -76,7 +76,7 @@ const descendants = (all, root) =>
 
 test('SIGKILL leaves nothing behind, and --resume ends as an unbroken run does', LONG, async (context) => {
   await requiresLabTarget(context);
-  const { start, json, read } = project(selecting({ include_tags: ['issue206'] }));
+  const { start, json, read } = project(selecting({ include_scenario_ids: REUSED_PORTS }));
   const words = [...REAL, 'some.json', '--out'];
   const victim = start([...words, 'broken']);
   context.onTestFinished(() => void victim.kill('SIGKILL'));

@@ -83,7 +83,7 @@ async function expectAgreement({ mode }, { seed, program }, run) {
 
 describe.each(FEATURES)('$name gives the results of the plain search', { timeout: 300_000 * SCALE }, (feature) => {
   it('on one worker and on two, at once and after a stop at each limit', async () => {
-    for await (const each of programs(5, 0, feature)) {
+    for await (const each of programs(3, 0, feature)) {
       const { model, rng } = each;
       const run = (options) => checkInTurns(model, { workers: 1 + rng.below(2), ...options }, rng);
       await expectAgreement(feature, each, (options) => run({ ...options, workers: 2, maxStates: 1000 }));

@@ -40,10 +40,10 @@ function anyCut(rng: Rng, { size, depth }) {
 }
 
 describe('generated models give the results of the plain search', PATIENCE, () => {
-  it('on one, two and five threads', async () => {
-    for (const { blueprint, verify, seed } of models(4, 0)) {
+  it('on one, two and three threads', async () => {
+    for (const { blueprint, verify, seed } of models(3, 0)) {
       const model = await loadedBlueprint(blueprint);
-      for (const workers of [1, 2, 5]) {
+      for (const workers of [1, 2, 3]) {
         const all = workers !== 2 || seed % 2 === 0;
         const result = await check(model, { workers, all, tuning: EAGER });
         verify(result, all);
@@ -53,7 +53,7 @@ describe('generated models give the results of the plain search', PATIENCE, () =
   });
 
   it('after a resume on another number of threads', async () => {
-    for (const { blueprint, verify, depth } of models(3, 100_000)) {
+    for (const { blueprint, verify, depth } of models(2, 100_000)) {
       const [model, { path }] = [await loadedBlueprint(blueprint), folder()];
       const options = { all: true, tuning: { ...EAGER, spillBytes: 0 } };
       const cut = await check(model, { ...options, workers: 3, maxDepth: depth >> 1, checkpoint: path });

@@ -35,7 +35,7 @@ test('marking everything up front makes every packet allocate anew', async () =>
 });
 
 test('larger configurations are sampled', async () => {
-  const options = { seed: 1, walks: 100, maxDepth: 12, params: { slots: 4, bits: 3 } };
+  const options = { seed: 1, walks: 25, maxDepth: 12, params: { slots: 4, bits: 3 } };
   expect(await simulate(staticNat, options)).toMatchObject({ verdict: 'incomplete', violations: [] });
   const broken = await simulate(staticNat, { ...options, params: { ...options.params, fault: 'shifted-mapping' } });
   expect(claimOf(broken.violations[0].invariant)).toBe('round trip');

@@ -49,7 +49,7 @@ describe('on Open vSwitch', { timeout: 300_000 }, () => {
     });
   });
 
-  test.each([{}, { pings: 1, move: true }, { pings: 1, triangle: true }])(
+  test.each([{ pings: 1 }, { pings: 1, move: true }, { pings: 1, triangle: true }])(
     'the learning switch conforms with %j',
     async (params) => {
       const result = await conform(learningModel, { params, adapter: openVSwitch(learningSwitch) });
