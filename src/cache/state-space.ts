@@ -194,6 +194,10 @@ export class StateSpace {
 
   #holdsAt(routine: number, states: Int32Array, first: number, index: number): boolean {
     this.position = first + index;
+    if (this.#walker.foundFalse(index)) {
+      this.#hits[routine]++;
+      return false;
+    }
     return this.#effectsOf(routine, states, this.position * this.width, this.#walker.leftTree(index)) >= 0;
   }
 

@@ -2,7 +2,7 @@ import type { Kernel } from '../execute/kernel.js';
 import type { Derivations } from '../execute/slots/derivations.js';
 import { buildGates } from './guard-index.js';
 import type { Successors } from './successors.js';
-import { type Trees, UNKNOWN } from './trees.js';
+import { DISABLED, type Trees, UNKNOWN } from './trees.js';
 import { MAX_BATCH } from './workspace.js';
 
 /** As in kernel/walks.ts and kernel/transitions.ts. */
@@ -111,6 +111,11 @@ export class TreeWalker {
   /** Whether a walk went where its tree knows nothing. */
   leftTree(walk: number): boolean {
     return this.#walks[walk * WALK_WORDS] === UNKNOWN;
+  }
+
+  /** Whether a walk ended where its guard or property is false. */
+  foundFalse(walk: number): boolean {
+    return this.#walks[walk * WALK_WORDS] === DISABLED;
   }
 
   actionOf(walk: number): number {

@@ -29,7 +29,8 @@ export class Refinement {
   readonly #starts: Set<Term>;
   readonly #successors = new Map<Term, Set<Term>>();
 
-  constructor({ name, abstraction }: Property<unknown>) {
+  constructor(property: Property<unknown>) {
+    const { name, abstraction } = property;
     try {
       const program = compile(abstraction?.model, abstraction?.params as Params);
       const spec = { ...program.spec, constraint: undefined };

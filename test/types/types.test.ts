@@ -12,7 +12,7 @@ it('infers what the type tests expect, and refuses what they forbid', { timeout:
   });
   const lines = stdout.split('\n');
   expect(lines.filter((line) => /error TS/.test(line))).toEqual([]);
-  expect(lines.filter((line) => line.endsWith('.types.ts'))).toHaveLength(5);
+  expect(lines.filter((line) => line.endsWith('.types.ts'))).toHaveLength(6);
   expect(exitCode).toBe(0);
 });
 

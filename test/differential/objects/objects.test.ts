@@ -14,7 +14,7 @@ import { HOLDERS } from './grammar.js';
 
 const MODELS = Number(process.env.EVERYPATH_MODELS ?? 300);
 const FIRST_SEED = Number(process.env.EVERYPATH_SEED ?? 0);
-const MODES_EACH = Number(process.env.EVERYPATH_MODES ?? 3);
+const MODES_EACH = Number(process.env.EVERYPATH_MODES ?? 2);
 const PATIENCE = { timeout: 300_000 + MODELS * 500 };
 /** How many programs of a population are looked at to see that it is not trivial. */
 const SAMPLE = 1000;

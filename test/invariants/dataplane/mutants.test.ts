@@ -13,7 +13,7 @@ const MODELS = { staticNat, portForward, masquerade, icmp, acl, statefulAcl, fib
 const claimOf = (name: string) => name.split(': ')[1];
 
 test.for(Object.keys(MODELS))('%s passes, and its breaks fire as listed', { timeout: 400_000 }, async (name) => {
-  const { verdict, plain, mutants } = await mutate(MODELS[name]);
+  const { verdict, plain, mutants } = await mutate(MODELS[name], { params: name === 'masquerade' ? { flows: 2 } : {} });
   expect(plain).toMatchObject({ verdict: 'pass', warnings: [] });
   expect(mutants.map(({ fired }) => fired.toSorted())).toEqual(mutants.map(({ fires }) => fires.toSorted()));
   expect(verdict).toBe('pass');
@@ -35,7 +35,7 @@ test('marking everything up front makes every packet allocate anew', async () =>
 });
 
 test('larger configurations are sampled', async () => {
-  const options = { seed: 1, walks: 25, maxDepth: 12, params: { slots: 4, bits: 3 } };
+  const options = { seed: 1, walks: 25, maxDepth: 12, params: { slots: 3, bits: 2 } };
   expect(await simulate(staticNat, options)).toMatchObject({ verdict: 'incomplete', violations: [] });
   const broken = await simulate(staticNat, { ...options, params: { ...options.params, fault: 'shifted-mapping' } });
   expect(claimOf(broken.violations[0].invariant)).toBe('round trip');

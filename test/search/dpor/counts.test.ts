@@ -27,14 +27,14 @@ describe('the stateless reduction', () => {
     });
   });
 
-  it('runs lastzero(12) in 15,360 executions, with far fewer planned at any time', async () => {
+  it('runs lastzero(14) in 69,632 executions, with far fewer planned at any time', async () => {
     let mostQueued = 0;
     const onProgress = ({ queued }) => {
       mostQueued = Math.max(mostQueued, queued);
     };
-    const result = await check(lastzero, { ...STATELESS, params: { writers: 12 }, onProgress });
-    expect(result).toMatchObject({ executions: 15_360, reduction: { method: 'wakeup trees', blocked: 0 } });
-    expect(mostQueued).toBeLessThan(3000);
+    const result = await check(lastzero, { ...STATELESS, params: { writers: 14 }, onProgress });
+    expect(result).toMatchObject({ executions: 69_632, reduction: { method: 'wakeup trees', blocked: 0 } });
+    expect(mostQueued).toBeLessThan(15_000);
   });
 
   it('keeps the count exact once the wakeup trees are too large, at the price of abandoned paths', async () => {
