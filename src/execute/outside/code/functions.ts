@@ -2,7 +2,7 @@ import { types } from 'node:util';
 import { behindStandIn } from '../../../model/stand-ins.js';
 import { type Internals, internalsOfAll, type Scope, scopeWith } from '../inspector.js';
 import { type Author, authorOf, isOwnScript } from '../scripts.js';
-import { type Analysis, analysisOf, isAssigned } from './free-variables.js';
+import { type Analysis, analysisOf, isAssigned, sourceOf } from './free-variables.js';
 
 export interface Variable {
   name: string;
@@ -88,12 +88,12 @@ export class Functions {
     const isNew = (fn: object): boolean => !this.#facts.has(fn) && !behindStandIn(fn) && !types.isProxy(fn);
     const unknown = [...new Set(functions)].filter(isNew);
     // One answer does for all the functions that have the same text and no variables.
-    const closed = new Map<Analysis | undefined, object>();
+    const closed = new Map<string, object>();
     const asked = unknown.filter((fn) => {
       const analysis = analysisOf(fn);
       if (!analysis || analysis.free.size > 0 || analysis.isClass) return true;
-      if (!closed.has(analysis)) closed.set(analysis, fn);
-      return closed.get(analysis) === fn;
+      if (!closed.has(analysis.source)) closed.set(analysis.source, fn);
+      return closed.get(analysis.source) === fn;
     });
     // In parts, since each answer holds a copy of every scope.
     for (let start = 0; start < asked.length; start += BATCH) {
@@ -102,7 +102,7 @@ export class Functions {
         this.#facts.set(part[at], factsFrom(part[at], internals));
     }
     for (const fn of unknown) {
-      if (!this.#facts.has(fn)) this.#facts.set(fn, this.factsOf(closed.get(analysisOf(fn)) as object));
+      if (!this.#facts.has(fn)) this.#facts.set(fn, this.factsOf(closed.get(sourceOf(fn)) as object));
     }
     return unknown;
   }
