@@ -2,10 +2,11 @@ import { splitLabels } from '../model/chart-parts.js';
 import type { Coverage } from '../search/result.js';
 import { ModelError } from '../support/errors.js';
 import type { Walk } from '../trace/narrate.js';
+import type { Observation } from '../trace/types.js';
 import { Goals } from './cover/goals.js';
 import type { Edge, Route } from './cover/graph.js';
 import type { Plan } from './cover/plan.js';
-import { allFinished, type Driver, type Observation, thrownAt } from './drive/drive.js';
+import { allFinished, type Driver, thrownAt } from './drive/drive.js';
 import { type Failure, Shrinker } from './shrink.js';
 import { isDeparture, symptomOf } from './symptom.js';
 

@@ -1,10 +1,10 @@
 import { paragraphs, printError, printWarnings } from '../run/results/print-result.js';
 import { printCounterexample, printHeadline, printSteps } from '../trace/print.js';
 import { counted, grouped, type Paint, printable, shellWord } from '../trace/text.js';
+import type { Observation } from '../trace/types.js';
 import type { ConformResult } from './conform.js';
 import { NOUNS } from './cover/goals.js';
 import { type Divergence, showComparison } from './drive/divergence.js';
-import type { Observation } from './drive/drive.js';
 
 /** The line under a step that sets the model beside the real system. */
 export function printObservation(seen: Observation | undefined, paint: Paint): string[] {

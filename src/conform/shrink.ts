@@ -1,10 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { locationOfThrow } from '../support/location.js';
 import { narrate } from '../trace/narrate.js';
+import type { Observation } from '../trace/types.js';
 import type { Route } from './cover/graph.js';
 import type { Plan } from './cover/plan.js';
 import { CONFORMANCE, type Divergence, describeDeparture } from './drive/divergence.js';
-import { type Observation, thrownAt } from './drive/drive.js';
+import { thrownAt } from './drive/drive.js';
 import { Simplifier } from './simpler.js';
 import { symptomOf } from './symptom.js';
 

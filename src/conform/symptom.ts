@@ -1,8 +1,9 @@
 // What tells one fault of a real system from another, as far as observations show.
+
 import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '../support/validate.js';
+import type { Observation } from '../trace/types.js';
 import type { Json } from '../values/json.js';
-import type { Observation } from './drive/drive.js';
 
 export interface Symptom {
   /** The action, and the fields that differ or that it threw. */

@@ -75,15 +75,21 @@ export interface Counterexample extends Trace, Ending {
   /** Set when the search as a whole shows the failure and no path does, as for `sometimes` and coverage floors. */
   pathless?: true;
   /** Set by `conform`: the step, counted from 1, at which the real system did something else. */
-  departure?: {
-    step: number;
-    action: string;
-    expected: Json;
-    observed: Json;
-    matches: boolean;
-    threw?: string;
-    behind?: true;
-  };
+  departure?: Observation;
   /** Where the command line saved this trace. */
   traceFile?: string;
+}
+
+/** What the real system did at one step, beside what the model says. */
+export interface Observation {
+  /** Counted from 1, as in a printed trace. */
+  step: number;
+  action: string;
+  expected: Json;
+  observed: Json;
+  matches: boolean;
+  /** The message, if `apply` or `observe` threw. */
+  threw?: string;
+  /** On a departure: an earlier step of its path diverged too. */
+  behind?: true;
 }

@@ -1,6 +1,5 @@
 import { printable, showJson } from '../../trace/text.js';
-import type { Counterexample } from '../../trace/types.js';
-import type { Observation } from './drive.js';
+import type { Counterexample, Observation } from '../../trace/types.js';
 
 /** The name under which a divergence is reported. */
 export const CONFORMANCE = 'conformance';

@@ -4,24 +4,11 @@ import type { Params } from '../../model/spec.js';
 import { ModelError, messageOf, UserError } from '../../support/errors.js';
 import { Interrupted, unlessAborted } from '../../support/interruption.js';
 import { stateOf, type Walk } from '../../trace/narrate.js';
+import type { Observation } from '../../trace/types.js';
 import { showValue } from '../../values/field-names.js';
-import { type Json, valueToJson } from '../../values/json.js';
+import { valueToJson } from '../../values/json.js';
 import type { Adapter, AdapterPath, AdapterStep } from './adapter.js';
 import { compare } from './compare.js';
-
-/** What the real system did at one step, beside what the model says. */
-export interface Observation {
-  /** Counted from 1, as in a printed trace. */
-  step: number;
-  action: string;
-  expected: Json;
-  observed: Json;
-  matches: boolean;
-  /** The message, if `apply` or `observe` threw. */
-  threw?: string;
-  /** On a departure: an earlier step of its path diverged too. */
-  behind?: true;
-}
 
 const throws = new WeakMap<Observation, ModelError>();
 

@@ -13,11 +13,11 @@ import { stepsWithPicks } from '../../trace/file.js';
 import { loopProblem, violationsOfLoop } from '../../trace/lasso.js';
 import { narrate, stateOf, type Walk } from '../../trace/narrate.js';
 import { type PathStep, retrace } from '../../trace/retrace.js';
-import type { StepStory, Trace } from '../../trace/types.js';
+import type { Observation, StepStory, Trace } from '../../trace/types.js';
 import { learningOrders } from '../../values/terms/orders.js';
 import type { Adapter } from './adapter.js';
 import { CONFORMANCE, describeDeparture } from './divergence.js';
-import { checkAdapter, Driver, type Observation, refusalOf, thrownAt } from './drive.js';
+import { checkAdapter, Driver, refusalOf, thrownAt } from './drive.js';
 
 /** A violation from `check` is one, and so is a list of steps that you write. */
 export interface Path {
