@@ -121,6 +121,11 @@ export class BfsWorker {
     this.queue.startLevel();
   }
 
+  /** The limit on states was reached elsewhere, so those that wait are judged and lead nowhere. */
+  stopExpanding(): void {
+    this.#runner.lost = 'max-states';
+  }
+
   async work({ level, packs = [], aloneBelow = 0, pauseAtLimit = false }: Order): Promise<Status> {
     this.enter(level);
     for (const packed of packs) this.queue.receive(packed);
