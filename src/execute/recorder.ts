@@ -1,6 +1,7 @@
 import { url as inspectorUrl } from 'node:inspector';
 import type { Term } from '../values/terms/term.js';
 import type { Environment, SlotReader } from './drafts/context.js';
+import type { LengthUses } from './lengths/length-uses.js';
 import type { Observer, Runner } from './runner.js';
 import type { Scanner } from './scans/scanner.js';
 import { type Derivations, type Edit, foldTest, type Probe } from './slots/derivations.js';
@@ -28,6 +29,7 @@ export class Recorder implements SlotReader, Observer {
   writes: number[] = [];
   /** Without one, a scan reads its whole collection. */
   scanner: Scanner | undefined = undefined;
+  lengthUses: LengthUses | undefined = undefined;
   readonly #layout: Layout;
   /** By slot: READ, or how many probes were made. */
   readonly #progress: Uint8Array;

@@ -9,6 +9,7 @@ import { type Key, ProxyDraft } from './proxy.js';
 export class ArrayDraft extends ProxyDraft<unknown[]> {
   /** How many items of `base` were shifted off while it was partial. */
   #dropped = 0;
+  #isSizeKnown = false;
 
   build(): void {
     const { context } = this;
@@ -25,6 +26,10 @@ export class ArrayDraft extends ProxyDraft<unknown[]> {
       this.noteItem(index);
       return this.valueAt(index);
     }
+    if (key === 'length' && this.base) {
+      this.#noteLength('length', ArrayDraft.prototype.get);
+      return target.length;
+    }
     return (this.base ? SLOT_METHODS : BRANCH_METHODS).get(key) ?? super.get(target, key, receiver);
   }
 
@@ -35,15 +40,16 @@ export class ArrayDraft extends ProxyDraft<unknown[]> {
 
   noteItem(index: number): void {
     if (!this.isPartial) return;
-    if (this.base) this.probe(index + this.#dropped);
+    if (this.base) this.#probeItem(index);
     else this.noteChild(index);
   }
 
   push(items: readonly unknown[]): number {
-    this.probe('size');
     this.touch();
     for (const item of items) this.context.noteStore(item);
-    return this.target.push(...items);
+    const length = this.target.push(...items);
+    this.#noteLength('push', SLOT_METHODS.get('push') as () => unknown);
+    return length;
   }
 
   shift(): unknown {
@@ -89,5 +95,26 @@ export class ArrayDraft extends ProxyDraft<unknown[]> {
 
   protected cellKeys(): Iterable<number> {
     return this.target.keys();
+  }
+
+  /** How many of its items are not those of `base`, while it is partial. */
+  get #pushed(): number {
+    return this.target.length - ((this.base as Term).items.length - this.#dropped);
+  }
+
+  #probeItem(index: number): void {
+    this.probe(index + this.#dropped);
+    // Which of the pushed items is there depends on how many come before them.
+    const pushed = this.#pushed;
+    if (index > 0 && pushed > 0 && index >= this.target.length - pushed) this.probe('size');
+  }
+
+  /** Comes before `callee` gives the length to user code. */
+  #noteLength(operation: 'length' | 'push', callee: (...args: never[]) => unknown): void {
+    if (!this.isPartial || this.#isSizeKnown || this.context.isPeeking) return;
+    const indices = this.context.slots.lengthUses?.(operation, callee);
+    this.#isSizeKnown = !indices;
+    if (!indices) this.probe('size');
+    else for (const index of indices) if (index >= this.#pushed) this.noteItem(index);
   }
 }

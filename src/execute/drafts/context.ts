@@ -9,6 +9,7 @@ import { iterationOf, showsOrder } from '../../values/types/immutables.js';
 import { isValueKind, type ObjectType, typeNamed } from '../../values/types/registry.js';
 import type { Hints } from '../diagnosis/hints.js';
 import type { Tracer } from '../diagnosis/tracer.js';
+import type { LengthUses } from '../lengths/length-uses.js';
 import { patchDuringRuns } from '../outside/patches.js';
 import type { Scanner } from '../scans/scanner.js';
 import type { Probe } from '../slots/derivations.js';
@@ -43,6 +44,8 @@ export interface SlotReader {
   readAll(shape: Shape): Term;
   /** False if the slot as a whole counts as read from now on. */
   probe(slot: number, probe: Probe): boolean;
+  /** Without it, code that gets the length of an array has read that length. */
+  readonly lengthUses?: LengthUses;
 }
 
 /** For contexts whose drafts all stand on terms, and so never ask for a slot. */

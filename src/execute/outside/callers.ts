@@ -11,16 +11,20 @@ export interface Caller {
   library: string | undefined;
 }
 
-/** The calls that led to `callee`, innermost first. */
-export function callersOf(callee: (...args: never[]) => unknown): Caller[] {
+/** The frames that led to `callee`, innermost first. */
+export function callSitesOf(callee: (...args: never[]) => unknown, limit: number): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = { stack: [] as NodeJS.CallSite[] };
-  Object.assign(Error, { prepareStackTrace: (_: Error, sites: unknown) => sites, stackTraceLimit: MAX_FRAMES });
+  Object.assign(Error, { prepareStackTrace: (_: Error, sites: unknown) => sites, stackTraceLimit: limit });
   Error.captureStackTrace(holder, callee);
   const sites = holder.stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return sites;
+}
+
+export function callersOf(callee: (...args: never[]) => unknown): Caller[] {
   // Built-ins and the conditions of breakpoints have no file.
-  return sites
+  return callSitesOf(callee, MAX_FRAMES)
     .filter((site) => site.getFileName())
     .map((site) => {
       const file = site.getFileName() as string;

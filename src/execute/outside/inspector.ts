@@ -150,6 +150,20 @@ export function forEachScript(visit: (script: Debugger.ScriptParsedEventDataType
   withDebugger('Debugger.scriptParsed', visit);
 }
 
+/** The text that is running, which a loader may have made from a file's. The hash is that of a stack frame's script. */
+export function sourceOf(hash: string): string {
+  let scriptId: string | undefined;
+  let source = '';
+  const find = (script: Debugger.ScriptParsedEventDataType): void => {
+    if (script.hash === hash) scriptId = script.scriptId;
+  };
+  withDebugger('Debugger.scriptParsed', find, () => {
+    if (scriptId)
+      source = post<Debugger.GetScriptSourceReturnType>('Debugger.getScriptSource', { scriptId }).scriptSource;
+  });
+  return source;
+}
+
 const thisOfArrows = new WeakMap<object, unknown>();
 
 /** An arrow function's `this` is in no list of variables. So it is called, and ended before its first instruction. */

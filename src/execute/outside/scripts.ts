@@ -51,6 +51,8 @@ function authorAt(path: string): Author {
   return path.includes('/node_modules/') ? 'library' : 'user';
 }
 
+export const isEngineFile = (url: string | null | undefined): boolean => !!url && authorAt(pathOf(url)) === 'engine';
+
 export function authorOf(scriptId: string): Author {
   if (!authors.has(scriptId)) authors.set(scriptId, authorAt(pathOf(scriptOf(scriptId).url)));
   return authors.get(scriptId) as Author;

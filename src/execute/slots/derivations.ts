@@ -80,8 +80,8 @@ export class Derivations {
   spans: Int32Array;
   /** For each of a fold or fork: all ids below this give zero. A scan has no interest in most stripes, and skips them. */
   #bounds: Int32Array;
-  /** By derivation: the only keys that it looks at or changes, if it is that narrow. */
-  readonly keys: (readonly Term[] | undefined)[] = [];
+  /** By derivation: what it was made from, unless it is of a fold. */
+  readonly sources: (Probe | Edit | undefined)[] = [];
   readonly #functions: ((term: Term) => number)[] = [];
   readonly #probes: Map<Probe, number>[];
   readonly #edits: Map<Term, number>[];
@@ -110,7 +110,7 @@ export class Derivations {
     const known = this.#probes[slot].get(probe);
     if (known !== undefined) return known;
     const answers = new Map<unknown, number>();
-    this.keys.push(typeof probe === 'object' ? [probe] : undefined);
+    this.sources.push(probe);
     return this.#add(slot, this.#probes[slot], probe, (term) => {
       const found = answer(term, probe);
       if (!answers.has(found)) answers.set(found, answers.size);
@@ -124,13 +124,13 @@ export class Derivations {
     const apply = (term: Term): number => layout.idOf(slot, applyEdit(layout.store, term, edit));
     const known = this.#edits[slot].get(name);
     if (known !== undefined) return known;
-    this.keys.push('dropped' in edit ? undefined : [...edit.deleted, ...edit.keys]);
+    this.sources.push(edit);
     return this.#add(slot, this.#edits[slot], name, apply);
   }
 
   fold(stripes: readonly Shape[], how: 'or' | 'sum', compute: (term: Term) => number): number {
     const [first] = stripes.map(({ slot }) => {
-      this.keys.push(undefined);
+      this.sources.push(undefined);
       return this.#add(slot, undefined, undefined, compute);
     });
     this.spans[first] = how === 'or' ? stripes.length : -stripes.length;

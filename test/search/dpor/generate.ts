@@ -3,7 +3,7 @@ import { type Blueprint, graphOf } from '../../differential/blueprint.js';
 import { Rng } from '../../differential/rng.js';
 import { type Exploration, withoutOrder } from '../../oracle/graph.js';
 
-function design(rng: Rng, loops: number): Blueprint {
+function threadsOf(rng: Rng, loops: number): Blueprint {
   const threads = 2 + rng.below(3);
   const value = () => rng.below(3);
   const shared = () => `s.x[${rng.below(3)}]`;
@@ -147,7 +147,7 @@ export function countPaths({ nodes, starts }: Exploration, limit: number) {
 }
 
 /** A model and its whole graph. `loops` is the percentage of threads that never end; `maxSteps` is for `countPaths`. */
-export function generate(seed: number, { loops, maxStates, maxSteps = 0 }) {
+export function generate(seed: number, { loops, maxStates, maxSteps = 0, design = threadsOf }) {
   for (const rng = new Rng(seed); ; ) {
     const blueprint = design(rng, loops);
     const ordered = graphOf(blueprint, maxStates);

@@ -1,6 +1,6 @@
 import { always, eventually, noDeadlock, sometimes } from 'everypath';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { CachedRound } from '../../../dist/src/search/reduce/dpor/cached.js';
+import { CachedRound } from '../../../dist/src/search/reduce/dpor/cached/round.js';
 import { COUNTER, folder } from '../../cli/support.js';
 import { actionsOf, watcher } from '../../support/engine.js';
 import { logged } from '../../support/logged.js';

@@ -3,10 +3,13 @@
 import { always } from 'everypath';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Path } from '../../../dist/src/search/depth-first/path.js';
-import { CachedRound } from '../../../dist/src/search/reduce/dpor/cached.js';
-import { Dependencies } from '../../../dist/src/search/reduce/dpor/dependencies.js';
+import { Dependencies } from '../../../dist/src/search/reduce/dpor/cached/dependencies.js';
+import { PossibleReads } from '../../../dist/src/search/reduce/dpor/cached/possible-reads.js';
+import { CachedRound } from '../../../dist/src/search/reduce/dpor/cached/round.js';
+import { FRONT } from '../../../dist/src/search/reduce/dpor/footprint.js';
+import { Footprints } from '../../../dist/src/search/reduce/dpor/footprints.js';
 import { RunIndex } from '../../../dist/src/search/reduce/dpor/run-index.js';
-import { Snapshots } from '../../../dist/src/search/reduce/dpor/snapshots.js';
+import { Snapshots } from '../../../dist/src/search/reduce/dpor/stateless/snapshots.js';
 import { watcher } from '../../support/engine.js';
 import { assert, assertion, assign, CACHED, MODES, STATELESS, search, thread } from './support.js';
 
@@ -45,6 +48,13 @@ const cutOnRevisit = () => {
     return seen.has(`${high} ${low}`);
   });
 };
+
+const alwaysWaits = () =>
+  alter(PossibleReads, 'ofLatestRun', (reads, ...args) => reads(...args).map((word, at) => (at % 2 ? FRONT : word)));
+const alwaysFinds = () =>
+  alter(Footprints, 'findsItem', function (_, test) {
+    return this.indexOf(test) !== undefined;
+  });
 
 const twoThreads = { x: 0, y: 0, pc: { P: 0, Q: 0, R: 0 } };
 const flip = (field) => (s) => {
@@ -146,6 +156,53 @@ const PITFALLS = [
       invariants: [assertion()],
     }),
     removals: [['actions that were disabled when the path ended', STATELESS, onlyWhatRan]],
+  },
+  {
+    title: 'a queue is empty only if its consumer goes first',
+    spec: () => ({
+      state: { ...twoThreads, queue: [1] },
+      actions: [
+        thread('P', (s) => s.queue.push(2)),
+        thread(
+          'Q',
+          (s) => s.queue.shift(),
+          assert((s) => s.queue.length > 0),
+        ),
+      ],
+      invariants: [assertion()],
+    }),
+    removals: [['the back of a queue among the reads of an action that does not wait', CACHED, alwaysWaits]],
+  },
+  {
+    title: 'a guard waits for a queue in one state, and not in another',
+    spec: () => ({
+      state: { ...twoThreads, queue: [] },
+      actions: [
+        thread('P', (s) => s.queue.push(1)),
+        thread('Q', assign('x', 1)),
+        { name: 'R', when: (s) => (s.x === 1 ? s.queue.length === 0 : s.queue.length > 1), run: fail },
+      ],
+      invariants: [assertion()],
+    }),
+    removals: [['the back of a queue among the reads of an action that does not wait', CACHED, alwaysWaits]],
+  },
+  {
+    title: 'a push comes just in time',
+    spec: () => ({
+      state: { ...twoThreads, queue: [] },
+      actions: [
+        thread(
+          'Q',
+          assert((s) => s.queue.length === 0),
+        ),
+        thread('P', (s) => s.queue.push(1)),
+      ],
+      invariants: [assertion()],
+    }),
+    removals: [
+      ['the difference between an item and none', CACHED, alwaysFinds],
+      ['the same', STATELESS, alwaysFinds],
+    ],
   },
   {
     title: 'a state is met again with fewer transitions asleep',

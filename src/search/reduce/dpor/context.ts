@@ -14,7 +14,7 @@ import type { Route } from '../../store/parent-links.js';
 import { ConflictCounts } from './conflict-counts.js';
 import { Expansion } from './expansion.js';
 import type { Run } from './footprint.js';
-import { RunIndex } from './run-index.js';
+import { RunIndex, type SearchKind } from './run-index.js';
 
 /** One pass over the space, from the initial states. */
 export interface Round {
@@ -66,9 +66,10 @@ export class ReductionContext {
     readonly interpreter: Interpreter,
     readonly budget: Budget,
     readonly options: { all?: boolean; witnesses?: boolean; tuning?: Tuning },
+    readonly kind: SearchKind,
   ) {
     this.space = StateSpace.of(interpreter, { ...options.tuning, exactFootprints: true, fallback: 'never' });
-    this.runs = new RunIndex(this.space);
+    this.runs = new RunIndex(this.space, kind);
     this.growth = new GrowthWatch(this.space.layout);
     this.conflicts = new ConflictCounts(this.space.layout);
     this.tally = new Tally(this.space.effectsTable);
@@ -105,7 +106,7 @@ export class ReductionContext {
 
   widen(change: ShapeChanged): void {
     this.space = this.space.widened(change);
-    this.runs = new RunIndex(this.space);
+    this.runs = new RunIndex(this.space, this.kind);
     this.growth = new GrowthWatch(this.space.layout);
   }
 

@@ -1,21 +1,60 @@
-/** The parts of a slot are the 32 bits of a mask. Each key of a map, set or record hashes to one of them. */
+/**
+ * The parts of a slot are the 32 bits of a mask. Each key of a map, set or record hashes to one of them. An array has two:
+ * `shift` writes its front, and `push` its back. Finding an item at an index reads only the front.
+ */
 export const WHOLE = -1;
+export const FRONT = 1;
+export const BACK = 2;
 
-const signature = (accesses: readonly number[]): number =>
-  accesses.reduce((bits, slot, at) => (at % 2 === 0 ? bits | (1 << slot) : bits), 0);
+/** What a routine read and wrote: each a list of pairs, of a slot and a mask of its parts. */
+export interface Accesses {
+  readonly routine: number;
+  readonly reads: readonly number[];
+  readonly writes: readonly number[];
+}
 
-function shareSlot(left: readonly number[], right: readonly number[]): boolean {
-  for (let one = 0; one < left.length; one += 2) {
-    for (let other = 0; other < right.length; other += 2) if (left[one] === right[other]) return true;
+/** What a run did with an array that has a slot of its own. */
+export interface QueueUse {
+  readonly slot: number;
+  /** How many items the array had at least, going by the indices at which one was found. */
+  found: number;
+  /** Infinite if the array was written whole. */
+  appended: number;
+}
+
+/** With no cache, parts are ignored, so that a variable's writes are in one order. But an array is two variables. */
+export const frontOf = (slot: number): number => slot * 2;
+export const backOf = (slot: number): number => slot * 2 + 1;
+
+function variablesOf(accesses: readonly number[], queues: readonly QueueUse[]): number[] {
+  const variables = new Set<number>();
+  for (let at = 0; at < accesses.length; at += 2) {
+    const slot = accesses[at];
+    const parts = queues.some((queue) => queue.slot === slot) ? accesses[at + 1] : FRONT;
+    if (parts & FRONT) variables.add(frontOf(slot));
+    if (parts & BACK) variables.add(backOf(slot));
+  }
+  return [...variables];
+}
+
+const signature = (variables: readonly number[]): number =>
+  variables.reduce((bits, variable) => bits | (1 << (variable % 31)), 0);
+
+function overlap(left: readonly number[], right: readonly number[]): boolean {
+  for (let one = 0; one < left.length; one++) {
+    for (let other = 0; other < right.length; other++) if (left[one] === right[other]) return true;
   }
   return false;
 }
 
-/** What a run read and wrote: each a list of pairs, of a slot and a mask of its parts. */
-export class Footprint {
+/** What one run read and wrote. */
+export class Footprint implements Accesses {
   /** Kept by `Dependencies`: the routines that may conflict with this footprint, and when that was worked out. */
   rivals: Int32Array = new Int32Array(0);
   rivalsVersion = -1;
+  /** The same as variables. */
+  readonly inputs: readonly number[];
+  readonly outputs: readonly number[];
   readonly #written: number;
   readonly #touched: number;
 
@@ -23,16 +62,19 @@ export class Footprint {
     readonly routine: number,
     readonly reads: readonly number[],
     readonly writes: readonly number[],
+    readonly queues: readonly QueueUse[],
   ) {
-    this.#written = signature(writes);
-    this.#touched = this.#written | signature(reads);
+    this.inputs = variablesOf(reads, queues);
+    this.outputs = variablesOf(writes, queues);
+    this.#written = signature(this.outputs);
+    this.#touched = this.#written | signature(this.inputs);
   }
 
-  /** Whether one writes a slot that the other touches. Parts are ignored, so that a slot's writes are in one order. */
+  /** Whether one writes a variable that the other touches. It leaves out that one may need an item that the other adds. */
   conflictsWith(other: Footprint): boolean {
     if (((this.#written & other.#touched) | (other.#written & this.#touched)) === 0) return false;
     return (
-      shareSlot(this.writes, other.writes) || shareSlot(this.writes, other.reads) || shareSlot(other.writes, this.reads)
+      overlap(this.outputs, other.outputs) || overlap(this.outputs, other.inputs) || overlap(other.outputs, this.inputs)
     );
   }
 }

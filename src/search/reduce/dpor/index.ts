@@ -3,11 +3,11 @@ import { DepthFirstRound, everyTransition, type Policy } from '../../depth-first
 import { Budget } from '../../limits.js';
 import type { SearchOutcome } from '../../outcome.js';
 import type { Reduction } from '../../result.js';
-import { CachedRound } from './cached.js';
+import { CachedRound } from './cached/round.js';
 import { ReductionContext, type Round } from './context.js';
-import { OptimalDpor } from './optimal.js';
 import { Rounds } from './rounds.js';
-import { sleepSets } from './sleep-sets.js';
+import { OptimalDpor } from './stateless/optimal.js';
+import { sleepSets } from './stateless/sleep-sets.js';
 
 type Options = ReductionContext['options'];
 export type PlainSearch = (budget: Budget) => Promise<SearchOutcome>;
@@ -28,7 +28,7 @@ export async function searchStateless(
   options: Options,
   reduces: boolean,
 ): Promise<SearchOutcome> {
-  const context = new ReductionContext(interpreter, budget, options);
+  const context = new ReductionContext(interpreter, budget, options, reduces ? 'stateless' : 'unreduced');
   const isBounded = budget.limits.maxDepth !== undefined;
   if (reduces && isBounded) context.fallbackReason = 'the depth is limited, so only sleep sets were used';
   const optimal: Policy = (path) => new OptimalDpor(context, path, 'wakeup trees');
@@ -83,7 +83,7 @@ export async function searchCached(
   options: Options,
   plain: PlainSearch,
 ): Promise<SearchOutcome> {
-  const context = new ReductionContext(interpreter, budget, options);
+  const context = new ReductionContext(interpreter, budget, options, 'cached');
   const work = (): number => context.visits + context.runs.misses * WORK_PER_MISS;
   let reviewAt = FIRST_REVIEW;
   const driver = new Rounds(

@@ -1,14 +1,19 @@
 import type { StateSpace } from '../../../cache/state-space.js';
 import { DISABLED, type Trees, UNKNOWN } from '../../../cache/trees.js';
 import { DEFAULT_TREE_WORDS } from '../../../cache/tuning.js';
+import { lengthUses } from '../../../execute/lengths/length-uses.js';
 import { grown } from '../../../support/growth.js';
-import { Dependencies } from './dependencies.js';
-import { Footprint, type Run, WHOLE } from './footprint.js';
+import { Dependencies } from './cached/dependencies.js';
+import { PossibleReads } from './cached/possible-reads.js';
+import type { Run } from './footprint.js';
+import { Footprints } from './footprints.js';
 
 /** A run on the heap takes about this many words. */
 const RUN_WORDS = 64;
 /** The parent of a tree's root. The edge from there is the routine's number. */
 export const ROOT = 0;
+
+export type SearchKind = 'cached' | 'stateless' | 'unreduced';
 
 /**
  * Gives each end of the transition cache's trees its footprint. A completed run is filed under its leaf. A false guard
@@ -16,6 +21,8 @@ export const ROOT = 0;
  */
 export class RunIndex {
   readonly trees: Trees;
+  readonly footprints: Footprints;
+  /** Only a search with a cache fills these. */
   readonly dependencies: Dependencies;
   /** How many runs of user code were recorded. */
   misses = 0;
@@ -26,12 +33,18 @@ export class RunIndex {
   #places: Int32Array = new Int32Array(0);
   #runs: (Run | undefined)[] = [undefined];
   readonly #picks: number[] = [];
-  readonly #footprints = new Map<string, Footprint>();
+  readonly #possibleReads: PossibleReads | undefined;
   readonly #branches = new Map<string, number>();
 
-  constructor(readonly space: StateSpace) {
+  constructor(
+    readonly space: StateSpace,
+    kind: SearchKind,
+  ) {
     this.trees = space.transitionCache.trees;
     this.dependencies = new Dependencies(this.trees.roots.length);
+    this.footprints = new Footprints(space);
+    this.#possibleReads = kind === 'cached' ? new PossibleReads(space, this.footprints) : undefined;
+    if (kind !== 'unreduced') space.transitionCache.recorder.lengthUses = lengthUses;
   }
 
   /** Forgets the trees if they are too large. Runs stay valid, but nodes do not. */
@@ -41,7 +54,8 @@ export class RunIndex {
     this.trees.clear();
     this.#places.fill(0);
     this.#runs = [undefined];
-    this.#footprints.clear();
+    this.footprints.clear();
+    this.#possibleReads?.clear();
   }
 
   linkAt(parent: number, via: number): number {
@@ -54,16 +68,10 @@ export class RunIndex {
     return link !== UNKNOWN && key < this.#places.length ? this.#runs[this.#places[key]] : undefined;
   }
 
-  /** The slot that a test reads. */
-  slotOf(test: number): number {
+  /** What a test gives for a content of its slot. */
+  resultOf(test: number, id: number): number {
     const { width, transitionCache } = this.space;
-    return test < width ? test : transitionCache.derivations.slots[test - width];
-  }
-
-  resultOf(test: number, states: Int32Array, base: number): number {
-    const { width, transitionCache } = this.space;
-    if (test < width) return states[base + test];
-    return transitionCache.derivations.apply(test - width, states[base + this.slotOf(test)]);
+    return test < width ? id : transitionCache.derivations.apply(test - width, id);
   }
 
   /** Puts each of a routine's runs in a state into `out` from `count` on, and gives the new count. */
@@ -77,9 +85,10 @@ export class RunIndex {
   learn(routine: number, prefix: readonly number[], states: Int32Array, base: number): void {
     const { transitionCache } = this.space;
     const { runner } = transitionCache;
-    for (let picks: readonly number[] | undefined = prefix; picks; picks = runner.nextPicks(prefix.length)) {
+    for (let picks: readonly number[] | undefined = prefix; picks; ) {
       const completed = transitionCache.run(routine, states, base, picks, 0, 0);
-      this.#file(routine, completed ? transitionCache.leaf[0] : -1);
+      picks = runner.nextPicks(prefix.length);
+      this.#file(routine, completed ? transitionCache.leaf[0] : -1, states, base);
       this.misses++;
     }
   }
@@ -111,6 +120,13 @@ export class RunIndex {
     }
   }
 
+  /** What a run that writes a slot leaves in it. */
+  applyTo({ writes }: Run, slot: number, old: number): number {
+    let at = 0;
+    while (writes[at] !== slot) at += 2;
+    return writes[at + 1] >= 0 ? writes[at + 1] : this.space.transitionCache.derivations.apply(~writes[at + 1], old);
+  }
+
   #keyOf(routine: number, parent: number, link: number): number {
     if (link < DISABLED) return this.trees.roots.length - link;
     return parent === ROOT ? routine : this.trees.roots.length + parent;
@@ -131,7 +147,7 @@ export class RunIndex {
     let link = this.linkAt(from, via);
     while (link > 0 && words[link] >= 0) {
       parent = link;
-      link = trees.child(parent, this.resultOf(words[parent], states, base));
+      link = trees.child(parent, this.resultOf(words[parent], states[base + this.footprints.slotOf(words[parent])]));
     }
     if (link <= 0) {
       const run = this.runAt(routine, parent, link);
@@ -151,8 +167,8 @@ export class RunIndex {
     return end;
   }
 
-  /** Files the recorder's latest run, which the trees have by now. */
-  #file(routine: number, effects: number): void {
+  /** Files the recorder's latest run, which the trees have by now. It may run user code. */
+  #file(routine: number, effects: number, states: Int32Array, base: number): void {
     const { recorder, runner } = this.space.transitionCache;
     let parent = ROOT;
     let link = this.linkAt(ROOT, routine);
@@ -164,34 +180,12 @@ export class RunIndex {
     const name = `${routine} ${runner.picks}`;
     if (!this.#branches.has(name)) this.#branches.set(name, this.#branches.size);
     const branch = this.#branches.get(name) as number;
-    const run = { routine, branch, effects, footprint: this.#footprint(routine), writes: recorder.writes.slice() };
+    const footprint = this.footprints.ofLatestRun(routine, states, base);
+    const run = { routine, branch, effects, footprint, writes: recorder.writes.slice() };
+    const reads = this.#possibleReads?.ofLatestRun(routine, states, base);
+    if (reads) this.dependencies.add({ routine, reads, writes: footprint.writes });
     const key = this.#keyOf(routine, parent, link);
     if (key >= this.#places.length) this.#places = grown(this.#places, key + 1);
     this.#places[key] = this.#runs.push(run) - 1;
-  }
-
-  #footprint(routine: number): Footprint {
-    const { width, transitionCache } = this.space;
-    const [reads, writes]: number[][] = [[], []];
-    const tests = transitionCache.recorder.reads;
-    for (let at = 0; at < tests.length; at += 2) {
-      if (tests[at] >= 0) reads.push(this.slotOf(tests[at]), this.#partsOf(tests[at] - width));
-    }
-    const changes = transitionCache.recorder.writes;
-    for (let at = 0; at < changes.length; at += 2) writes.push(changes[at], this.#partsOf(~changes[at + 1]));
-    const name = `${routine} ${reads} ${writes}`;
-    let footprint = this.#footprints.get(name);
-    if (!footprint) {
-      footprint = new Footprint(routine, reads, writes);
-      this.#footprints.set(name, footprint);
-      this.dependencies.add(footprint);
-    }
-    return footprint;
-  }
-
-  /** A negative number stands for no derivation: the slot itself. */
-  #partsOf(derivation: number): number {
-    const keys = derivation < 0 ? undefined : this.space.transitionCache.derivations.keys[derivation];
-    return keys ? keys.reduce((parts, key) => parts | (1 << key.low), 0) : WHOLE;
   }
 }

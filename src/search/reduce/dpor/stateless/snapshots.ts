@@ -1,9 +1,9 @@
-import type { Path } from '../../depth-first/path.js';
-import type { Route } from '../../store/parent-links.js';
-import type { ReductionContext } from './context.js';
-import type { Run } from './footprint.js';
+import type { Path } from '../../../depth-first/path.js';
+import type { Route } from '../../../store/parent-links.js';
+import type { ReductionContext } from '../context.js';
+import { backOf, frontOf, type Run } from '../footprint.js';
+import { ROOT } from '../run-index.js';
 import type { History } from './history.js';
-import { ROOT } from './run-index.js';
 
 /** The work allowed for one path, in nodes; running user code counts for many. */
 const MAX_WORK = 4_000_000;
@@ -97,40 +97,67 @@ export class Snapshots {
         }
         return;
       }
-      const writers = this.history.writersOf(runs.slotOf(test));
-      if (writers.length > 0) {
-        this.#tryWrites(routine, parent, via, writers, visit);
+      const slot = runs.footprints.slotOf(test);
+      if (this.history.writersOf(frontOf(slot)).length + this.history.writersOf(backOf(slot)).length > 0) {
+        this.#tryWrites(routine, parent, via, slot, visit);
         return;
       }
-      const result = runs.resultOf(test, this.path.frames[0].vector, 0);
+      const result = runs.resultOf(test, this.path.frames[0].vector[slot]);
       parent = this.#learnt(routine, parent, via, result);
       via = result;
     }
     visit(runs.runAt(routine, parent, runs.linkAt(parent, via)) as Run);
   }
 
-  #tryWrites(
-    routine: number,
-    parent: number,
-    via: number,
-    writers: readonly number[],
-    visit: (run: Run) => void,
-  ): void {
+  #tryWrites(routine: number, parent: number, via: number, slot: number, visit: (run: Run) => void): void {
     const { runs } = this.context;
     const test = runs.trees.words[runs.linkAt(parent, via)];
+    const writers = this.history.writersOf(frontOf(slot));
+    const pushers = this.history.writersOf(backOf(slot));
     // The snapshot has seen the first `seen` of these writes, and no others.
     for (let seen = this.#fewestWrites(writers); seen <= writers.length; seen++) {
       if (seen > 0 && this.excludes(writers[seen - 1])) return;
       if (seen > 0) this.#after.push(writers[seen - 1]);
       if (seen < writers.length) this.#before.push(writers[seen]);
-      const result = runs.resultOf(test, this.path.frames[seen > 0 ? writers[seen - 1] + 1 : 0].vector, 0);
-      this.#walk(routine, this.#learnt(routine, parent, via, result), result, visit);
+      // So it has of the pushes, but that an item which is found stays where it is, whatever is pushed later.
+      for (let pushed = this.#fewestWrites(pushers), isLast = false; !isLast; pushed++) {
+        if (pushed > 0 && this.excludes(pushers[pushed - 1])) break;
+        const id = this.#contentOf(slot, seen, pushed);
+        isLast = pushed === pushers.length || runs.footprints.findsItem(test, id);
+        if (pushed > 0) this.#after.push(pushers[pushed - 1]);
+        if (!isLast) this.#before.push(pushers[pushed]);
+        const result = runs.resultOf(test, id);
+        this.#walk(routine, this.#learnt(routine, parent, via, result), result, visit);
+        if (pushed > 0) this.#after.pop();
+        if (!isLast) this.#before.pop();
+        if (this.#work > MAX_WORK) break;
+      }
       if (seen > 0) this.#after.pop();
       if (seen < writers.length) this.#before.pop();
     }
   }
 
-  /** How many of a slot's writes the current snapshot needs. */
+  /** What a slot holds after these numbers of writes to its front and to its back. */
+  #contentOf(slot: number, seen: number, pushed: number): number {
+    const { history } = this;
+    const { frames } = this.path;
+    const writers = history.writersOf(frontOf(slot));
+    const pushers = history.writersOf(backOf(slot));
+    const nextWrite = seen < writers.length ? writers[seen] : history.length;
+    const nextPush = pushed < pushers.length ? pushers[pushed] : history.length;
+    // The path agrees as far as the first write that is left out. Those that are seen after it are all of the other end.
+    const agreed = Math.min(nextWrite, nextPush);
+    const steps = nextWrite < nextPush ? pushers : writers;
+    const end = nextWrite < nextPush ? pushed : seen;
+    let start = end;
+    while (start > 0 && steps[start - 1] > agreed) start--;
+    let id = frames[agreed].vector[slot];
+    for (let at = start; at < end; at++) id = this.context.runs.applyTo(frames[steps[at]].run, slot, id);
+    this.#work += end - start;
+    return id;
+  }
+
+  /** How many of a variable's writes the current snapshot needs. */
   #fewestWrites(writers: readonly number[]): number {
     let [least, most] = [0, writers.length];
     while (least < most) {

@@ -1,5 +1,5 @@
+import type { Expansion } from '../expansion.js';
 import type { Dependencies } from './dependencies.js';
-import type { Expansion } from './expansion.js';
 
 /**
  * Finds a set of routines that nothing outside it can disturb: it holds the rivals of each run of each member. So a

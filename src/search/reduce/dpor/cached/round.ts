@@ -1,7 +1,7 @@
-import { grown } from '../../../support/growth.js';
-import { ParentLinks, type Route } from '../../store/parent-links.js';
-import { OUTSIDE, StateNumbers } from '../../store/state-numbers.js';
-import type { ReductionContext, Round } from './context.js';
+import { grown } from '../../../../support/growth.js';
+import { ParentLinks, type Route } from '../../../store/parent-links.js';
+import { OUTSIDE, StateNumbers } from '../../../store/state-numbers.js';
+import type { ReductionContext, Round } from '../context.js';
 import { StubbornSets } from './stubborn-sets.js';
 
 /** A round that must be repeated first goes as far again, and this much more, to learn what else it can. */

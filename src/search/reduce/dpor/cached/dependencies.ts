@@ -1,4 +1,4 @@
-import type { Footprint } from './footprint.js';
+import type { Accesses, Footprint } from '../footprint.js';
 
 /** The parts of one slot that one routine has been seen to read and to write, in any state. */
 interface Use {
@@ -20,7 +20,7 @@ export class Dependencies {
     this.words = (routines + 31) >> 5;
   }
 
-  add({ routine, reads, writes }: Footprint): void {
+  add({ routine, reads, writes }: Accesses): void {
     for (let at = 0; at < reads.length; at += 2) this.#addUse(routine, reads[at], reads[at + 1], 0);
     for (let at = 0; at < writes.length; at += 2) this.#addUse(routine, writes[at], 0, writes[at + 1]);
   }

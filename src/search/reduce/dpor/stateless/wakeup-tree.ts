@@ -1,4 +1,4 @@
-import type { Footprint, Run } from './footprint.js';
+import type { Footprint, Run } from '../footprint.js';
 
 /** A transition to take, and what to try after it, in order. Trees never change, so that they can share their parts. */
 export interface Wakeup {

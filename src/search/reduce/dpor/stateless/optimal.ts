@@ -1,9 +1,9 @@
-import { ModelError } from '../../../support/errors.js';
-import type { Frame, Path } from '../../depth-first/path.js';
-import { BACKTRACK, type Policy, type Selection } from '../../depth-first/search.js';
-import type { Route } from '../../store/parent-links.js';
-import type { ReductionContext } from './context.js';
-import type { Run } from './footprint.js';
+import { ModelError } from '../../../../support/errors.js';
+import type { Frame, Path } from '../../../depth-first/path.js';
+import { BACKTRACK, type Policy, type Selection } from '../../../depth-first/search.js';
+import type { Route } from '../../../store/parent-links.js';
+import type { ReductionContext } from '../context.js';
+import type { Run } from '../footprint.js';
 import { History } from './history.js';
 import { firstAwake, SleepSets, sleepSets } from './sleep-sets.js';
 import { Snapshots } from './snapshots.js';
@@ -20,7 +20,7 @@ const FEWEST_NODES_TO_SHARE = 1 << 13;
  * that they conflict with, and plans a path for each that no other covers.
  */
 export class OptimalDpor implements Selection {
-  readonly #history = new History();
+  readonly #history: History;
   readonly #sleepSets: SleepSets;
   readonly #snapshots: Snapshots;
   /** By depth. */
@@ -36,6 +36,7 @@ export class OptimalDpor implements Selection {
     readonly path: Path,
     readonly method: 'wakeup trees' | 'source sets',
   ) {
+    this.#history = new History(context.runs.footprints);
     this.#sleepSets = new SleepSets(path);
     this.#snapshots = new Snapshots(context, path, this.#history);
   }
@@ -53,7 +54,8 @@ export class OptimalDpor implements Selection {
     if (depth >= MAX_STEPS) return this.#fallBack(`a path has more than ${MAX_STEPS} steps`);
     const asleep = this.#sleepSets.update(top);
     if (top.taken === 0) {
-      if (depth > 0) this.#history.push(this.path.frames[depth - 1].run.footprint);
+      const { frames } = this.path;
+      if (depth > 0) this.#history.push(frames[depth - 1].run.footprint, frames[depth - 1].vector);
       this.#points[depth] = { asleep, inherited: asleep.length, pending: depth > 0 ? this.#planAhead : NOTHING };
     } else if (this.#history.length > depth) this.#history.pop();
     // The search never entered the state that the transition leads to.
@@ -110,14 +112,13 @@ export class OptimalDpor implements Selection {
     const history = this.#history;
     const { horizon } = this.#snapshots;
     if (horizon < history.length) this.#plan(horizon, run);
-    const { writes } = run.footprint;
-    for (let at = 0; at < writes.length; at += 2) {
-      const writers = history.writersOf(writes[at]);
+    for (const variable of run.footprint.outputs) {
+      const writers = history.writersOf(variable);
       let last = writers.length - 1;
       for (; last >= 0 && !this.#snapshots.needs(writers[last]); last--) {
         if (writers[last] < horizon) this.#plan(writers[last], run);
       }
-      const readers = history.readersOf(writes[at]);
+      const readers = history.readersOf(variable);
       const needed = last < 0 ? -1 : writers[last];
       for (let reader = readers.length - 1; reader >= 0 && readers[reader] > needed; reader--) {
         if (readers[reader] < horizon && !this.#snapshots.needs(readers[reader])) this.#plan(readers[reader], run);

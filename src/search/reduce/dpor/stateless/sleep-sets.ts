@@ -1,6 +1,6 @@
-import type { Frame, Path } from '../../depth-first/path.js';
-import { BACKTRACK, type Policy, type Selection } from '../../depth-first/search.js';
-import type { Run } from './footprint.js';
+import type { Frame, Path } from '../../../depth-first/path.js';
+import { BACKTRACK, type Policy, type Selection } from '../../../depth-first/search.js';
+import type { Run } from '../footprint.js';
 
 /**
  * Keeps, of the paths that differ only in the order of independent steps, the one that comes first. That still reaches

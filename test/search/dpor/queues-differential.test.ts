@@ -1,0 +1,35 @@
+// EVERYPATH_MODELS sets how many models are generated, and EVERYPATH_SEED the first seed.
+import { expect, it } from 'vitest';
+import { census, compare, seeds } from './compare.js';
+import { generate } from './generate.js';
+import { queuesOf } from './generate-queues.js';
+
+const MODELS = Number(process.env.EVERYPATH_MODELS ?? 60);
+
+it(`finds the oracle's verdicts and outcomes in ${MODELS} models of queues`, {
+  timeout: 300_000 + MODELS * 500,
+}, async () => {
+  const { shares, note } = census(MODELS);
+  for (const seed of seeds(MODELS)) {
+    const model = generate(seed, { design: queuesOf, loops: seed % 4 === 0 ? 50 : 0, maxStates: 120, maxSteps: 4000 });
+    const { graph, paths } = model;
+    const tuning = { audit: seed % 8 === 1, ...(seed % 8 === 2 && { treeWords: 2000 }) };
+    const cached = await compare(seed, model, { tuning });
+    const optimal = await compare(seed, model, { cache: false, tuning });
+    expect(optimal.reduction, `seed ${seed}`).toMatchObject(
+      paths.isCyclic ? { method: 'sleep sets' } : { method: 'wakeup trees', blocked: 0 },
+    );
+    // Sleep sets alone complete each class once, and know nothing of which push supplies which shift.
+    const variant = seed % 3 === 0 ? { tuning: { wakeupNodes: 0 } } : { maxDepth: 1000 };
+    const other = await compare(seed, model, { cache: false, ...variant });
+    expect(other.executions, `seed ${seed}`).toBe(optimal.executions);
+    note({
+      passes: cached.verdict === 'pass',
+      fails: cached.verdict === 'violation',
+      storesFewer: cached.states < graph.nodes.length,
+      runsFewer: optimal.executions < paths.executions,
+      races: optimal.executions > 1,
+    });
+  }
+  expect(Object.entries(shares).filter(([, share]) => share < 0.2)).toEqual([]);
+});
