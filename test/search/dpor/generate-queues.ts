@@ -51,6 +51,8 @@ export function queuesOf(rng: Rng, loops: number): Blueprint {
         `(${q}.length > 0 || ${test()})`,
         `(${q}.length > 0) === (s.pc[${rng.below(processes)}] < 2)`,
         `(s.pc[${rng.below(processes)}] === 1 ? isEmpty(${q}) : ${q}.length > 0)`,
+        `(s.pc[${rng.below(processes)}] === 0 ? ${q}.length > 0 : ${q}.length < 2)`,
+        `(${q}.length > 0 || s.pc[${rng.below(processes)}] > 0)`,
         `${q}.length > 0 && ${test()}`,
         'true',
       ],

@@ -187,6 +187,19 @@ const PITFALLS = [
     removals: [['the back of a queue among the reads of an action that does not wait', CACHED, alwaysWaits]],
   },
   {
+    title: 'a guard finds a queue empty, and reads on',
+    spec: () => ({
+      state: { ...twoThreads, queue: [] },
+      actions: [
+        thread('P', (s) => s.queue.push(1)),
+        thread('Q', assign('x', 1)),
+        { name: 'R', when: (s) => s.queue.length === 0 && s.x === 1, run: fail },
+      ],
+      invariants: [assertion()],
+    }),
+    removals: [['the back of a queue among the reads of an action that does not wait', CACHED, alwaysWaits]],
+  },
+  {
     title: 'a push comes just in time',
     spec: () => ({
       state: { ...twoThreads, queue: [] },
