@@ -164,17 +164,22 @@ export class Interpreter implements Environment {
     if (states.some(isPrimitive)) throw new ModelError('the state must be an object, which actions change in place');
     this.orders = new Orders(EVERY_ORDER);
     const exact = states.map((state) => this.stateOf([state, ...memories]));
+    // The records that `path_start` makes are of the initial state too, and only those that keep their order are split.
+    const isSetUp = !rules.includes(EVERY_ORDER[0]) && this.runner.callbacks.listenersOf('path_start');
+    const declared = isSetUp ? exact.flatMap((state) => [state, this.#start(state).state]) : exact;
     this.orders = new Orders(rules, this.store.constants.callsBuiltInsDirectly);
-    for (const { items } of exact) {
+    for (const { items } of declared) {
       for (const part of this.paths.keys()) this.orders.root.child('array', part).declare(items[part]);
     }
+    return states.map((state) => this.#start(this.stateOf([state, ...memories])));
+  }
+
+  #start(state: Term): Start {
     const { pathStart } = this.runner.routines;
-    return states.map((state) => {
-      this.#latest = undefined;
-      const view = this.#view(this.stateOf([state, ...memories]));
-      view.run(this.runner, pathStart, []);
-      return { state: this.#freeze(view, pathStart), ...this.#effects() };
-    });
+    this.#latest = undefined;
+    const view = this.#view(state);
+    view.run(this.runner, pathStart, []);
+    return { state: this.#freeze(view, pathStart), ...this.#effects() };
   }
 
   /** The state with these parts: the model's, then each invariant's. */

@@ -2,6 +2,7 @@ import { always, check, defineModel, sometimes } from 'everypath';
 import { CONTINUE, discoverer, FLOOD, line, network, pinger, replier } from 'everypath/openflow';
 import { initialStateOf } from 'everypath/packs';
 import { expect, test } from 'vitest';
+import learningSwitch from '../../../dist/models/openflow/learning-switch.js';
 import { folder } from '../../cli/support.js';
 import { app, checkNetwork, fired, Hub, sender } from './support.js';
 
@@ -158,4 +159,10 @@ test('each path on a real network can start from new fields, with the same const
   const { one, other, mode } = fresh().controller;
   expect([one.count, one === other, mode === IDLE]).toEqual([0, true, true]);
   expect((await check(model)).verdict).toBe('pass');
+});
+
+test('the trees learn three pings from few runs, as the records that invariants make at the start are split', async () => {
+  const { states, profile } = await check(learningSwitch, { params: { pings: 3 }, profile: true, workers: 1 });
+  expect(states).toBe(2420);
+  expect(profile.reduce((sum, { runs }) => sum + runs, 0)).toBeLessThan(350);
 });

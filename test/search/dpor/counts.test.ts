@@ -5,6 +5,7 @@ import lastzero from '../../../dist/models/classic/lastzero.js';
 import readers from '../../../dist/models/classic/readers.js';
 import twoPhase from '../../../dist/models/classic/two-phase.js';
 import writers from '../../../dist/models/classic/writers.js';
+import { watcher } from '../../support/engine.js';
 import { assign, CACHED, counters, STATELESS, search, thread } from './support.js';
 
 describe('the stateless reduction', () => {
@@ -47,6 +48,21 @@ describe('the stateless reduction', () => {
     const spec = counters(24, 1, { invariants: [always('no gaps', (s) => s.n.every((n) => n >= 0))] });
     const { reduction } = await search(spec, { ...STATELESS, maxStates: 1000, tuning: { audit: false } });
     expect(reduction).toMatchObject({ method: 'sleep sets', note: expect.stringContaining('too many reorderings') });
+  });
+
+  it('keeps apart the fields of a record that an invariant makes as the path starts', async () => {
+    const counting = watcher({
+      state: {},
+      path_start_cb() {
+        this.state.counts = { Q: 0, P: 0 };
+      },
+      counted_cb(name) {
+        this.state.counts[name]++;
+      },
+    });
+    const count = (name) => thread(name, (_, step) => step.emit('counted', name));
+    const spec = { state: { pc: { P: 0, Q: 0 } }, actions: [count('P'), count('Q')], invariants: [counting] };
+    expect(await search(spec, STATELESS)).toMatchObject({ verdict: 'pass', executions: 1 });
   });
 
   it('reverses a race at the far end of two long threads', async () => {
