@@ -13,4 +13,5 @@ export {
   wholeNumber,
 } from '../support/validate.js';
 export { initialStateOf } from './initial-state.js';
+export { isPlainObject } from './plain-object.js';
 export { Trial } from './trial.js';

@@ -1,12 +1,11 @@
 import { inspect } from 'node:util';
 import { value } from 'everypath';
-import { type Rule, wholeNumber } from 'everypath/packs';
+import { isPlainObject, type Rule, wholeNumber } from 'everypath/packs';
 
 export const shown = (value: unknown): string => inspect(value, { breakLength: Infinity });
 
 /** An application may pass on a record of its own, whose order of keys must not join the state for that. */
-export const unordered = <Data>(data: Data): Data =>
-  data && Object.getPrototypeOf(data) === Object.prototype ? (value(data) as Data) : data;
+export const unordered = <Data>(data: Data): Data => (isPlainObject(data) ? (value(data) as Data) : data);
 
 /** A value tells `{ a: undefined }` from `{}`, and a header or a match must not. */
 export function defined<Fields extends object>(fields: Fields): Fields {
