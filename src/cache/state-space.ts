@@ -59,7 +59,7 @@ export class StateSpace {
     this.#trees = this.transitionCache.trees;
     this.#actionCount = routines.actionCount;
     this.#treeWords = tuning.treeWords ?? DEFAULT_TREE_WORDS;
-    this.#crowding = new Crowding(layout, tuning);
+    this.#crowding = new Crowding(this.transitionCache.derivations, tuning);
     this.#visits = new Visits(routines.count);
     this.#hits = new Float64Array(routines.count);
     this.#walker = new TreeWalker(
