@@ -1,4 +1,5 @@
 // The inner loops of the search, in AssemblyScript. The kernel owns no memory: it works on the arrays that it is shown.
+export * from './cluster/index';
 export { buildSuccessors, narrow, widen } from './states';
 export { add, addAll, bindTable, dropKnown, dropRecent, has, settleStrays, spread, warmed } from './table';
 export { bindEmitter, bindKeys, bindSuccessors, emit, fillEnds, sift } from './transitions';

@@ -41,9 +41,9 @@ export interface CheckOptions<State = never, Parameters = Params> extends Limits
   strategy?: string;
   /** The number of threads. By default, the machine's cores once the search is large. */
   workers?: number;
-  /** The URL of a Redis, whose workers then do the search. The model must come from `loadModel`. */
+  /** The URL of a Redis, or of any node of a Redis Cluster, whose workers then do the search. The model must come from `loadModel`. */
   cluster?: string;
-  /** Into how many jobs a cluster splits each level; by default 16. */
+  /** Into how many jobs a cluster splits each level; by default 3 for each thread of its workers. */
   partitions?: number;
   /** @internal For the engine's own tests. */
   tuning?: Tuning;

@@ -31,7 +31,6 @@ function featuresOf(program: Program, request: SearchRequest) {
     reduction:
       reducer !== 'none' &&
       (reduction ? `--reduction ${reducer}` : "the model's reduction (which --reduction none turns off)"),
-    depthLimit: request.maxDepth !== undefined && '--max-depth',
   };
   return {
     ...(sample ? {} : ofWholeSearch),
@@ -42,8 +41,6 @@ function featuresOf(program: Program, request: SearchRequest) {
     checkpoints: resume === undefined ? checkpoint !== undefined && '--checkpoint' : '--resume',
     cluster: request.cluster !== undefined && '--cluster',
     threads: request.workers !== undefined && '--workers',
-    stateLimit: request.maxStates !== undefined && '--max-states',
-    memoryLimit: request.maxMemory !== undefined && '--max-memory',
   };
 }
 
@@ -75,9 +72,6 @@ export const CONFLICTS: readonly [Feature, Feature, reason: string][] = [
   ['cluster', 'liveness', 'loops are looked for in the whole graph, and no machine of a cluster holds it'],
   ['cluster', 'checkpoints', 'the search is kept in Redis, and the same command goes on with one that was killed'],
   ['cluster', 'threads', 'give --workers to each `everypath worker` instead'],
-  ['cluster', 'stateLimit', 'no job knows how many states the others have found'],
-  ['cluster', 'depthLimit', 'no job knows which steps lead beyond the limit'],
-  ['cluster', 'memoryLimit', 'the states are in Redis, whose maxmemory is the limit'],
 ];
 
 export function refuseConflicts(program: Program, request: SearchRequest): void {

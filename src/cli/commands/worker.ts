@@ -1,4 +1,4 @@
-import { serveCluster } from '../../scale/cluster/worker.js';
+import { serveCluster } from '../../scale/cluster/worker/worker.js';
 import { defaultThreads } from '../../search/plan.js';
 import { UserError } from '../../support/errors.js';
 import { counted } from '../../trace/text.js';
@@ -15,7 +15,7 @@ export async function run({ cluster, workers }: Arguments<typeof flags>, signal:
   if (cluster === undefined) throw new UserError('worker needs --cluster URL');
   const jobs = await serveCluster(cluster, {
     threads: workers ?? defaultThreads(),
-    entry: new URL('../../scale/cluster/thread.js', import.meta.url),
+    entry: new URL('../../scale/cluster/worker/thread.js', import.meta.url),
     signal,
     log: (line) => process.stderr.write(`${line}\n`),
   });

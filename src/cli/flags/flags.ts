@@ -76,7 +76,11 @@ export const CHECKPOINT_FLAGS = {
 
 export const CLUSTER_FLAGS = {
   cluster: textFlag('cluster', 'Have the workers of the Redis at this URL do the search'),
-  partitions: countFlag('partitions', 'Into how many jobs a cluster splits each level; by default 16', 1),
+  partitions: countFlag(
+    'partitions',
+    'Into how many jobs a cluster splits each level; by default 3 for each thread of its workers',
+    1,
+  ),
 } as const satisfies Flags;
 
 export function searchOptions(args: Arguments<typeof SEARCH_FLAGS>): CheckOptions<unknown> {

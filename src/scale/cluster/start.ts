@@ -11,26 +11,19 @@ import { stagesFor } from '../../search/stages.js';
 import { UserError } from '../../support/errors.js';
 import { identityOf } from '../identity.js';
 import { bundleOf } from './bundle.js';
-import { MAX_PARTITIONS } from './messages.js';
+import { Run } from './checker/run.js';
+import { ClusterSearch } from './checker/search.js';
+import { walkOnCluster } from './checker/simulation.js';
+import { MAX_PARTITIONS } from './coding/links.js';
 import { type Plan, VERSION } from './protocol.js';
-import { Run } from './run.js';
-import { ClusterSearch } from './search.js';
-import { walkOnCluster } from './simulation.js';
-
-const DEFAULT_PARTITIONS = 16;
 
 export async function searchOnCluster(
-  {
-    url,
-    partitions = DEFAULT_PARTITIONS,
-    origin,
-    params,
-  }: { url: string; partitions?: number; origin?: Origin; params?: Params },
+  { url, partitions, origin, params }: { url: string; partitions?: number; origin?: Origin; params?: Params },
   interpreter: Interpreter,
   budget: Budget,
   asked: SearchPlan,
 ): Promise<SearchOutcome> {
-  if (partitions > MAX_PARTITIONS) throw new UserError(`--partitions takes at most ${MAX_PARTITIONS}`);
+  if ((partitions ?? 0) > MAX_PARTITIONS) throw new UserError(`--partitions takes at most ${MAX_PARTITIONS}`);
   if (!origin)
     throw new UserError('a cluster can only run a model and plugins that came from loadModel and loadPlugins');
   recordInputsOf(interpreter.program);
@@ -38,7 +31,7 @@ export async function searchOnCluster(
   const files = new Map([...settingsOf(sources.keys()), ...sources]);
   const bundle = bundleOf({ ...origin, params }, files, identityOf(interpreter, [...sources.values()]));
   // A run is known by its plan, and must be the same run under another time limit or from another machine.
-  const search = { ...asked, limits: { maxDepth: asked.limits.maxDepth }, threads: { count: 1, atOnce: false } };
+  const search = { ...asked, limits: { ...asked.limits, maxTime: undefined }, threads: { count: 1, atOnce: false } };
   const plan: Plan = { version: VERSION, bundle, search, orders: interpreter.program.orders.toSorted() };
   if (search.order === 'random') {
     return Run.during({ url, plan, partitions: 0, isResumable: false }, (run) =>
@@ -47,6 +40,6 @@ export async function searchOnCluster(
   }
   const stages = await stagesFor(interpreter, budget, search);
   return Run.during({ url, plan, partitions, isResumable: true }, (run) =>
-    new ClusterSearch(run, interpreter, budget, search, stages, partitions).search(),
+    new ClusterSearch(run, interpreter, budget, search, stages).search(),
   );
 }

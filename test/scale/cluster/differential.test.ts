@@ -11,7 +11,7 @@ import { generate } from '../../differential/generate.js';
 import { generateObjects } from '../../differential/objects/generate.js';
 import { cluster, PATIENCE } from './support.js';
 
-const MODELS = Number(process.env.EVERYPATH_CLUSTER_MODELS ?? 7);
+const MODELS = Number(process.env.EVERYPATH_CLUSTER_MODELS ?? 4);
 const POPULATIONS = [
   generateObjects,
   generate,

@@ -15,5 +15,5 @@ it('starts a new run when a worker observes an order, and leaves nothing behind'
   });
   expect(await project.json('simulate', ...flags, '--seed', '1')).toMatchObject({ violations: [{ trace: steps }] });
   expect(await runKeys()).toEqual([]);
-  expect(await redis.exists('everypath:jobs:failed')).toBe(0);
+  expect(await redis.exists('everypath:2:{queue}:jobs:failed')).toBe(0);
 });

@@ -7,7 +7,7 @@ import { freePort } from '../../../bench/redis.js';
 import { unbundle } from '../../../src/scale/cluster/bundle.js';
 import { COUNTER, folder, ROOT } from '../../cli/support.js';
 import { requires } from '../../support/requires.js';
-import { cluster, PATIENCE, until } from './support.js';
+import { ACTIVE_JOBS, cluster, PATIENCE, until } from './support.js';
 
 const modelWith = (run, head = '') => `import { defineModel } from 'everypath';
 ${head}
@@ -96,7 +96,7 @@ it('stops on Ctrl-C, and frees a worker from an action that never returns', PATI
   const project = folder({ 'stuck.ts': modelWith('while (s.n === 2); s.n++;'), 'counter.ts': COUNTER });
   await startWorker();
   const checker = project.start(['check', 'stuck.ts', '--cluster', url, '--json']);
-  await until(async () => (await level()) === 1 && (await redis.llen('everypath:jobs:active')) > 0);
+  await until(async () => (await level()) === 1 && (await redis.llen(ACTIVE_JOBS)) > 0);
   checker.kill('SIGINT');
   expect(JSON.parse((await checker).stdout)).toMatchObject({
     verdict: 'incomplete',
@@ -111,7 +111,7 @@ it('says that the cluster is empty', PATIENCE, async (context) => {
   const { error, exitCode } = await folder({ 'counter.ts': COUNTER }).json('check', 'counter.ts', '--cluster', url);
   expect(exitCode).toBe(2);
   expect(error.message).toBe(
-    `the cluster has had no worker for 10 s; start one with: everypath worker --cluster ${url}`,
+    `the cluster has had no worker of this release for 10 s; start one with: everypath worker --cluster ${url}`,
   );
   expect(await runKeys()).toEqual([]);
 });
@@ -151,7 +151,6 @@ it.each([
   [{ reduction: 'dpor' }, '--cluster cannot be used with --reduction dpor'],
   [{ cache: false }, '--cluster cannot be used with --no-cache'],
   [{ checkpoint: 'saved' }, '--cluster cannot be used with --checkpoint'],
-  [{ maxStates: 3 }, '--cluster cannot be used with --max-states'],
   [{ partitions: 1025 }, '--partitions takes at most 1024'],
   [{ partitions: 2, cluster: undefined }, '--partitions needs --cluster'],
   [{}, 'came from loadModel'],

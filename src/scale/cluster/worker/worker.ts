@@ -1,17 +1,21 @@
 import { once } from 'node:events';
 import { hostname } from 'node:os';
-import type { Redis } from 'ioredis';
-import { messageOf, UserError } from '../../support/errors.js';
-import { OrderChanged } from '../../values/terms/orders.js';
-import { addressOf, answered, connect, loadLibraries } from './connection.js';
-import { ModelThread } from './model-thread.js';
-import { HEARTBEAT, type JobData, QUEUE } from './protocol.js';
-import { Store } from './store.js';
+import type { Job } from 'bullmq';
+import { messageOf, UserError } from '../../../support/errors.js';
+import { OrderChanged } from '../../../values/terms/orders.js';
+import { type JobData, QUEUE } from '../protocol.js';
+import { addressOf } from '../redis/address.js';
+import { Connection, isFull, loadLibraries } from '../redis/connection.js';
+import { heartbeatOf } from '../redis/heartbeat.js';
+import { Store } from '../redis/store.js';
+import { Crash, ModelThread } from './model-thread.js';
 
-/** Short, so that a dead worker's job is soon run again. Taking a live worker for dead only repeats some work. */
-const LOCKS = { lockDuration: 3000, lockRenewTime: 750, stalledInterval: 1000, maxStalledCount: 50 };
+/**
+ * Short, so that a dead worker's job is soon run again. Taking a live worker for dead only repeats some work.
+ * A job that has stalled once is isolated, so it is seldom to blame for the next.
+ */
+const LOCKS = { lockDuration: 3000, lockRenewTime: 750, stalledInterval: 1000, maxStalledCount: 3 };
 const BEAT_MS = 1000;
-const HEARTBEAT_LIFE_MS = 3000;
 const CLOSING_SECONDS = 3;
 
 export interface WorkerSettings {
@@ -29,26 +33,34 @@ class Threads {
   readonly #all = new Set<ModelThread>();
 
   constructor(
-    readonly redis: Redis,
+    readonly connection: Connection,
     readonly settings: WorkerSettings,
   ) {}
 
-  async run({ token, id, task }: JobData): Promise<void> {
-    const store = new Store(this.redis, token);
-    const isWanted = async () => (await store.reports([id]))[0] === null && (await store.exists());
-    if (!(await isWanted())) return;
-    const thread = this.#take(store);
+  /** A job that may have killed a worker or a thread is isolated, so that it can do that only once. */
+  async run(data: JobData, isIsolated: boolean): Promise<void> {
+    const { id, task } = data;
+    const wanted = async (): Promise<Store | undefined> => {
+      const store = await Store.find(this.connection.redis, data);
+      return (await store?.report(id, task)) === null ? store : undefined;
+    };
+    const store = await wanted();
+    if (!store) return;
+    const thread = this.#take(store, isIsolated);
     try {
-      await store.commit(id, await thread.perform(task));
-      thread.isBusy = false;
+      await thread.perform(id, task);
       this.finished++;
     } catch (error) {
       await this.#drop(thread);
+      if (error instanceof Crash && !isIsolated) return this.run(data, true);
       // If another worker finished the job meanwhile, this one may have read anything.
-      if (!(await isWanted())) return;
+      if (!(await wanted())) return;
       if (!(error instanceof OrderChanged)) throw error;
-      await store.commit(id, { report: { rule: error.rule } });
+      await store.commit(id, task, '', { report: { rule: error.rule } });
+      return;
     }
+    if (isIsolated || !thread.isSound) await this.#drop(thread);
+    else thread.isBusy = false;
   }
 
   async dropEnded(): Promise<void> {
@@ -59,12 +71,12 @@ class Threads {
     await Promise.all([...this.#all].map((thread) => this.#drop(thread)));
   }
 
-  #take(store: Store): ModelThread {
+  #take(store: Store, isIsolated: boolean): ModelThread {
     const idle = [...this.#all].filter(({ isBusy }) => !isBusy);
-    let thread = idle.find((each) => each.store.token === store.token);
+    let thread = isIsolated ? undefined : idle.find((each) => each.store.token === store.token);
     // A run whose checker died stays in Redis, and must not keep its threads for ever.
     if (!thread && idle.length > this.settings.threads) void this.#drop(idle[0]);
-    thread ??= new ModelThread(this.settings.entry, store);
+    thread ??= new ModelThread(this.settings.entry, store, isIsolated);
     thread.isBusy = true;
     this.#all.add(thread);
     return thread;
@@ -81,16 +93,18 @@ export async function serveCluster(url: string, settings: WorkerSettings): Promi
   const { threads: concurrency, signal, log } = settings;
   const address = addressOf(url);
   const [{ Worker, UnrecoverableError }] = await loadLibraries();
-  const redis = await connect(address);
-  const threads = new Threads(redis, settings);
+  const connection = await Connection.to(address);
+  const { redis } = connection;
+  const threads = new Threads(connection, settings);
   let lastTrouble = '';
   const complain = (error: unknown): void => {
     if (messageOf(error) !== lastTrouble && !signal.aborted) log(messageOf(error));
     lastTrouble = messageOf(error);
   };
-  const run = ({ data }: { data: JobData }): Promise<void> =>
-    threads.run(data).catch((error) => {
+  const run = ({ data, stalledCounter }: Job<JobData>): Promise<void> =>
+    threads.run(data, stalledCounter > 0).catch((error) => {
       complain(error);
+      if (isFull(error)) throw new Error(connection.worded(error).message);
       const Failure = error instanceof UserError ? UnrecoverableError : Error;
       throw new Failure(`the worker on ${hostname()} failed: ${messageOf(error)}`);
     });
@@ -99,23 +113,24 @@ export async function serveCluster(url: string, settings: WorkerSettings): Promi
     prefix: QUEUE.prefix,
     connection: redis,
     concurrency,
+    runRetryDelay: BEAT_MS,
   });
   worker.on('error', complain);
+  const heartbeat = heartbeatOf(redis, concurrency);
   const beat = async (): Promise<void> => {
     if (redis.status !== 'ready') return;
-    await redis.set(HEARTBEAT, hostname(), 'PX', HEARTBEAT_LIFE_MS);
-    await threads.dropEnded();
+    await Promise.all([heartbeat(), threads.dropEnded()]);
   };
   const timer = setInterval(() => beat().catch(complain), BEAT_MS);
   try {
-    await answered(address, Promise.all([worker.waitUntilReady(), beat()]));
+    await connection.ask(Promise.all([worker.waitUntilReady(), beat()]));
     log(`waiting for jobs from ${address.shown}`);
     if (!signal.aborted) await once(signal, 'abort');
     return threads.finished;
   } finally {
     clearInterval(timer);
     // Jobs that are under way are left to stall, and so go to another worker.
-    await answered(address, worker.close(true), CLOSING_SECONDS).catch(() => {});
+    await connection.ask(worker.close(true), CLOSING_SECONDS).catch(() => {});
     redis.disconnect();
     await threads.dropAll();
   }

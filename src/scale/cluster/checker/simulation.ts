@@ -1,11 +1,11 @@
-import type { Interpreter } from '../../execute/interpreter.js';
-import { Driver } from '../../search/driver.js';
-import type { Budget } from '../../search/limits.js';
-import type { SearchOutcome } from '../../search/outcome.js';
-import type { SearchPlan } from '../../search/plan.js';
-import { asSample, type WalkReport, WalkTotals } from '../../search/random/report.js';
-import type { Incomplete } from '../../search/result.js';
-import type { WalksTask } from './protocol.js';
+import type { Interpreter } from '../../../execute/interpreter.js';
+import { Driver } from '../../../search/driver.js';
+import type { Budget } from '../../../search/limits.js';
+import type { SearchOutcome } from '../../../search/outcome.js';
+import type { SearchPlan } from '../../../search/plan.js';
+import { asSample, type WalkReport, WalkTotals } from '../../../search/random/report.js';
+import type { Incomplete } from '../../../search/result.js';
+import type { WalksTask } from '../protocol.js';
 import type { Run } from './run.js';
 
 const MOST_STEPS_PER_JOB = 200_000;
@@ -35,10 +35,11 @@ export async function walkOnCluster(
       tasks.set(`walks-${from}`, { kind: 'walks', from, to: Math.min(from + size, walks) });
     }
     for await (const [id, report] of run.perform<WalkReport>(tasks, mustStop)) {
-      totals.add((tasks.get(id) as WalksTask).from, report);
+      const task = tasks.get(id) as WalksTask;
+      totals.add(task.from, report);
       cut ??= report.cut;
       // A report lists the fingerprints that its walks met, and they would pile up.
-      await run.ask(run.store.forget(id));
+      await run.ask(run.store.forget(id, task));
     }
   }
   return asSample(interpreter.program, { ...totals.outcome(), cut }, plan);
