@@ -8,6 +8,8 @@ interface Case {
   parameter: string;
   full: number;
   quick: number;
+  /** For a model that is not one of the classics, and so has no twin for SPIN. */
+  folder?: string;
 }
 
 /** What the reduction must achieve. A space that is `vast` is too large for SPIN and for the plain search. */
@@ -17,6 +19,7 @@ const CACHED: readonly CachedCase[] = [
   { name: 'indexer', parameter: 'threads', full: 8, quick: 4, target: 'states' },
   { name: 'indexer', parameter: 'threads', full: 12, quick: 12, target: 'states', vast: true },
   { name: 'readers', parameter: 'readers', full: 10, quick: 4 },
+  { name: 'election', parameter: 'members', full: 10, quick: 5, target: 'states', folder: 'bench/models' },
   { name: 'two-phase', parameter: 'managers', full: 8, quick: 4, target: 'time' },
   { name: 'sliding-window', parameter: 'capacity', full: 4, quick: 2, target: 'time' },
 ];
@@ -27,16 +30,18 @@ const STATELESS: readonly (Case & { classes: (size: number) => number })[] = [
   { name: 'readers', parameter: 'readers', full: 16, quick: 8, classes: (n) => 2 ** n },
   { name: 'lastzero', parameter: 'writers', full: 15, quick: 5, classes: (n) => (n + 3) * 2 ** (n - 2) },
   { name: 'indexer', parameter: 'threads', full: 15, quick: 12, classes: (n) => 8 ** (n - 11) },
+  { name: 'election', parameter: 'members', full: 10, quick: 5, classes: () => 1, folder: 'bench/models' },
 ];
 
 const MOST_STATES = 0.01;
 const MOST_TIME = 5;
 const VAST_STATES = 200_000;
 
-async function checkCase({ name, parameter }: Case, size: number, runs: number, flags: string[]): Promise<Search> {
+async function checkCase(each: Case, size: number, runs: number, flags: string[]): Promise<Search> {
+  const { name, parameter, folder = 'models/classic' } = each;
   const all: Search[] = [];
   const options = ['--workers', '1', '--param', `${parameter}=${size}`, ...flags];
-  while (all.length < runs) all.push(await measureCheck(`models/classic/${name}.ts`, options));
+  while (all.length < runs) all.push(await measureCheck(`${folder}/${name}.ts`, options));
   return median(all);
 }
 
@@ -73,7 +78,7 @@ async function cachedRow(each: CachedCase, { quick, runs = 1 }: Settings, errors
   };
   return {
     model: `${each.name}, ${each.parameter}=${size}`,
-    'SPIN, reducing': plain ? showSearch(await verifyCase(each, size)) : '',
+    'SPIN, reducing': plain && !each.folder ? showSearch(await verifyCase(each, size)) : '',
     plain: plain ? showSearch(plain) : `over ${showCount(VAST_STATES)} states`,
     dpor: showSearch(ours),
     states: `${plain ? '' : 'under '}${(share * 100).toPrecision(3)}%`,
@@ -91,7 +96,7 @@ async function compare(settings: Settings): Promise<Findings> {
     const { executions } = JSON.parse(search.stdout);
     const model = `${each.name}, ${each.parameter}=${size}, no cache`;
     if (executions !== each.classes(size)) errors.push(`${model}: ${executions} executions, not ${each.classes(size)}`);
-    const dpor = `${showCount(executions)} executions, ${showCost(search)}`;
+    const dpor = `${showCount(executions)} execution${executions === 1 ? '' : 's'}, ${showCost(search)}`;
     rows.push({ model, 'SPIN, reducing': '', plain: '', dpor, states: '', time: '', target: '' });
   }
   return { rows, errors };
