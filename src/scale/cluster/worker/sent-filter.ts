@@ -1,11 +1,13 @@
 import { VisitedSet } from '../../../search/store/visited.js';
-import { bitsFor } from '../coding/numbers.js';
 import { Scratch } from '../coding/scratch.js';
+import type { LevelTask } from '../protocol.js';
 
 const BUCKET_BYTES = 32;
 const BUCKET_ENTRIES = 4;
 const LEAST_BYTES = 2 ** 18;
 const MOST_BYTES = 2 ** 27;
+/** A larger filter is slower, and few steps lead that far back. */
+const MOST_EARLIER = 2 ** 22;
 const SHARE_OF_MEMORY = 1 / 32;
 const LIST_LENGTH = 1024;
 
@@ -21,10 +23,12 @@ export class SentFilter extends VisitedSet {
   #tags: Int32Array = new Int32Array(0);
   #buckets: Int32Array = new Int32Array(0);
 
-  /** Forgets everything, unless `counted` is its latest attempt and it is large enough for a level of so many states. */
-  prepare(counted: string | undefined, states: number, maxBytes: number): void {
+  /** Forgets everything, unless `counted` is its latest attempt and it is large enough for the task's level. */
+  prepare(counted: string | undefined, { incoming, earlier, partitions }: LevelTask, maxBytes: number): void {
     const most = Math.min(2 ** Math.floor(Math.log2(maxBytes * SHARE_OF_MEMORY)), MOST_BYTES);
-    const wanted = BUCKET_BYTES * 2 ** bitsFor(Math.min(states / BUCKET_ENTRIES, MOST_BYTES));
+    const states = Math.max(incoming * partitions, Math.min(earlier * partitions * 2, MOST_EARLIER));
+    // It grows fourfold, so as to forget seldom.
+    const wanted = BUCKET_BYTES * 4 ** Math.ceil(Math.log2(states / BUCKET_ENTRIES) / 2);
     const bytes = Math.max(Math.min(wanted, most), LEAST_BYTES, this.#buckets.byteLength);
     if (counted !== undefined && counted === this.attempt && bytes === this.#buckets.byteLength) return;
     this.attempt = undefined;

@@ -49,11 +49,9 @@ export function jobServices(load: (subject: Subject) => Promise<Program>) {
     /** `counted` is this thread's latest attempt, if that is the one that counts for its job. */
     async expand(attempt: string, counted?: string): Promise<Commit<LevelReport>> {
       const current = takeJob();
-      const { incoming, partitions } = current.task;
       const budget = newBudget();
       sent ??= new SentFilter();
-      // About half of what is sent are repeats.
-      sent.prepare(counted, (incoming * partitions) / 2, budget.maxBytes);
+      sent.prepare(counted, current.task, budget.maxBytes);
       const reliesOn = sent.attempt;
       const commit = await current.expand(budget, sent);
       sent.attempt = commit.messages && attempt;

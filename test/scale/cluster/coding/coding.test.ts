@@ -81,6 +81,7 @@ it('reads back links across pages and partitions', () => {
 
 it('drops only the states that an attempt which counts has sent', () => {
   const filter = new SentFilter();
+  const task = { incoming: 1, earlier: 0, partitions: 1 };
   const offer = (prints) => {
     const tags = Int32Array.from(prints.keys());
     return [...tags.subarray(0, filter.addAll(Int32Array.from(prints.flat()), tags, prints.length))];
@@ -92,12 +93,12 @@ it('drops only the states that an attempt which counts has sent', () => {
     [1, 0],
     [1, 2 ** 30],
   ];
-  filter.prepare(undefined, 0, 2 ** 30);
+  filter.prepare(undefined, task, 2 ** 30);
   expect(offer(few)).toEqual([0, 1, 2, 4]);
   filter.attempt = 'first';
-  filter.prepare('first', 0, 2 ** 30);
+  filter.prepare('first', task, 2 ** 30);
   expect(offer(few.slice(1))).toEqual([]);
-  filter.prepare(undefined, 0, 2 ** 30);
+  filter.prepare(undefined, task, 2 ** 30);
   expect([filter.attempt, offer(few)]).toEqual([undefined, [0, 1, 2, 4]]);
   // More than it holds.
   const many = listOf(50_000, () => [random.int32(), random.int32()]);
