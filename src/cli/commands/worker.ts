@@ -6,7 +6,10 @@ import type { Arguments, Flags, Report } from '../command.js';
 import { countFlag, MODEL_FLAGS, textFlag } from '../flags/flags.js';
 
 export const flags = {
-  cluster: textFlag('cluster', 'Take jobs from the Redis at this URL. They run code, so it must be one that you trust'),
+  cluster: textFlag(
+    'cluster',
+    'Take jobs from the Redis, or Redis Cluster, at this URL. They run code, so it must be one that you trust',
+  ),
   workers: countFlag('workers', "How many jobs to run at once; by default the machine's cores", 1),
   json: MODEL_FLAGS.json,
 } as const satisfies Flags;

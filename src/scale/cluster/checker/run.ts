@@ -11,7 +11,12 @@ import { Connection, loadLibraries } from '../redis/connection.js';
 import { checkRoomToBeat, liveThreads } from '../redis/heartbeat.js';
 import { runKeyOf, Store } from '../redis/store.js';
 
-const JOB_OPTIONS = { attempts: 4, backoff: { type: 'exponential', delay: 250 }, removeOnComplete: true };
+const JOB_OPTIONS = {
+  attempts: 4,
+  backoff: { type: 'exponential', delay: 250 },
+  removeOnComplete: true,
+  removeOnFail: { age: 86_400 },
+};
 /** What BullMQ says of a job whose lock lapsed too often. */
 const STALLED = 'job stalled more than allowable limit';
 /** More would even out the threads' work, but make messages smaller. */
@@ -115,10 +120,10 @@ export class Run {
     const started = performance.now();
     for (let isQueued = false; unfinished.size > 0 && !mustStop(); isQueued = true) {
       // Trouble is looked for first, since it does not matter if the job's report has come by then.
-      const troubles = isQueued ? await this.ask(this.#inspect()) : undefined;
+      const inspection = isQueued ? await this.ask(this.#inspect()) : undefined;
       const all = [...unfinished];
       // Jobs are taken in order, so until the last has reported it is seldom worth asking for the others.
-      const asksForAll = !isQueued || troubles || (await this.ask(this.store.report(...all[all.length - 1])));
+      const asksForAll = !isQueued || inspection || (await this.ask(this.store.report(...all[all.length - 1])));
       const waiting = asksForAll ? all : [];
       const reports = waiting.map(([id, task]) => this.store.report<Report | RestartReport>(id, task));
       for (const [at, report] of (await this.ask(Promise.all(reports))).entries()) {
@@ -128,9 +133,10 @@ export class Run {
         this.hasProgress = true;
         yield [waiting[at][0], report];
       }
-      for (const [id, trouble] of troubles ?? []) if (unfinished.has(id)) throw new UserError(trouble);
+      for (const [id, trouble] of inspection?.troubles ?? []) if (unfinished.has(id)) throw new UserError(trouble);
       if (unfinished.size === 0) return;
-      if (!isQueued) await this.ask(this.#add([...unfinished.keys()]));
+      const missing = (isQueued ? (inspection?.missing ?? []) : [...tasks.keys()]).filter((id) => unfinished.has(id));
+      if (missing.length > 0) await this.ask(this.#add(missing));
       await setTimeout(Math.min(SHORTEST_POLL_MS + (performance.now() - started) / 32, LONGEST_POLL_MS));
     }
   }
@@ -149,8 +155,8 @@ export class Run {
     await this.queue.addBulk(jobs);
   }
 
-  /** Now and then, finds the jobs that will never report, with the reason. */
-  async #inspect(): Promise<Map<string, string> | undefined> {
+  /** Now and then, finds the jobs that will never report, with the reason, and those that the queue lacks. */
+  async #inspect(): Promise<{ troubles: Map<string, string>; missing: string[] } | undefined> {
     const troubles = new Map<string, string>();
     const now = performance.now();
     if (now - this.#inspectedAt < INSPECTION_MS) return undefined;
@@ -162,12 +168,11 @@ export class Run {
     const ids = [...this.#unfinished.keys()];
     const jobs = await Promise.all(ids.map((id) => this.queue.getJob(this.#jobId(id))));
     const missing = ids.filter((_, at) => !jobs[at]);
-    if (missing.length > 0) await this.#add(missing);
     const present = jobs.filter((job) => job !== undefined);
     for (const job of present) if (job.finishedOn && job.failedReason) troubles.set(job.data.id, reasonOf(job));
-    if (troubles.size > 0 || now - this.#workerSeenAt <= EMPTY_CLUSTER_SECONDS * 1000) return troubles;
+    if (troubles.size > 0 || now - this.#workerSeenAt <= EMPTY_CLUSTER_SECONDS * 1000) return { troubles, missing };
     const reason = this.#whyEmpty(present.filter(({ processedOn }) => processedOn));
-    return new Map(ids.map((id) => [id, reason]));
+    return { troubles: new Map(ids.map((id) => [id, reason])), missing };
   }
 
   #whyEmpty(begun: Job<JobData>[]): string {
