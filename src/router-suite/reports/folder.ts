@@ -1,4 +1,5 @@
 // A run folder. results.jsonl is its journal: a line is added as each attempt ends, and the rest can be made from it.
+
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
@@ -6,6 +7,7 @@ import { z } from 'zod';
 import { decodeText } from '../../support/decode.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { makeFolder } from '../../support/folders.js';
+import { isRunning } from '../../support/processes.js';
 import { writeWhole } from '../../support/write.js';
 import { printable } from '../../trace/text.js';
 import { validated } from '../files/document.js';
@@ -64,16 +66,6 @@ function parsed(text: string, file: string): unknown {
     return JSON.parse(text);
   } catch {
     throw new UserError(`${file} is corrupt, so the run cannot be resumed; use another --out`);
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    // A killed process keeps its id until its parent has noticed.
-    const stat = `/proc/${pid}/stat`;
-    return pid > 0 && process.kill(pid, 0) && !(existsSync(stat) && /\) Z /.test(readFileSync(stat, 'utf8')));
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }
 

@@ -20,6 +20,7 @@ import type { BfsWorker } from '../../search/breadth-first/worker.js';
 import type { SearchPlan } from '../../search/plan.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { makeFolder } from '../../support/folders.js';
+import { isRunning } from '../../support/processes.js';
 import { differenceFrom, differenceInName, digestOf, type Identity } from '../identity.js';
 import { appendSection, DamagedFile, readSections, type Saved } from './sections.js';
 
@@ -105,14 +106,6 @@ function flush(path: string): void {
     fsyncSync(file);
   } finally {
     closeSync(file);
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }
 
