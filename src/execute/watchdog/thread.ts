@@ -18,6 +18,7 @@ import {
   MAX_MIB,
   OWNER,
   SEAT_WORDS,
+  STARTED,
   STATE,
   TAKEN,
 } from './seats.js';
@@ -119,5 +120,6 @@ for (;;) {
   }
   // Once it passes signals on, this thread must keep its event loop turning.
   if (isIdle && !sigint) Atomics.wait(words, CALLS, calls);
-  await sleep(TICK_MS);
+  if (sigint) await sleep(TICK_MS);
+  else Atomics.wait(words, STARTED, 1, TICK_MS);
 }
