@@ -14,6 +14,16 @@ export class Visits {
     this.#auditAt = new Float64Array(routines + 1);
   }
 
+  /** Goes on from another thread's counts, whose early visits were audited there. */
+  resume(counts: readonly number[]): void {
+    this.#counts.set(counts);
+    this.#auditAt.set(counts);
+  }
+
+  get counts(): number[] {
+    return [...this.#counts];
+  }
+
   get ofActions(): number {
     return this.of(ALL_ACTIONS);
   }
@@ -26,12 +36,19 @@ export class Visits {
   countToAudit(routine: number, first: number, limit: number): number {
     const visits = this.of(routine);
     const due = this.#auditAt[routine + 1];
-    if (due - visits >= limit - first) {
+    if (Math.max(due - visits, 0) >= limit - first) {
       this.#counts[routine + 1] += limit - first;
       return limit;
     }
-    this.#counts[routine + 1] = due + 1;
+    const passed = Math.max(due - visits, 0);
+    this.#counts[routine + 1] += passed + 1;
     this.#auditAt[routine + 1] = due + 1 + Math.min(Math.floor(due / 8), LONGEST_AUDIT_GAP);
-    return first + (due - visits);
+    return first + passed;
+  }
+
+  /** Counts visits that cannot be audited, whose audits fall to the next ones. True if any is now due. */
+  countUnaudited(routine: number, count: number): boolean {
+    this.#counts[routine + 1] += count;
+    return this.#counts[routine + 1] > this.#auditAt[routine + 1];
   }
 }

@@ -5,16 +5,12 @@ import type { TransitionCache } from './transition-cache.js';
 import type { TreeWalker } from './tree-walker.js';
 import { DISABLED, LEAF_WRITES, type Trees, UNKNOWN } from './trees.js';
 
-const BARE_RUNS = 64;
-
 /** Expands one action of one state at a time, with user code where the tree has no answer. */
 export class Expander {
   readonly #trees: Trees;
   readonly #derivations: Derivations;
   /** By action, besides those that the walker counts. */
   readonly #hits: Float64Array;
-  /** By action: how many more misses go straight to `runBare`. */
-  readonly #bareRuns: Int32Array;
   // The state that is being expanded.
   #states: Int32Array = new Int32Array(0);
   #base = 0;
@@ -31,7 +27,6 @@ export class Expander {
     this.#trees = transitionCache.trees;
     this.#derivations = transitionCache.derivations;
     this.#hits = new Float64Array(walker.actionCount);
-    this.#bareRuns = new Int32Array(walker.actionCount);
   }
 
   /** `owner` is the state's position in its batch. */
@@ -45,33 +40,13 @@ export class Expander {
     if (this.#picks.length > 0) this.#picks.length = 0;
   }
 
-  /** Appends an action's transitions. `leftTree` says that a walk has found nothing, though the tree may have learnt since. */
-  expand(action: number, leftTree: boolean, out: Successors): void {
-    if (leftTree && this.#ranBare(action, out)) return;
+  /** Appends an action's transitions. */
+  expand(action: number, out: Successors): void {
     const link = this.#trees.descend(this.#trees.roots[action], this.#states, this.#base);
     if (link !== DISABLED) this.#follow(action, link, out);
   }
 
-  #ranBare(action: number, out: Successors): boolean {
-    const { transitionCache } = this;
-    // Asking the policy is not free either, so its answer stands for a while.
-    if (--this.#bareRuns[action] < 0) {
-      this.#bareRuns[action] = transitionCache.prefersBare(action, this.visits.ofActions, this.#hitsOf(action))
-        ? BARE_RUNS
-        : 0;
-      if (this.#bareRuns[action] === 0) return false;
-    }
-    transitionCache.runner.enterBare(action);
-    let completed = transitionCache.runBare(action, this.#states, this.#base);
-    if (!transitionCache.runner.leaveBare()) completed = undefined;
-    if (completed === undefined) this.#bareRuns[action] = 0;
-    if (completed) this.#append(action, transitionCache.leaf, 1, out);
-    return completed !== undefined;
-  }
-
-  #hitsOf(action: number): number {
-    return this.#hits[action] + this.walker.hitsOf(action);
-  }
+  readonly hitsOf = (action: number): number => this.#hits[action] + this.walker.hitsOf(action);
 
   #follow(action: number, link: number, out: Successors): void {
     if (link < 0) {
@@ -99,7 +74,7 @@ export class Expander {
     const { transitionCache } = this;
     const fixed = this.#picks.length;
     for (let picks: number[] | undefined = this.#picks; picks; picks = transitionCache.runner.nextPicks(fixed)) {
-      if (transitionCache.run(action, this.#states, this.#base, picks, this.visits.ofActions, this.#hitsOf(action))) {
+      if (transitionCache.run(action, this.#states, this.#base, picks, this.visits.ofActions, this.hitsOf(action))) {
         this.#append(transitionCache.leaf[0], transitionCache.leaf, 1, out);
       }
     }

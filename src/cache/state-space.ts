@@ -5,15 +5,25 @@ import { ALL_ACTIONS, Visits } from './audit-schedule.js';
 import type { Block } from './block.js';
 import { Crowding } from './crowding.js';
 import { Expander } from './expander.js';
+import { BareRuns } from './fallback/bare-runs.js';
 import { EffectsTable } from './run-effects.js';
 import type { Successors } from './successors.js';
 import { TransitionCache } from './transition-cache.js';
-import { TreeWalker } from './tree-walker.js';
+import { type Expectation, TreeWalker } from './tree-walker.js';
 import { DISABLED, type Trees, UNKNOWN } from './trees.js';
 import { DEFAULT_TREE_WORDS, type Tuning } from './tuning.js';
 import { Workspace } from './workspace.js';
 
 const NO_PICKS: readonly number[] = [];
+
+/** What one thread has learnt that spares another the time. */
+export interface Experience {
+  visits: number[];
+  /** The routines whose trees hardly ever hit, each with the runs that were recorded to find that out. */
+  futile: [routine: number, recorded: number][];
+}
+
+const FUTILE_RUNS_PER_HIT = 16;
 
 /**
  * The transition relation on state vectors, which every search is built on. A state is `width` words of an array,
@@ -29,6 +39,7 @@ export class StateSpace {
   readonly #walker: TreeWalker;
   readonly #trees: Trees;
   readonly #expander: Expander;
+  readonly #bareRuns: BareRuns;
   readonly #visits: Visits;
   readonly #crowding: Crowding;
   readonly #actionCount: number;
@@ -68,12 +79,28 @@ export class StateSpace {
       routines.actionCount,
       tuning.walksAtOnce,
     );
+    this.#bareRuns = new BareRuns(this.transitionCache, this.#walker);
     this.#expander = new Expander(this.transitionCache, this.#walker, this.#visits);
   }
 
   get workspace(): Workspace {
     this.#workspace ??= new Workspace(this.layout, this.tuning.blockWords);
     return this.#workspace;
+  }
+
+  get experience(): Experience {
+    const futile = this.transitionCache.policies.flatMap(({ hasRunPlain, recorded }, routine): Experience['futile'] => {
+      const hits = routine < this.#actionCount ? this.#expander.hitsOf(routine) : this.#hits[routine];
+      return hasRunPlain && hits * FUTILE_RUNS_PER_HIT < this.interpreter.profile.runs[routine]
+        ? [[routine, recorded]]
+        : [];
+    });
+    return { visits: this.#visits.counts, futile };
+  }
+
+  learnFrom({ visits, futile }: Experience): void {
+    this.#visits.resume(visits);
+    for (const [routine, recorded] of futile) this.transitionCache.policies[routine].recorded = recorded;
   }
 
   /** The same space under a coarser split. Fingerprints and effects stay valid; vectors must be encoded again. */
@@ -123,8 +150,11 @@ export class StateSpace {
     ends.fill(0, 0, limit - first);
     for (let done = 0; done < limit - first; ) {
       done = walker.start(states, done, limit - first);
-      for (let walk = walker.emit(0, fingerprints, out, ends); walk < walker.count; ) {
-        walk = walker.emit(this.#finishWalks(walk, block, first), fingerprints, out, ends);
+      // Walks below `tried` have had their chance of a bare run.
+      for (let walk = walker.emit(0, fingerprints, out, ends), tried = 0; walk < walker.count; ) {
+        if (walk >= tried) tried = this.#runBare(walk, block, first);
+        else walk = this.#finishWalks(walk, tried, block, first);
+        walk = walker.emit(walk, fingerprints, out, ends);
       }
     }
     arena.kernel.fillEnds(ends.byteOffset, limit - first);
@@ -132,11 +162,31 @@ export class StateSpace {
     out.leaves = this.#trees.words;
   }
 
+  /** Lets other kernels judge and expand states, until any other method here is called. */
+  publish(brief: Int32Array, expectations: readonly Expectation[], judgesTerminal: boolean): void {
+    this.#walker.publish(brief, expectations, this.interpreter.runner.routines.constraint, judgesTerminal);
+  }
+
+  takeHits(counted: Int32Array): void {
+    this.#walker.takeHits(counted);
+  }
+
+  /** Counts states that other kernels expanded, and judged by these properties. True if an audit is now due. */
+  countVisits(properties: readonly number[], states: number): boolean {
+    const { constraint = [] } = this.interpreter.runner.routines;
+    let isDue = this.#visits.countUnaudited(ALL_ACTIONS, states);
+    for (const routine of properties.concat(constraint)) {
+      this.#hits[routine] += states;
+      isDue = this.#visits.countUnaudited(routine, states) || isDue;
+    }
+    return isDue;
+  }
+
   /** Appends the transitions of a state with the given fingerprint, by action and then by choice. */
   expand(states: Int32Array, base: number, high: number, low: number, out: Successors): void {
     this.trimTrees();
     this.#expander.enter(states, base, high, low, 0);
-    for (let action = 0; action < this.#actionCount; action++) this.#expander.expand(action, false, out);
+    for (let action = 0; action < this.#actionCount; action++) this.#expander.expand(action, out);
     this.visit(ALL_ACTIONS, states, base);
   }
 
@@ -145,8 +195,17 @@ export class StateSpace {
     if (this.#trees.wordsInUse > this.#treeWords) this.#trees.clear();
   }
 
-  /** Finishes a walk that the kernel could not, and those after it that left their trees. Gives the next walk. */
-  #finishWalks(stuck: number, { states, fingerprints }: Block, first: number): number {
+  #runBare(stuck: number, block: Block, first: number): number {
+    if (!this.transitionCache.plainState) return this.#walker.count;
+    try {
+      return this.#bareRuns.endWalks(stuck, block, first, this.#visits.ofActions, this.#expander.hitsOf);
+    } finally {
+      this.position = first + this.#bareRuns.owner;
+    }
+  }
+
+  /** Finishes a walk that the kernel could not, and those up to `limit` that left their trees too. Gives the next walk. */
+  #finishWalks(stuck: number, limit: number, { states, fingerprints }: Block, first: number): number {
     const { successors: out, ends } = this.workspace;
     const walker = this.#walker;
     const expander = this.#expander;
@@ -160,9 +219,9 @@ export class StateSpace {
         this.position = at;
         expander.enter(states, at * this.width, fingerprints[at * 2], fingerprints[at * 2 + 1], owner);
       }
-      expander.expand(walker.actionOf(walk), walker.leftTree(walk), out);
+      expander.expand(walker.actionOf(walk), out);
       ends[owner] = out.count;
-    } while (++walk < walker.count && walker.leftTree(walk));
+    } while (++walk < limit && walker.leftTree(walk));
     return walk;
   }
 
@@ -204,6 +263,10 @@ export class StateSpace {
   #effectsOf(routine: number, states: Int32Array, base: number, leftTree: boolean): number {
     const { transitionCache } = this;
     const visits = this.#visits.of(routine);
+    if (leftTree && transitionCache.policies[routine].bareAfter(visits, this.#hits[routine]) <= 0) {
+      const holds = this.#bareRuns.holds(routine, states, base);
+      if (holds !== undefined) return holds ? routine : -1;
+    }
     // Only a tree that is still learning is worth a second walk.
     const skipsTree = leftTree && !transitionCache.wouldRecord(routine, visits, this.#hits[routine]);
     const link = skipsTree ? UNKNOWN : this.#trees.descend(this.#trees.roots[routine], states, base);

@@ -1,6 +1,5 @@
 import type { Interpreter } from '../execute/interpreter.js';
-import { ambientUses, watchingAmbient } from '../execute/outside/ambient.js';
-import { watchCaptured } from '../execute/outside/captured.js';
+import { watchingAmbient } from '../execute/outside/ambient.js';
 import { Recorder } from '../execute/recorder.js';
 import type { Runner } from '../execute/runner.js';
 import { Scanner } from '../execute/scans/scanner.js';
@@ -27,10 +26,8 @@ export class TransitionCache {
   leaf: Int32Array;
   readonly #recordedLeaf: Int32Array;
   /** Made when first needed, since most models never fall back. */
-  #plainState: PlainState | undefined;
-  /** By action: 1 once it ran on the plain state with no choice, emit or callback; 2 once that proved not to last. */
-  readonly #isBare: Uint8Array;
-  readonly #policies: FallbackPolicy[];
+  plainState: PlainState | undefined;
+  readonly policies: FallbackPolicy[];
   readonly #audits: boolean;
   readonly #runs: Float64Array;
   /** By routine: some of the first states that it ran on. */
@@ -46,14 +43,13 @@ export class TransitionCache {
     this.runner = runner;
     this.#runs = interpreter.profile.runs;
     const suitsPlainState = PlainState.suits(layout);
-    this.derivations = new Derivations(layout);
+    this.derivations = new Derivations(layout, tuning.denseWords);
     this.recorder = new Recorder(runner, this.derivations, interpreter, !tuning.exactFootprints);
     this.trees = new Trees(runner.routines.count, this.derivations);
     if (!tuning.exactFootprints && !tuning.wholeCollections)
       this.recorder.scanner = new Scanner(this.recorder, (routine) => this.trees.forget(routine));
-    this.#isBare = new Uint8Array(runner.routines.actionCount);
-    this.#policies = Array.from({ length: runner.routines.count }, () => new FallbackPolicy(tuning, suitsPlainState));
-    this.#witnesses = this.#policies.map(() => []);
+    this.policies = Array.from({ length: runner.routines.count }, () => new FallbackPolicy(tuning, suitsPlainState));
+    this.#witnesses = this.policies.map(() => []);
     this.#recordedLeaf = new Int32Array(2 + layout.width * 2);
     this.leaf = this.#recordedLeaf;
     this.#audits = tuning.audit ?? true;
@@ -61,7 +57,7 @@ export class TransitionCache {
 
   /** Call this whenever the next run may be on another state than the last. */
   leaveState(): void {
-    this.#plainState?.forgetState();
+    this.plainState?.forgetState();
   }
 
   /** Runs one branch. If it completed, `leaf` describes it. */
@@ -73,21 +69,25 @@ export class TransitionCache {
     visits: number,
     hits: number,
   ): boolean {
-    const policy = this.#policies[routine];
+    const policy = this.policies[routine];
     this.#runs[routine]++;
     if (policy.shouldRecord(visits, hits)) return this.#learn(routine, states, base, picks);
     if (policy.mayRunPlain) {
-      this.#plainState ??= new PlainState(this.interpreter, this.runner, this.derivations);
-      const completed = this.#plainState.run(routine, states, base, picks);
+      this.plainState ??= new PlainState(this.interpreter, this.runner, this.derivations);
+      this.plainState.prepare(routine);
+      const completed = this.plainState.run(routine, states, base, picks);
       policy.ranPlain(completed === undefined);
+      const { routines, program } = this.runner;
+      const isProperty = routine >= routines.actionCount && routine < routines.terminalEnd;
+      if (isProperty && completed !== undefined && !program.spec.present) policy.isBare ??= true;
       if (completed === false) return false;
       if (completed) {
-        this.leaf = this.#plainState.leaf;
+        this.leaf = this.plainState.leaf;
         this.leaf[0] = this.effectsTable.of(routine, this.runner);
-        const { picks: taken, hooksTransitions, program } = this.runner;
+        const { picks: taken, hooksTransitions } = this.runner;
         const isWatched = hooksTransitions || program.stepProperties.length > 0;
         const isBare = this.leaf[0] === routine && taken.length === 0 && !isWatched;
-        if (isBare && this.#isBare[routine] === 0) this.#isBare[routine] = 1;
+        if (isBare && routine < routines.actionCount) policy.isBare ??= true;
         return true;
       }
     }
@@ -101,29 +101,7 @@ export class TransitionCache {
   }
 
   wouldRecord(routine: number, visits: number, hits: number): boolean {
-    return this.#policies[routine].shouldRecord(visits, hits);
-  }
-
-  /** Whether `runBare` is the way to run an action that missed its tree. */
-  prefersBare(action: number, visits: number, hits: number): boolean {
-    const policy = this.#policies[action];
-    return this.#isBare[action] === 1 && policy.mayRunPlain && !policy.shouldRecord(visits, hits);
-  }
-
-  /** The cheapest way to run an action whose tree keeps missing. Gives nothing where `run` is needed. */
-  runBare(action: number, states: Int32Array, base: number): boolean | undefined {
-    const plainState = this.#plainState as PlainState;
-    watchCaptured(this.runner.outside.captured);
-    this.#runs[action]++;
-    const uses = ambientUses();
-    const completed = plainState.runBare(this.runner.program.actions[action], states, base);
-    if (completed === undefined || ambientUses() !== uses) {
-      this.#isBare[action] = 2;
-      return undefined;
-    }
-    this.runner.checkOutside(action);
-    this.leaf = plainState.leaf;
-    return completed;
+    return this.policies[routine].shouldRecord(visits, hits);
   }
 
   /** Runs every branch on a view, whatever the tree knows, and fails if the tree or the plain state says otherwise. */
@@ -133,7 +111,7 @@ export class TransitionCache {
     if (this.#witnesses[routine].length === 0) this.#keepWitness(routine, states, base);
     for (let picks: number[] | undefined = []; picks; picks = this.runner.nextPicks(0)) {
       const completed = this.#record(routine, states, base, picks);
-      if (this.#policies[routine].hasRunPlain) this.#comparePlain(routine, states, base, picks, completed);
+      if (this.policies[routine].hasRunPlain) this.#comparePlain(routine, states, base, picks, completed);
     }
   }
 
@@ -158,7 +136,7 @@ export class TransitionCache {
 
   /** Throws `OrderChanged` if a run on plain objects has done what only a view can follow. */
   refuseIrregularities(): void {
-    this.#plainState?.refuseIrregularities();
+    this.plainState?.refuseIrregularities();
   }
 
   #keepWitness(routine: number, states: Int32Array, base: number): void {
@@ -166,7 +144,7 @@ export class TransitionCache {
   }
 
   #learn(routine: number, states: Int32Array, base: number, picks: readonly number[]): boolean {
-    const policy = this.#policies[routine];
+    const policy = this.policies[routine];
     const completed = this.#record(routine, states, base, picks);
     this.#noteMiss(routine);
     const isEarly = policy.recorded++ < FIRST_RUNS_REPEATED;
@@ -191,7 +169,7 @@ export class TransitionCache {
   }
 
   #comparePlain(routine: number, states: Int32Array, base: number, picks: readonly number[], completed: boolean): void {
-    const plainState = this.#plainState as PlainState;
+    const plainState = this.plainState as PlainState;
     const changes = (writes: ArrayLike<number>, words: number): number[] => {
       const next = states.slice(base, base + this.layout.width);
       for (let at = 0; at < words; at += 2) {

@@ -6,13 +6,22 @@ import { DISABLED, type Trees, UNKNOWN } from './trees.js';
 import { MAX_BATCH } from './workspace.js';
 
 /** As in kernel/walks.ts and kernel/transitions.ts. */
-const WALK_WORDS = 4;
-const MAX_PENDING_BRANCHES = 1024;
+export const WALK_WORDS = 4;
+export const ACTION = 2;
+export const OWNER = 3;
+export const MAX_PENDING_BRANCHES = 1024;
 /** So many walks at once still fit in the processor's nearest cache. */
-const WALKS_AT_ONCE = 1024;
+export const WALKS_AT_ONCE = 1024;
 /** Trees that finish less than one walk in so many are not walked for the next few starts. */
 const FUTILE_BELOW = 16;
 const RESTS = 7;
+const ANY_LEAF = DISABLED - 1;
+
+/** A property, and the answer of it that needs no report. */
+export interface Expectation {
+  routine: number;
+  holds: boolean;
+}
 
 /** Has the kernel walk the trees for many states at once. What they cannot answer is left to `Expander`. */
 export class TreeWalker {
@@ -23,12 +32,15 @@ export class TreeWalker {
   /** By position in the batch: 1 for a state that is not to be expanded. */
   readonly cut: Uint8Array;
   readonly #kernel: Kernel;
-  readonly #walks: Int32Array;
+  readonly walks: Int32Array;
   readonly #counts: Int32Array;
   /** By action, two words each: how often its tree gave a transition here. */
   readonly #hits: Int32Array;
+  /** By action: the hits of other kernels. */
+  readonly #otherHits: Float64Array;
   #guardIndex: Int32Array;
   #gatesAtChange = -1;
+  #expected: Int32Array | undefined = undefined;
   readonly #noRoots: Int32Array;
   /** How many of the latest walks the kernel finished, and how many more starts leave the trees alone. */
   #finished = 0;
@@ -43,16 +55,17 @@ export class TreeWalker {
     const { arena } = trees.layout;
     const capacity = Math.max(walksAtOnce + actionCount, MAX_BATCH);
     this.#kernel = arena.kernel;
-    this.#walks = arena.words(capacity * WALK_WORDS);
+    this.walks = arena.words(capacity * WALK_WORDS);
     this.doubtful = arena.words(MAX_BATCH);
     const { buffer, byteOffset } = arena.words(MAX_BATCH / 4);
     this.cut = new Uint8Array(buffer, byteOffset, MAX_BATCH);
     this.#counts = arena.words(2);
-    this.#hits = arena.words(actionCount * 2);
+    this.#hits = arena.words(actionCount * 4);
+    this.#otherHits = new Float64Array(actionCount);
     this.#guardIndex = arena.words(0);
     this.#noRoots = arena.words(actionCount);
     const [active, aside] = [arena.words(capacity), arena.words(capacity)];
-    this.#kernel.bindWalks(this.#walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce, byteOffset);
+    this.#kernel.bindWalks(this.walks.byteOffset, active.byteOffset, aside.byteOffset, walksAtOnce, byteOffset);
     const pending = arena.words(MAX_PENDING_BRANCHES);
     this.#kernel.bindEmitter(this.#hits.byteOffset, pending.byteOffset, this.#counts.byteOffset);
   }
@@ -60,13 +73,7 @@ export class TreeWalker {
   /** Walks the actions of states `first` to `limit` of those at an address. Gives the state at which room ran out. */
   start(states: number, first: number, limit: number): number {
     const { trees, actionCount } = this;
-    if (this.#gatesAtChange !== trees.rootChanges) {
-      const guardIndex = buildGates(trees, this.derivations, actionCount);
-      if (guardIndex.length > this.#guardIndex.length)
-        this.#guardIndex = trees.layout.arena.grown(this.#guardIndex, guardIndex.length);
-      this.#guardIndex.set(guardIndex);
-      this.#gatesAtChange = trees.rootChanges;
-    }
+    this.#updateGates();
     const isFutile = this.#finished * FUTILE_BELOW < this.count;
     this.#rests = this.#rests > 0 ? this.#rests - 1 : isFutile ? RESTS : 0;
     this.#finished = 0;
@@ -95,7 +102,7 @@ export class TreeWalker {
     if (!arena.holds(states)) {
       for (let at = 0; at < count; at++) {
         this.doubtful[at] = at;
-        this.#walks[at * WALK_WORDS] = root;
+        this.walks[at * WALK_WORDS] = root;
       }
       return count;
     }
@@ -108,26 +115,74 @@ export class TreeWalker {
     );
   }
 
+  /** Gives a walk that left its tree the end that user code found. */
+  end(walk: number, link: number): void {
+    this.walks[walk * WALK_WORDS] = link;
+    this.#finished--;
+    // This is no hit of the tree's, so the kernel counts it apart.
+    this.walks[walk * WALK_WORDS + ACTION] += this.actionCount;
+  }
+
   /** Whether a walk went where its tree knows nothing. */
   leftTree(walk: number): boolean {
-    return this.#walks[walk * WALK_WORDS] === UNKNOWN;
+    return this.walks[walk * WALK_WORDS] === UNKNOWN;
   }
 
   /** Whether a walk ended where its guard or property is false. */
   foundFalse(walk: number): boolean {
-    return this.#walks[walk * WALK_WORDS] === DISABLED;
+    return this.walks[walk * WALK_WORDS] === DISABLED;
   }
 
   actionOf(walk: number): number {
-    return this.#walks[walk * WALK_WORDS + 2];
+    return this.walks[walk * WALK_WORDS + ACTION] % this.actionCount;
   }
 
   /** The position of the walk's state in the batch. */
   ownerOf(walk: number): number {
-    return this.#walks[walk * WALK_WORDS + 3];
+    return this.walks[walk * WALK_WORDS + OWNER];
   }
 
   hitsOf(action: number): number {
-    return (this.#hits[action * 2] >>> 0) + this.#hits[action * 2 + 1] * 2 ** 32;
+    return (this.#hits[action * 2] >>> 0) + this.#hits[action * 2 + 1] * 2 ** 32 + this.#otherHits[action];
+  }
+
+  /** Adds the hits that another kernel has counted, which then starts anew. */
+  takeHits(counted: Int32Array): void {
+    for (let action = 0; action < this.actionCount; action++) this.#otherHits[action] += counted[action * 2] >>> 0;
+    counted.fill(0);
+  }
+
+  /** Writes what another kernel needs to walk these trees, for as long as they do not change. */
+  publish(
+    brief: Int32Array,
+    expectations: readonly Expectation[],
+    constraint: number | undefined,
+    judgesTerminal: boolean,
+  ): void {
+    const { roots, layout } = this.trees;
+    this.#updateGates();
+    this.#expected ??= layout.arena.words(roots.length * 2);
+    this.#expected.set(expectations.flatMap(({ routine, holds }) => [roots[routine], Number(holds)]));
+    this.#kernel.publish(
+      brief.byteOffset,
+      roots.byteOffset,
+      this.actionCount,
+      this.#guardIndex.byteOffset,
+      this.#expected.byteOffset,
+      expectations.length,
+      constraint === undefined ? ANY_LEAF : roots[constraint],
+      judgesTerminal,
+    );
+  }
+
+  #updateGates(): void {
+    const { trees, actionCount } = this;
+    if (this.#gatesAtChange !== trees.rootChanges) {
+      const guardIndex = buildGates(trees, this.derivations, actionCount);
+      if (guardIndex.length > this.#guardIndex.length)
+        this.#guardIndex = trees.layout.arena.grown(this.#guardIndex, guardIndex.length);
+      this.#guardIndex.set(guardIndex);
+      this.#gatesAtChange = trees.rootChanges;
+    }
   }
 }

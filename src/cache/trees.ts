@@ -18,12 +18,12 @@ import type { Layout } from '../execute/slots/layout.js';
 export const UNKNOWN = 0;
 export const DISABLED = -1;
 
-const LEAF_HIGH = 1;
-const LEAF_LOW = 2;
-const LEAF_WHERE = 3;
+export const LEAF_HIGH = 1;
+export const LEAF_LOW = 2;
+export const LEAF_WHERE = 3;
 export const LEAF_WRITES = 4;
 
-const UNSETTLED = 1;
+export const UNSETTLED = 1;
 /** The words before this stay blank, so that the kernel can read DISABLED as a leaf. */
 const FIRST_POSITION = 8;
 const MAX_DENSE_LINKS = 32;
@@ -50,6 +50,8 @@ export class Trees {
   /** The test whose result was new to the tree at the latest `insert`, if there was one. */
   missedTest: number | undefined = undefined;
   #used = FIRST_POSITION;
+  #scratch = 0;
+  #scratchWords = 0;
   #sparse: Int32Array;
   #sparseMask = 15;
   #sparseCount = 0;
@@ -67,7 +69,7 @@ export class Trees {
   }
 
   get wordsInUse(): number {
-    return this.#used + this.#sparseCount * 6;
+    return this.#used - (this.#scratch > 0 ? this.#scratchWords : 0) + this.#sparseCount * 6;
   }
 
   clear(): void {
@@ -76,7 +78,15 @@ export class Trees {
     this.words.fill(0, 0, this.#used);
     this.#sparse.fill(0);
     this.#used = FIRST_POSITION;
+    this.#scratch = 0;
     this.#sparseCount = 0;
+  }
+
+  /** The position of room for unsettled leaves that belong to no tree. Each call must ask for the same. */
+  scratch(words: number): number {
+    this.#scratch ||= this.#allocate(words);
+    this.#scratchWords = words;
+    return this.#scratch;
   }
 
   /** Its nodes stay as they are, for the walks that are in them. */

@@ -2,12 +2,16 @@
 export interface Tuning {
   /** The trees are dropped and learnt again once they take this many 32-bit words. */
   treeWords?: number;
+  /** The words that the results of probes and edits may take in tables by id. */
+  denseWords?: number;
   /** When a run that misses its tree goes unrecorded. */
   fallback?: 'never' | 'always' | 'eager';
   /** False turns off the repeated runs that catch a model that is not deterministic. */
   audit?: boolean;
   /** Threads share out as few states as this, and the search waits for them to start. */
   smallestShare?: number;
+  /** Rounds take even one state and wait for assistants, and a lone thread has them too. With `smallestShare`, workers take over after one slice. */
+  assist?: 'eager';
   /** The bytes of queued states and parent links that stay in memory. */
   spillBytes?: number;
   /** The words of ids in each block of the frontier, which also bound a batch. */

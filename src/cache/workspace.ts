@@ -1,5 +1,5 @@
 import type { Layout } from '../execute/slots/layout.js';
-import type { Block } from './block.js';
+import { type Block, pieceWords } from './block.js';
 import type { EffectsTable } from './run-effects.js';
 import { Successors } from './successors.js';
 
@@ -18,8 +18,8 @@ export class Workspace {
   readonly capacity: number;
   /** The two ends of the frontier. */
   readonly blocks: readonly [Block, Block];
-  /** Room for a block's ids, packed. */
-  readonly packed: Uint8Array;
+  /** Room for one block, packed. */
+  readonly piece: Int32Array;
   readonly successors: Successors;
   /** For each state of the batch, where its transitions end in `successors`. */
   readonly ends: Int32Array;
@@ -36,7 +36,7 @@ export class Workspace {
     blockWords = BLOCK_WORDS,
   ) {
     const { arena, width } = layout;
-    this.capacity = Math.max(Math.floor(blockWords / width), 1);
+    this.capacity = Math.min(Math.max(Math.floor(blockWords / width), 1), MAX_BATCH);
     const block = (): Block => ({
       states: arena.words(this.capacity * width),
       fingerprints: arena.words(this.capacity * 2),
@@ -44,8 +44,7 @@ export class Workspace {
     });
     this.blocks = [block(), block()];
     this.spare = block();
-    const { buffer, byteOffset, byteLength } = arena.words(this.capacity * width);
-    this.packed = new Uint8Array(buffer, byteOffset, byteLength);
+    this.piece = arena.words(pieceWords(this.capacity, width));
     this.successors = new Successors(arena);
     this.ends = arena.words(MAX_BATCH);
     this.moving = arena.words(0);
@@ -75,6 +74,14 @@ export class Workspace {
       this.#totals = arena.doubles(tally.effectsTable.list.length * 4);
     }
     return arena.kernel.sift(count, this.#totals.byteOffset, this.moving.byteOffset, this.movingPrints.byteOffset);
+  }
+
+  /** Two words for each of the first `count` of `moving`: its source's position in the batch, and its ordinal there. */
+  listParents(count: number): Int32Array {
+    // The fingerprints have served by now.
+    const into = this.movingPrints;
+    this.layout.arena.kernel.listParents(this.moving.byteOffset, count, this.ends.byteOffset, 0, into.byteOffset);
+    return into;
   }
 
   /** Gives the tally what `sift` has counted. */

@@ -8,7 +8,7 @@ type At = number;
 /** The functions of src/kernel, which documents them. */
 export interface Kernel {
   bindTrees(words: At, width: number, sparse: At, sparseMask: number): void;
-  bindDerivations(slots: At, spans: At, bounds: At, lists: At, cache: At, cacheMask: number): void;
+  bindDerivations(slots: At, tests: At, spans: At, bounds: At, lists: At, cache: At, cacheMask: number): void;
   bindKeys(keys: At): void;
   bindWalks(walks: At, active: At, aside: At, atOnce: number, cut: At): void;
   bindEmitter(hits: At, pending: At, counts: At): void;
@@ -20,16 +20,29 @@ export interface Kernel {
   fillEnds(ends: At, states: number): void;
   sift(count: number, totals: At, moving: At, prints: At): number;
   buildSuccessors(sources: At, indices: At, count: number, into: At, prints: At): void;
-  narrow(from: At, count: number, into: At, bytesEach: number): void;
-  widen(from: At, count: number, into: At, bytesEach: number): void;
-  bindTable(buckets: At, bits: number, seed: number): void;
+  listParents(indices: At, count: number, ends: At, first: number, into: At): void;
+  pack(states: At, prints: At, count: number, width: number, bits: number, piece: At): number;
+  unpack(piece: At, width: number, states: At, prints: At): number;
+  publish(
+    brief: At,
+    roots: At,
+    actions: number,
+    guardIndex: At,
+    properties: At,
+    count: number,
+    constraint: number,
+    judgesTerminal: boolean,
+  ): void;
+  expandKnown(brief: At, states: At, prints: At, count: number, ends: At, deferred: At, totals: At): number;
+  bindTable(buckets: At, count: number, seed: number): void;
   has(high: number, low: number): number;
   add(high: number, low: number): number;
   dropRecent(prints: At, tags: At, count: number, recent: At, mask: number): number;
   dropKnown(prints: At, tags: At, count: number): number;
   addAll(prints: At, tags: At, count: number): number;
-  spread(bottom: number, top: number, ratio: number, strip: At, strays: At, strayBytes: number): void;
-  settleStrays(strays: At): void;
+  lift(from: number, to: number, list: At): number;
+  place(list: At, count: number, from: number, to: number, sizes: At, strayBytes: number): void;
+  settleStrays(): void;
 }
 
 /** It is always of the shared kind, whose arrays stay valid when it grows. */

@@ -11,7 +11,6 @@ import { running as drafts, MODEL_OWNER, NOBODY } from './drafts/context.js';
 import { isWatchingAmbient, refuseAmbientIn, watchingAmbient } from './outside/ambient.js';
 import { watchCaptured } from './outside/captured.js';
 import { Outside } from './outside/outside.js';
-import { Refinement } from './refinement.js';
 import { requireReturns } from './returns.js';
 import { Routines } from './routines.js';
 import {
@@ -23,6 +22,7 @@ import {
   refuseDeferred,
   slipIn,
 } from './slips.js';
+import { StepJudge } from './step-judge.js';
 import type { Scene } from './view.js';
 import { running, type UserCode } from './watchdog/running.js';
 
@@ -51,7 +51,7 @@ export class Runner {
   readonly routines: Routines;
   readonly callbacks: Callbacks;
   readonly outside: Outside;
-  readonly refinements = new Map<Property<unknown>, Refinement>();
+  readonly stepJudge: StepJudge;
   points: string[] = [];
   labels: string[] = [];
   reports: Report[] = [];
@@ -74,7 +74,6 @@ export class Runner {
   #discarded = false;
   #isBare = false;
   #listener: Listener | undefined = undefined;
-  #stepProperty: Property<unknown> | undefined = undefined;
   readonly hooksTransitions: boolean;
 
   readonly #step: Step = {
@@ -99,8 +98,15 @@ export class Runner {
     this.callbacks = new Callbacks(program);
     this.outside = Outside.of(program);
     this.hooksTransitions = ['transition_start', 'transition_end'].some((point) => this.callbacks.listenersOf(point));
-    for (const property of program.stepProperties)
-      if (property.abstraction) this.refinements.set(property, new Refinement(property));
+    this.stepJudge = new StepJudge(program, {
+      report: (check, message) => this.reports.push({ check, message }),
+      resume: () => {
+        drafts.context = this.#scene.context;
+        refuseAmbientIn(drafts.context);
+        running.begin(this);
+        unreported.start();
+      },
+    });
   }
 
   /**
@@ -127,19 +133,19 @@ export class Runner {
     }
     if (scene.context.fault) throw this.#explain(scene.context.fault);
     if (forgotten) throw this.#explain(forgotten);
-    this.checkOutside(routine);
+    this.checkOutside();
     return completed && !this.#discarded;
   }
 
-  /** For an action that the caller runs itself, up to `leaveBare`. */
-  enterBare(action: number): void {
-    this.#routine = action;
+  /** For a routine that the caller runs itself, up to `leaveBare`. */
+  enterBare(routine: number): void {
+    this.#routine = routine;
     this.#isBare = true;
     running.begin(this);
     unreported.start();
   }
 
-  /** False if the action must be run again by `run`, which will have something to say about it. */
+  /** False if it must be run again by `run`, which will have something to say about it. */
   leaveBare(): boolean {
     running.end();
     return unreported.stop() === undefined;
@@ -157,11 +163,10 @@ export class Runner {
   }
 
   /** Throws if the run of a routine that has just ended changed anything outside the state. */
-  checkOutside(routine: number): void {
+  checkOutside(): void {
     try {
-      this.outside.check(routine, routine !== this.#routine || this.passedGuard);
+      this.outside.check(this.#routine, this.#isBare || this.passedGuard);
     } catch (thrown) {
-      if (routine !== this.#routine) [this.#routine, this.passedGuard, this.#lastChoices] = [routine, true, []];
       throw this.#explain(thrown);
     }
   }
@@ -187,7 +192,7 @@ export class Runner {
     unreported.start();
     this.#discarded = false;
     this.#listener = undefined;
-    this.#stepProperty = undefined;
+    this.stepJudge.current = undefined;
     if (this.points.length > 0) this.points = [];
     if (this.labels.length > 0) this.labels = [];
     if (this.reports.length > 0) this.reports = [];
@@ -216,46 +221,15 @@ export class Runner {
 
   #start(shown: unknown): void {
     this.#fire('path_start', [shown]);
-    for (const [property, refinement] of this.refinements) {
-      this.#judge(property, () => refinement.problemWithStart(property(shown)));
-    }
+    this.stepJudge.judgeStart(shown);
   }
 
   #judgeStep(action: string): void {
-    this.#scene.context.writer = NOBODY;
-    this.#scene.withStep((...states) => {
-      const [before, after] = states.map((state) => this.#present(state));
-      for (const property of this.program.stepProperties) {
-        const refinement = this.refinements.get(property);
-        this.#judge(property, () => {
-          if (refinement)
-            return refinement.problemWithStep(property(before), property(after), this.#scene.context.store);
-          const code = property.predicate as (before: unknown, after: unknown, action: string) => unknown;
-          const result = code(before, after, action);
-          checkPropertyResult(result, code);
-          return result ? undefined : 'it is false for the last step';
-        });
-      }
-    });
-  }
-
-  #judge(property: Property<unknown>, problem: () => string | undefined): void {
-    this.#stepProperty = property;
-    let message: string | undefined;
-    try {
-      message = problem();
-    } catch (thrown) {
-      message = assertionMessage(thrown);
-      if (message === undefined) throw thrown;
-    }
-    if (message !== undefined) this.reports.push({ check: this.program.checks.indexOf(property), message });
-    this.#stepProperty = undefined;
-    if (!property.abstraction) return;
-    // The abstract model's runs have ended what this one began.
-    drafts.context = this.#scene.context;
-    refuseAmbientIn(drafts.context);
-    running.begin(this);
-    unreported.start();
+    const { context } = this.#scene;
+    context.writer = NOBODY;
+    this.#scene.withStep((before, after) =>
+      this.stepJudge.judgeStep(this.#present(before), this.#present(after), action, context.store),
+    );
   }
 
   #present(model: unknown): unknown {
@@ -264,9 +238,10 @@ export class Runner {
   }
 
   #act(action: Action<unknown>, model: unknown): boolean {
-    if (action.when !== undefined) {
-      const enabled = action.when(model);
-      checkGuardResult(enabled, action.when);
+    const code = this.#scene.codes?.[this.#routine] ?? action;
+    if (code.when !== undefined) {
+      const enabled = code.when(model);
+      checkGuardResult(enabled, code.when);
       this.#scene.afterPredicate();
       if (!enabled) return false;
     }
@@ -274,7 +249,7 @@ export class Runner {
     const { context } = this.#scene;
     if (this.hooksTransitions) this.#fire('transition_start', [this.#present(model), action.name]);
     context.writer = MODEL_OWNER;
-    const result: unknown = action.run(model, this.#step);
+    const result: unknown = code.run(model, this.#step);
     if (typeof result === 'object' && result !== null) this.#checkReturned(result, model, action.run);
     if (this.hooksTransitions && !this.#discarded) this.#fire('transition_end', [this.#present(model), action.name]);
     if (this.program.stepProperties.length > 0 && !this.#discarded) this.#judgeStep(action.name);
@@ -284,7 +259,7 @@ export class Runner {
   #holds(property: Property<unknown>, model: unknown): boolean {
     let result: unknown = false;
     try {
-      result = property(model);
+      result = (this.#scene.codes?.[this.#routine]?.when ?? property)(model);
     } catch (thrown) {
       this.assertion = assertionMessage(thrown);
       if (this.assertion === undefined) throw thrown;
@@ -397,7 +372,7 @@ export class Runner {
     if (this.#isBare) return who;
     if (this.#routine < this.routines.actionCount && !this.passedGuard) who = `the guard of ${who}`;
     if (choices.length > 0) who += ` (choosing ${choices.map(showValue).join(', ')})`;
-    if (this.#stepProperty) return `property "${this.#stepProperty.name}", after ${who},`;
+    if (this.stepJudge.current) return `property "${this.stepJudge.current.name}", after ${who},`;
     return this.#listener ? `${this.#listener.invariant.name}.${this.#listener.method}, in ${who},` : who;
   }
 

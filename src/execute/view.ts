@@ -1,4 +1,5 @@
 import type { Program } from '../model/program.js';
+import type { Action } from '../model/spec.js';
 import { draftOf } from '../values/draft-of.js';
 import { renumber } from '../values/terms/sharing.js';
 import { Term } from '../values/terms/term.js';
@@ -25,12 +26,17 @@ export function partPaths(program: Program): string[] {
   return ['', ...program.invariants.map(({ name }) => `${name}.state`)];
 }
 
+/** An action, or a property as a `when`. */
+export type Code = Pick<Action<unknown>, 'when' | 'run'>;
+
 /** A state as user code sees it for the length of one run. */
 export interface Scene {
   readonly context: Context;
   /** The part that belongs to `owner`. */
   read(owner: number): unknown;
   replace(owner: number, value: unknown): void;
+  /** What to call for a routine's action or property. */
+  readonly codes?: readonly Code[];
   /** Called when a guard or property has returned. */
   afterPredicate(): void;
   beforeCallback(): void;

@@ -28,16 +28,54 @@ export function buildSuccessors(sources: usize, indices: usize, count: i32, into
   }
 }
 
-/** Copies `count` ids from words to one or two bytes each. */
-export function narrow(from: usize, count: i32, into: usize, bytesEach: i32): void {
-  for (let at = from, to = into, end = from + (count << 2); at < end; at += 16, to += bytesEach << 2) {
-    const halves = i16x8.narrow_i32x4_u(v128.load(at), v128.load(at));
-    v128.store(to, bytesEach === 2 ? halves : i8x16.narrow_i16x8_u(halves, halves));
+/** For each listed transition, two words: `first` plus the position of its source, and its ordinal among that one's. */
+export function listParents(indices: usize, count: i32, ends: usize, first: i32, into: usize): void {
+  for (let at = 0; at < count; at++) {
+    const index = word(indices, at);
+    const owner = word(owners, index);
+    store<i32>(into + (at << 3), first + owner);
+    store<i32>(into + (at << 3), index - select<i32>(word(ends, owner - 1), 0, owner), 4);
   }
 }
 
-export function widen(from: usize, count: i32, into: usize, bytesEach: i32): void {
-  for (let at = from, to = into, end = into + (count << 2); to < end; at += bytesEach << 2, to += 16) {
-    v128.store(to, i32x4.extend_low_i16x8_u(bytesEach === 2 ? v128.load(at) : v128.load8x8_u(at)));
+// A piece is four words (its number of states, its bytes, the bits of an id and a free one), the fingerprints, and then
+// the ids. Each packed vector holds as many vectors of ids as fit in its words.
+const HEADER_BYTES: usize = 16;
+
+/** Gives the bytes that it copied, which are whole vectors. */
+function copyVectors(from: usize, into: usize, bytes: usize): usize {
+  let done: usize = 0;
+  for (; done < bytes; done += 16) v128.store(into + done, v128.load(from + done));
+  return done;
+}
+
+/** Gives the bytes of the piece. */
+export function pack(states: usize, prints: usize, count: i32, stateWidth: i32, bits: i32, piece: usize): usize {
+  let to = piece + HEADER_BYTES + copyVectors(prints, piece + HEADER_BYTES, count << 3);
+  for (let at = states, end = states + ((count * stateWidth) << 2); at < end; to += 16) {
+    let packed = i32x4.splat(0);
+    for (let shift = 0; shift + bits <= 32 && at < end; shift += bits, at += 16) {
+      packed = v128.or(packed, i32x4.shl(v128.load(at), shift));
+    }
+    v128.store(to, packed);
   }
+  store<i32>(piece, count);
+  store<usize>(piece, to - piece, 4);
+  store<i32>(piece, bits, 8);
+  return to - piece;
+}
+
+/** Gives the number of states. */
+export function unpack(piece: usize, stateWidth: i32, states: usize, prints: usize): i32 {
+  const count = load<i32>(piece);
+  const bits = load<i32>(piece, 8);
+  const mask = i32x4.splat(-1 >>> (32 - bits));
+  let from = piece + HEADER_BYTES + copyVectors(piece + HEADER_BYTES, prints, count << 3);
+  for (let at = states, end = states + ((count * stateWidth) << 2); at < end; from += 16) {
+    const packed = v128.load(from);
+    for (let shift = 0; shift + bits <= 32 && at < end; shift += bits, at += 16) {
+      v128.store(at, v128.and(i32x4.shr_u(packed, shift), mask));
+    }
+  }
+  return count;
 }

@@ -1,30 +1,31 @@
-// One segment of search/fingerprint-table.ts: buckets of eight fingerprints, each bucket a cache line. A bucket fills
+// One segment of search/store/fingerprint-table.ts: buckets of eight fingerprints, each bucket a cache line. A bucket fills
 // from its start, and a full one overflows into the next. Zero marks an empty entry, so that fingerprint is kept as one.
 import { setWord, word } from './words';
 
 const BUCKET_BYTES: usize = 64;
-/** No table is smaller. */
-const STRIP_BYTES: usize = 2048;
+const STRAY_BYTES_AT: usize = 0;
 
 let buckets: usize = 0;
-/** The mask for offsets from `buckets`. */
-let wrap: usize = 0;
-let shift: u64 = 0;
+let bucketCount: u64 = 0;
+let tableBytes: usize = 0;
 let salt: u64 = 0;
 /** Only so that the loads which warm the cache are not optimised away. */
 export let warmed: u64 = 0;
 
-/** The table has 2^`bits` entries. */
-export function bindTable(bucketsAt: usize, bits: i32, seed: u32): void {
+export function bindTable(bucketsAt: usize, count: u32, seed: u32): void {
   buckets = bucketsAt;
-  wrap = (((8 as u64) << bits) - 1) as usize;
-  shift = 64 - (bits - 3);
+  bucketCount = count;
+  tableBytes = count * BUCKET_BYTES;
   salt = ((seed as u64) * 2 + 1) * (((0x9e3779b9 as u64) << 32) | 0x7f4a7c15);
 }
 
-/** The top bits, so that a larger table has every home further up. */
+/** It scales the top bits, so a larger table of any size has the homes in the same order, further up. */
 function homeOf(print: u64): usize {
-  return (((print * salt) >> shift) as usize) * BUCKET_BYTES;
+  return (((((print * salt) >> 32) * bucketCount) >> 32) as usize) * BUCKET_BYTES;
+}
+
+function after(offset: usize): usize {
+  return select<usize>(0, offset + BUCKET_BYTES, offset + BUCKET_BYTES === tableBytes);
 }
 
 function stored(print: u64): u64 {
@@ -50,7 +51,7 @@ function contains(print: u64): bool {
   let offset = inline.always(homeOf(print));
   while (!inline.always(holds(buckets + offset, print))) {
     if (load<u64>(buckets + offset, 56) === 0) return false;
-    offset = (offset + BUCKET_BYTES) & wrap;
+    offset = inline.always(after(offset));
   }
   return true;
 }
@@ -66,8 +67,30 @@ function insert(print: u64): bool {
     const bucket = buckets + offset;
     const used = inline.always(filled(bucket));
     if (inline.always(holds(bucket, print))) break;
-    if (used === BUCKET_BYTES) offset = (offset + BUCKET_BYTES) & wrap;
+    if (used === BUCKET_BYTES) offset = inline.always(after(offset));
     else isNew = atomic.cmpxchg<u64>(bucket + used, 0, print) === 0;
+  }
+  return isNew;
+}
+
+/**
+ * As `insert`, with no guess at whether the fingerprint is new: a known one claims its own place in the list instead,
+ * which is never empty.
+ */
+function insertListed(listed: usize): i32 {
+  const print = load<u64>(listed);
+  let offset = inline.always(homeOf(print));
+  let isNew = 0;
+  for (let isDone = 0; !isDone; ) {
+    const bucket = buckets + offset;
+    const used = inline.always(filled(bucket));
+    const isKnown = i32(inline.always(holds(bucket, print)));
+    if (used >> isKnown === BUCKET_BYTES) {
+      offset = inline.always(after(offset));
+      continue;
+    }
+    isNew = i32(atomic.cmpxchg<u64>(select<usize>(listed, bucket + used, isKnown), 0, print) === 0);
+    isDone = isNew | isKnown;
   }
   return isNew;
 }
@@ -86,7 +109,7 @@ export function add(high: u32, low: u32): bool {
 
 // Each of the next three thins out a list of fingerprints, and beside it a list of tags. It gives how many are left.
 
-/** Most repeats come soon after the first violation, and a small table that stays in the cache can answer them. */
+/** Most repeats come soon after the first, and a small table that stays in the cache can answer them. */
 export function dropRecent(prints: usize, tags: usize, count: i32, recent: usize, mask: u32): i32 {
   let kept = 0;
   for (let at = 0; at < count; at++) {
@@ -107,8 +130,8 @@ function warm(prints: usize, count: i32): void {
   let loaded: u64 = 0;
   for (let at = prints; at < end; at += 8) loaded ^= load<u64>(buckets + inline.always(homeOf(load<u64>(at))));
   for (let at = prints; at < end; at += 8) {
-    const home = inline.always(homeOf(load<u64>(at)));
-    loaded ^= load<u64>(buckets + ((home + usize(load<u64>(buckets + home, 56) !== 0) * BUCKET_BYTES) & wrap));
+    const home = buckets + inline.always(homeOf(load<u64>(at)));
+    loaded ^= load<u64>(home + usize(load<u64>(home, 56) !== 0) * BUCKET_BYTES);
   }
   warmed = loaded;
 }
@@ -131,60 +154,52 @@ export function addAll(prints: usize, tags: usize, count: i32): i32 {
   let added = 0;
   for (let at = 0; at < count; at++) {
     setWord(tags, added, word(tags, at));
-    added += i32(inline.always(insert(load<u64>(prints + (at << 3)))));
+    added += inline.always(insertListed(prints + (at << 3)));
   }
   return added;
 }
 
-/** Has the system supply these pages. To read a new page first and then write it would cost two faults. */
-function touch(from: usize, to: usize): void {
-  for (let page = from; page < to; page += 4096) atomic.or<u32>(page, 0);
-}
+// A table grows in place, a piece at a time from the top down: each is lifted out, and then placed further up.
 
-/** Empties a strip of buckets into a list, and gives its end. Neighbours in the list come from different buckets. */
-function drain(strip: usize, list: usize): usize {
+/** Lists the entries of buckets `from` to `to`, and gives their number. */
+export function lift(from: usize, to: usize, list: usize): i32 {
   let end = list;
-  for (let column = strip; column < strip + BUCKET_BYTES; column += 8) {
-    for (let entry = column; entry < strip + STRIP_BYTES; entry += BUCKET_BYTES) {
-      const print = load<u64>(entry);
-      store<u64>(entry, 0);
-      store<u64>(end, print);
-      end += usize(print !== 0) << 3;
-    }
+  for (let entry = buckets + from * BUCKET_BYTES, stop = buckets + to * BUCKET_BYTES; entry < stop; entry += 8) {
+    const print = load<u64>(entry);
+    store<u64>(end, print);
+    end += usize(print !== 0) << 3;
   }
-  return end;
+  return ((end - list) >> 3) as i32;
 }
 
 /**
- * Moves the entries between two offsets of a smaller table to the part, `ratio` times as far up, that takes its place
- * in the one that is bound. It works from the top down, so the two may overlap. The few entries that belong elsewhere
- * join the list of `strays`, which starts with its length in bytes. `strip` is room for this thread to work in.
+ * Makes buckets `from` to `to` hold what `lift` listed. The few entries that belong elsewhere join the strays, which lie
+ * after the table. `sizes` is room for a byte a bucket, and one more.
  */
-export function spread(bottom: usize, top: usize, ratio: usize, strip: usize, strays: usize, strayBytes: usize): void {
-  const ceiling = top * ratio;
-  touch(buckets + bottom * ratio, buckets + ceiling);
-  for (let from = top; from > bottom; ) {
-    from -= STRIP_BYTES;
-    const floor = max(from, bottom * ratio);
-    const target = buckets + from * ratio;
-    for (let line = target; line < target + STRIP_BYTES * ratio; line += BUCKET_BYTES) warmed ^= load<u64>(line);
-    for (let at = strip, end = drain(buckets + from, strip); at < end; at += 8) {
-      const print = load<u64>(at);
-      let offset = inline.always(homeOf(print));
-      while (offset - floor < ceiling - floor && load<u64>(buckets + offset, 56) !== 0) offset += BUCKET_BYTES;
-      if (offset - floor < ceiling - floor)
-        store<u64>(buckets + offset + inline.always(filled(buckets + offset)), print);
-      else {
-        const position = atomic.add<usize>(strays, 8) + 8;
-        if (position >= strayBytes) unreachable();
-        store<u64>(strays + position, print);
-      }
+export function place(list: usize, count: i32, from: usize, to: usize, sizes: usize, strayBytes: usize): void {
+  const first = buckets + from * BUCKET_BYTES;
+  const length = to - from;
+  memory.fill(first, 0, length * BUCKET_BYTES);
+  memory.fill(sizes, 0, length + 1);
+  for (let at = list, end = list + (count << 3); at < end; at += 8) {
+    const print = load<u64>(at);
+    let bucket = min(inline.always(homeOf(print)) / BUCKET_BYTES - from, length);
+    while (load<u8>(sizes + bucket) === 8) bucket++;
+    if (bucket < length) {
+      const size = load<u8>(sizes + bucket);
+      store<u8>(sizes + bucket, size + 1);
+      store<u64>(first + bucket * BUCKET_BYTES + (size << 3), print);
+      continue;
     }
+    const position = atomic.add<usize>(STRAY_BYTES_AT, 8);
+    if (position >= strayBytes) unreachable();
+    store<u64>(buckets + tableBytes + position, print);
   }
 }
 
-/** Comes last, when every part is spread. */
-export function settleStrays(strays: usize): void {
-  for (let at = load<usize>(strays); at > 0; at -= 8) insert(load<u64>(strays + at));
-  store<usize>(strays, 0);
+/** Comes last, when every piece is placed. */
+export function settleStrays(): void {
+  const strays = buckets + tableBytes;
+  for (let at = strays, end = strays + load<usize>(STRAY_BYTES_AT); at < end; at += 8) insert(load<u64>(at));
+  store<usize>(STRAY_BYTES_AT, 0);
 }

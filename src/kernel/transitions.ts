@@ -23,12 +23,12 @@ export let writes: usize = 0;
 export let owners: usize = 0;
 let recordRoom: i32 = 0;
 let writeRoom: i32 = 0;
-let keys: usize = 0;
+export let keys: usize = 0;
 let hits: usize = 0;
 /** The branches of a `choose` that are still to be walked, the next one last. */
 let pending: usize = 0;
 /** The two counts that `emit` starts from and leaves: of records, and of words of writes. */
-let counts: usize = 0;
+export let counts: usize = 0;
 
 export function bindSuccessors(recordsAt: usize, ownersAt: usize, room: i32, writesAt: usize, length: i32): void {
   records = recordsAt;

@@ -15,6 +15,7 @@ let sparseMask: i32 = 0;
 let cache: usize = 0;
 let cacheMask: i32 = 0;
 export let derivedSlots: usize = 0;
+export let tests: usize = 0;
 let spans: usize = 0;
 let bounds: usize = 0;
 export let lists: usize = 0;
@@ -29,6 +30,7 @@ export function bindTrees(wordsAt: usize, stateWidth: u32, sparseAt: usize, mask
 
 export function bindDerivations(
   slotsAt: usize,
+  testsAt: usize,
   spansAt: usize,
   boundsAt: usize,
   listsAt: usize,
@@ -37,6 +39,7 @@ export function bindDerivations(
 ): void {
   hasDerivations = true;
   derivedSlots = slotsAt;
+  tests = testsAt;
   spans = spansAt;
   bounds = boundsAt;
   lists = listsAt;
@@ -44,8 +47,52 @@ export function bindDerivations(
   cacheMask = mask;
 }
 
-/** Negative if the cache does not have it. */
+/** With `loadBindings`, lets the kernel of another thread read the same trees. */
+export function storeBindings(at: usize): void {
+  store<usize>(at, words, 0);
+  store<u32>(at, width, 4);
+  store<usize>(at, sparse, 8);
+  store<i32>(at, sparseMask, 12);
+  store<usize>(at, cache, 16);
+  store<i32>(at, cacheMask, 20);
+  store<usize>(at, derivedSlots, 24);
+  store<usize>(at, spans, 28);
+  store<usize>(at, bounds, 32);
+  store<usize>(at, lists, 36);
+  store<usize>(at, tests, 40);
+}
+
+export function loadBindings(at: usize): void {
+  words = load<usize>(at, 0);
+  width = load<u32>(at, 4);
+  sparse = load<usize>(at, 8);
+  sparseMask = load<i32>(at, 12);
+  cache = load<usize>(at, 16);
+  cacheMask = load<i32>(at, 20);
+  derivedSlots = load<usize>(at, 24);
+  spans = load<usize>(at, 28);
+  bounds = load<usize>(at, 32);
+  lists = load<usize>(at, 36);
+  tests = load<usize>(at, 40);
+  hasDerivations = cache !== 0;
+}
+
+// `tests` has 16 bytes for each slot and then each derivation: the offset in a state of the slot that it reads, the address
+// of its results by id, and the offset of the last of those, which stands for all later ids and is unknown.
+
+export function testAt(table: usize, test: i32): usize {
+  return table + ((test as usize) << 4);
+}
+
+/** Negative if it is not among the dense results. */
+export function denseResult(test: usize, id: i32): i32 {
+  return load<i32>(load<usize>(test, 4) + min<usize>((id as usize) << 2, load<usize>(test, 8)));
+}
+
+/** Negative if the caches do not have it. */
 export function derived(derivation: i32, id: i32): i32 {
+  const result = inline.always(denseResult(inline.always(testAt(tests, width + derivation)), id));
+  if (result >= 0) return result;
   const entry = cache + (((derivation * 0x9e3779b1 + id) & cacheMask) as usize) * 12;
   return load<i32>(entry, 8) | -i32(load<u64>(entry) !== (((id as u64) << 32) | ((derivation + 1) as u32)));
 }
@@ -85,7 +132,7 @@ export function fold(test: i32, state: usize): i32 {
 /** What a test gives in a state. Negative for a `choose`, and for a probe that is not in the cache. */
 export function resultOf(test: i32, state: usize): i32 {
   if ((test as u32) < width) return word(state, test);
-  if (test < 0) return isFold(test) ? fold(test, state) : -1;
+  if (test < 0) return isFold(test) ? inline.always(fold(test, state)) : -1;
   return inline.always(derived(test - width, word(state, word(derivedSlots, test - width))));
 }
 

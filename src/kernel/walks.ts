@@ -3,13 +3,12 @@
 import {
   child,
   DISABLED,
-  derived,
-  derivedSlots,
-  fold,
+  denseResult,
   hasDerivations,
   isFold,
   resultOf,
-  sparseChild,
+  testAt,
+  tests,
   UNKNOWN,
   width,
   words,
@@ -37,7 +36,7 @@ let active: usize = 0;
 let aside: usize = 0;
 let asideEnd: usize = 0;
 /** A byte for each state of the batch: whether it is not to be expanded. */
-let cut: usize = 0;
+export let cut: usize = 0;
 
 export function bindWalks(walksAt: usize, activeAt: usize, asideAt: usize, atOnce: usize, cutAt: usize): void {
   cut = cutAt;
@@ -66,17 +65,6 @@ function step(walk: Walk, node: usize, result: u32, kept: usize): usize {
   return kept + (usize(link > 0) << 2);
 }
 
-function stepByFold(walk: Walk, test: i32, kept: usize): usize {
-  const state = walk.state;
-  const node = walk.link;
-  const result = inline.always(fold(test, state));
-  if (result < 0) return kept;
-  const link = inline.always(child(node, result));
-  walk.link = link;
-  store<Walk>(kept, walk);
-  return kept + (usize(link > 0) << 2);
-}
-
 export function roundOfSlots(end: usize): usize {
   const nodes = words;
   const slots = width;
@@ -96,32 +84,35 @@ export function roundOfSlots(end: usize): usize {
 
 /** Looks every test up as if it were a probe, which costs less than guessing whether it is one. */
 export function roundOfProbes(end: usize): usize {
+  const nodes = words;
+  const table = tests;
   let kept = active;
   for (let at = kept; at < end; at += 4) {
     const walk = load<Walk>(at);
-    const node = words + (walk.link << 2);
-    const test = load<i32>(node);
-    if (test < 0) {
-      if (isFold(test)) kept = stepByFold(walk, test, kept);
+    const node = nodes + (walk.link << 2);
+    const number = load<i32>(node);
+    if (number < 0) {
+      if (isFold(number)) inline.always(setAside(walk));
       continue;
     }
-    const isProbe = -i32((test as u32) >= width);
-    const derivation = (test - width) & isProbe;
-    const id = word(walk.state, select<i32>(word(derivedSlots, derivation), test, isProbe));
-    const result = select<i32>(inline.always(derived(derivation, id & isProbe)), id, isProbe);
+    const test = inline.always(testAt(table, number));
+    const id = load<i32>(walk.state + load<usize>(test));
+    const result = inline.always(denseResult(test, id));
     kept = inline.always(step(walk, node, result, kept));
   }
   return kept;
 }
 
-/** Follows sparse links. A walk at a `choose`, or at a probe that is not in the cache, ends where it is. */
+/** Follows folds, sparse results and sparse links. A walk at a `choose`, or at a probe that is not in the cache, ends where it is. */
 export function roundOfOthers(activeEnd: usize): usize {
   let kept = activeEnd;
   for (let at = aside; at < asideEnd; at += 4) {
     const walk = load<Walk>(at);
-    const result = resultOf(word(words, walk.link), walk.state);
+    const node = walk.link;
+    const state = walk.state;
+    const result = inline.always(resultOf(word(words, node), state));
     if (result < 0) continue;
-    walk.link = sparseChild(walk.link, result);
+    walk.link = inline.always(child(node, result));
     store<Walk>(kept, walk);
     kept += usize(walk.link > 0) << 2;
   }

@@ -4,13 +4,13 @@ import { workerData } from 'node:worker_threads';
 import { Interpreter } from '../execute/interpreter.js';
 import { adoptKernelCode } from '../execute/kernel.js';
 import { recordInputsOf, watchInputs } from '../execute/outside/inputs.js';
-import { loadModel, loadPlugins, prepareLoader } from '../load/load.js';
+import { loadModel, loadPlugins } from '../load/load.js';
 import { originOf } from '../load/origin.js';
 import { compile } from '../model/program.js';
 import type { AnyModel } from '../model/spec.js';
 import { differenceFrom, identityOf } from '../scale/identity.js';
 import { serve } from '../scale/threads/channel.js';
-import { type Inbox, joinSearch } from '../scale/threads/thread-member.js';
+import { assist, type Inbox, joinSearch } from '../scale/threads/thread-member.js';
 import type { Assignment, Job } from '../scale/threads/thread-pool.js';
 import type { Invitation } from '../search/breadth-first/member.js';
 import { Budget, type SharedLimits } from '../search/limits.js';
@@ -76,9 +76,9 @@ const services = {
     recordInputsOf(interpreter.program);
     return (JOBS[job] as (...args: unknown[]) => unknown)({ model, invariants, interpreter }, ...args);
   },
+  assistSearch: assist,
   interrupt: () => interruption.abort(),
 };
 
 adoptKernelCode(workerData);
-void prepareLoader();
 serve(services, () => callerAttention && Atomics.store(callerAttention, 0, 1));

@@ -35,7 +35,7 @@ export function identityOf({ program, starts, runner }: Interpreter, fileTexts?:
     initial: digestOf(starts.map(({ state }) => [state.high, state.low])),
     functions: digestOf(functions.flat(2).map(String)),
     files: fileTexts && digestOf(fileTexts),
-    reached: [runner, ...runner.refinements.values()].map(({ outside }) => outside.digest()).join(),
+    reached: [runner, ...runner.stepJudge.refinements.values()].map(({ outside }) => outside.digest()).join(),
   };
 }
 

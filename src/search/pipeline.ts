@@ -51,3 +51,6 @@ export interface Stage {
   finish?(outcome: SearchOutcome, enlist: Enlist): SearchOutcome | Promise<SearchOutcome>;
   assist?(task: unknown): void;
 }
+
+export const seesBatches = (stages: readonly Stage[]): boolean =>
+  stages.some(({ inspect, refine, record }) => inspect ?? refine ?? record);

@@ -97,13 +97,15 @@ describe('the kernel', () => {
     ['more values than the cache of probes holds', RARE_PROBES],
   ])('agrees with the plain search, and overruns no array, on %s', async (_, spec) => {
     const [model, guards] = [defineModel(spec), guardArrays()];
-    const result = await check(model, { all: true, tuning: TREES });
     const graph = explore(defineModel({}, () => ({ ...spec, state: structuredClone(spec.state) })));
-    expect(disagreement(graph, result, true)).toBeUndefined();
+    for (const more of [{ denseWords: 0 }, { assist: 'eager' }, { assist: 'eager', blockWords: 64 }]) {
+      const result = await check(model, { all: true, workers: 1, tuning: { ...TREES, ...more } });
+      expect(disagreement(graph, result, true)).toBeUndefined();
+    }
     expect(new Set(guards.flatMap((guard) => [...guard]))).toEqual(new Set([0]));
   });
 
-  it('queues states whose ids take one, two and four bytes', async () => {
+  it('queues states whose ids take from one bit to seventeen', async () => {
     const model = defineModel({
       state: { n: 1 },
       actions: [0, 1].map((bit) => ({

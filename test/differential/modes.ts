@@ -39,7 +39,8 @@ export const BREADTH_FIRST: Record<string, Mode> = {
   fallback: breadthFirst({ fallback: 'always', audit: false }),
   'eager fallback': breadthFirst({ fallback: 'eager', audit: false }),
   'dropped trees': breadthFirst({ ...TREES, treeWords: 512 }),
-  'cramped batches': breadthFirst({ ...TREES, blockWords: 24, walksAtOnce: 3 }),
+  'cramped batches': breadthFirst({ ...TREES, blockWords: 24, walksAtOnce: 3, denseWords: 70 }),
+  rounds: breadthFirst({ ...TREES, assist: 'eager', blockWords: 24 }),
   'eager fallback and dropped trees': breadthFirst({ fallback: 'eager', treeWords: 512, audit: false }),
 };
 

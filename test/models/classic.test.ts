@@ -1,5 +1,6 @@
 import { check } from 'everypath';
 import { describe, expect, it } from 'vitest';
+import chain from '../../models/classic/chain.js';
 import ewd840 from '../../models/classic/ewd840.js';
 import filterLock from '../../models/classic/filter-lock.js';
 import mailbox from '../../models/classic/mailbox.js';
@@ -53,6 +54,7 @@ describe('reference figures', SLOW, () => {
 
   it.each([
     ['sliding-window', { capacity: 2, window: 1 }, slidingWindow],
+    ['chain', { capacity: 1 }, chain],
     ['wide-read', { counters: 6 }, wideRead],
   ])('%s with %j passes, and agrees with the plain search', async (_name, params, model) => {
     const result = await check(model, { params });
@@ -61,18 +63,17 @@ describe('reference figures', SLOW, () => {
   });
 });
 
-describe.each(Object.entries({ twoPhase, filterLock, slidingWindow, wideRead, transactionCommit, peterson, ewd840 }))(
-  'the mutants of %s',
-  (_name, model) => {
-    const { mutants, invariants } = model.build(model.defaults);
+describe.each(
+  Object.entries({ twoPhase, filterLock, slidingWindow, chain, wideRead, transactionCommit, peterson, ewd840 }),
+)('the mutants of %s', (_name, model) => {
+  const { mutants, invariants } = model.build(model.defaults);
 
-    it.each(Object.entries(mutants))('%s', SLOW, async (_mutant, { params, fires, maxDepth }) => {
-      expect(fired(await check(model, { params, maxDepth, all: true }))).toEqual([...fires].sort());
-    });
+  it.each(Object.entries(mutants))('%s', SLOW, async (_mutant, { params, fires, maxDepth }) => {
+    expect(fired(await check(model, { params, maxDepth, all: true }))).toEqual([...fires].sort());
+  });
 
-    it('break every invariant between them', () => {
-      const broken = new Set(Object.values(mutants).flatMap(({ fires }) => fires));
-      expect(broken).toEqual(new Set(invariants.map(({ name }) => name)));
-    });
-  },
-);
+  it('break every invariant between them', () => {
+    const broken = new Set(Object.values(mutants).flatMap(({ fires }) => fires));
+    expect(broken).toEqual(new Set(invariants.map(({ name }) => name)));
+  });
+});

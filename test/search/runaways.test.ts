@@ -81,7 +81,8 @@ describe('user code that never returns', { timeout: 120_000 }, () => {
       const onThread = () => !process.getBuiltinModule('node:worker_threads').isMainThread;
       import { defineModel } from 'everypath';
       const actions = [0, 1, 2, 3].map((i) => ({ name: 'add ' + i, run: (s) => {
-        s.n[i]++;
+        // Reading all of the state keeps the cache from sparing the other thread this code.
+        s.n[i] += Math.sign(s.n.length + Math.min(...s.n));
         if (${where}) { writeSync(2, 'hanging'); for (;;); }
       } }));
       export default defineModel({ state: { n: [0, 0, 0, 0] }, actions });`;

@@ -48,10 +48,10 @@ Promise.all([import(root + 'visited.js'), import(root + 'fingerprint-table.js')]
 });`;
 
 describe('the table of fingerprints', () => {
-  it('holds what a Set does as it grows in place, by one doubling or several', () => {
+  it('holds what a Set does as it grows in place, by one step or several', () => {
     const visited = new VisitedSet();
     for (let n = 0; n < 420_000; n++) {
-      visited.reserve(n === 300 ? 20_000 : n === 400_000 ? 2_000_000 : 1);
+      visited.reserve(n === 300 ? 20_000 : n === 400_000 ? 16_000_000 : 1);
       if (!visited.add(...fingerprint(n)) || visited.add(...fingerprint(n >> 1))) expect.fail(`wrong at ${n}`);
     }
     expectExactly(visited, 420_000);
@@ -110,7 +110,7 @@ describe('the table of fingerprints', () => {
     table.share();
     table.reserve(6000);
     expect(table.canSqueezeIn(6000)).toBe(true);
-    expect(2 ** table.open.bits).toBeGreaterThan(5 * 6000);
+    expect(table.open.buckets * 8).toBeGreaterThan(5 * 6000);
   });
 
   it('refuses more than a segment can take', () => {

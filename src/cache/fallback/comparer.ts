@@ -5,6 +5,8 @@ export interface Compared {
   readonly object: object;
   readonly branch: Shape;
   readonly expected: unknown[];
+  /** For a record. */
+  readonly names: readonly string[] | undefined;
 }
 
 /** V8 does not optimise much longer functions. */
@@ -16,27 +18,43 @@ function linesFor({ branch }: Compared, list: number): string[] {
   const shapes = branch.children as readonly Shape[];
   const lines = shapes.map(({ slot, children }, index) => {
     const key = JSON.stringify(branch.keys[index]?.value ?? index);
-    return `if (!is(object${list}[${key}], expected${list}[${index}])) ${children ? 'return -1' : `changed[found++] = ${slot}`};`;
+    const [now, before] = [`object${list}[${key}]`, `expected${list}[${index}]`];
+    if (children) return `if (${now} !== ${before}) return -1;`;
+    return `if (!is(item = ${now}, ${before})) { if (takes(${slot}, item)) ${now} = ${before}; else changed[found++] = ${slot}; }`;
   });
-  return branch.kind === 'array' ? [`if (object${list}.length !== ${shapes.length}) return -1;`, ...lines] : lines;
+  const sameKeys =
+    branch.kind === 'array'
+      ? `if (object${list}.length !== ${shapes.length}) return -1;`
+      : `at = 0; for (const name in object${list}) if (name !== names${list}[at++]) return -1; if (at !== ${shapes.length}) return -1;`;
+  return [sameKeys, ...lines];
 }
 
 /**
  * Makes a function that lists the slots whose items changed, and gives their number, or -1 if a branch was replaced or
- * changed its length. It is generated, from numbers and quoted names alone, because V8 compares quickly only at a place
+ * changed its keys. An item that `takes` accepts is put back instead. It is generated, from numbers and quoted names alone, because V8 compares quickly only at a place
  * in the code that has seen one kind of value.
  */
-export function comparerOf(lists: readonly Compared[], changed: Int32Array): () => number {
+export function comparerOf(
+  lists: readonly Compared[],
+  changed: Int32Array,
+  takes: (slot: number, item: unknown) => boolean,
+): () => number {
   const lines = lists.flatMap((each, list) => linesFor(each, list).map((code) => ({ list, code })));
   const parts: Part[] = [];
   for (let from = 0; from < lines.length; from += ITEMS_PER_FUNCTION) {
     const chunk = lines.slice(from, from + ITEMS_PER_FUNCTION);
     const names = [...new Set(chunk.map(({ list }) => list))].map(
-      (list) => `const { object: object${list}, expected: expected${list} } = lists[${list}];`,
+      (list) => `const { object: object${list}, expected: expected${list}, names: names${list} } = lists[${list}];`,
     );
-    const body = `${names.join('\n')} return (found = 0) => { ${chunk.map(({ code }) => code).join('\n')} return found; };`;
+    const body = `${names.join('\n')} return (found = 0) => { let item, at; ${chunk.map(({ code }) => code).join('\n')} return found; };`;
     try {
-      parts.push(new Function('lists', 'changed', `const { is } = Object; ${body}`)(lists, changed));
+      parts.push(
+        new Function('lists', 'changed', 'takes', `'use strict'; const { is } = Object; ${body}`)(
+          lists,
+          changed,
+          takes,
+        ),
+      );
     } catch (error) {
       // Where code may not be generated, every run counts as one that the plain state cannot judge.
       if (error instanceof EvalError) return () => -1;

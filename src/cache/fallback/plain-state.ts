@@ -7,8 +7,8 @@ import type { Derivations } from '../../execute/slots/derivations.js';
 import type { Layout } from '../../execute/slots/layout.js';
 import { leavesOf, type Shape } from '../../execute/slots/shape.js';
 import { editsOf } from '../../execute/slots/stripes.js';
-import type { Scene } from '../../execute/view.js';
-import type { Action, Step } from '../../model/spec.js';
+import type { Code, Scene } from '../../execute/view.js';
+import type { Step } from '../../model/spec.js';
 import { ModelError } from '../../support/errors.js';
 import { draftOf } from '../../values/draft-of.js';
 import { UnsupportedValue } from '../../values/terms/store.js';
@@ -18,8 +18,6 @@ import { type Compared, comparerOf } from './comparer.js';
 
 interface Holder extends Compared {
   readonly object: Record<string | number, unknown>;
-  /** For a record. */
-  readonly names: readonly string[] | undefined;
 }
 
 /** Where one leaf is among the plain objects. */
@@ -44,10 +42,11 @@ export class PlainState implements Scene {
   context = undefined as unknown as Context;
   /** The writes of the latest run: a free word, their count, then pairs of a slot and its new id. */
   readonly leaf: Int32Array;
+  /** By routine. */
+  readonly codes: Code[] = [];
   #root: unknown;
   #isLoaded = false;
   #holders: Holder[] = [];
-  #records: Holder[] = [];
   #compare: () => number = () => 0;
   readonly #changed: Int32Array;
   /** By slot. The model's slots come first in a state. */
@@ -100,17 +99,11 @@ export class PlainState implements Scene {
   }
 
   /** As `run`, without the runner's bookkeeping. It gives up on an action that chooses, emits or returns an object. */
-  runBare(action: Action<unknown>, states: Int32Array, base: number): boolean | undefined {
+  runBare(action: Code, states: Int32Array, base: number): boolean | undefined {
     const { context } = this;
     try {
       this.#begin(states, base);
-      if (action.when !== undefined) {
-        const enabled = action.when(this.#root);
-        context.writer = NOBODY;
-        this.afterPredicate();
-        if (!isPrimitive(enabled)) throw GIVE_UP;
-        if (!enabled) return false;
-      }
+      if (action.when !== undefined && !this.#passes(action)) return false;
       context.writer = MODEL_OWNER;
       const result: unknown = action.run(this.#root, this.#noStep);
       context.writer = NOBODY;
@@ -126,6 +119,37 @@ export class PlainState implements Scene {
     } finally {
       running.context = undefined;
     }
+  }
+
+  /** The same for a property. */
+  testBare(property: Code, states: Int32Array, base: number): boolean | undefined {
+    try {
+      this.#begin(states, base);
+      return this.#passes(property);
+    } catch {
+      return this.#reset();
+    } finally {
+      running.context = undefined;
+    }
+  }
+
+  /** Call it before a routine first runs here. */
+  prepare(routine: number): void {
+    const { program, outside, routines } = this.runner;
+    if (this.codes[routine] || routine >= routines.terminalEnd) return;
+    // The original may want the action as its `this`.
+    const copy = <Fn extends (...args: never[]) => unknown>(original: Fn, self?: object): Fn => {
+      const made = outside.copies.of(original);
+      return made === original && self ? (original.bind(self) as Fn) : made;
+    };
+    const action = program.actions[routine];
+    const property = program.properties[routine - routines.actionCount];
+    this.codes[routine] = action
+      ? { when: action.when && copy(action.when, action), run: copy(action.run, action) }
+      : {
+          when: copy((property.predicate as typeof property | undefined) ?? property) as Code['when'],
+          run: this.#giveUp,
+        };
   }
 
   /**
@@ -178,6 +202,15 @@ export class PlainState implements Scene {
     if (leaf[1] !== writes) throw GIVE_UP;
   }
 
+  #passes(code: Code): boolean {
+    const result: unknown = code.when?.(this.#root);
+    this.context.writer = NOBODY;
+    this.afterPredicate();
+    if (isPrimitive(result)) return Boolean(result);
+    if (result instanceof Promise) result.catch(() => {});
+    throw GIVE_UP;
+  }
+
   #begin(states: Int32Array, base: number): void {
     running.context = this.context;
     this.leaf[1] = 0;
@@ -204,8 +237,7 @@ export class PlainState implements Scene {
     this.#holders = [];
     this.#root = this.#build(this.layout.root.children?.[MODEL_OWNER] as Shape);
     this.#leaves = [...new Set(this.#cells)];
-    this.#records = this.#holders.filter(({ names }) => names);
-    this.#compare = comparerOf(this.#holders, this.#changed);
+    this.#compare = comparerOf(this.#holders, this.#changed, this.#takesPrimitive);
     this.#ids.fill(-1);
   }
 
@@ -255,25 +287,25 @@ export class PlainState implements Scene {
   /** Lists the writes and undoes them. */
   #collect(): void {
     this.#refuseMishaps();
-    const records = this.#records;
-    for (let at = 0; at < records.length; at++) {
-      const names = records[at].names as readonly string[];
-      let index = 0;
-      for (const name in records[at].object) if (name !== names[index++]) throw GIVE_UP;
-      if (index !== names.length) throw GIVE_UP;
-    }
     const found = this.#compare();
     if (found < 0) throw GIVE_UP;
+    if (found > 0 || this.context.wrote) this.#collectOthers(found);
+  }
+
+  readonly #takesPrimitive = (slot: number, item: unknown): boolean => {
+    if (item === undefined || !isPrimitive(item) || this.#cells[slot].draft !== undefined) return false;
+    this.#written(slot, this.layout.idOfPrimitive(slot, item));
+    return true;
+  };
+
+  #collectOthers(found: number): void {
     let hasObjects = this.context.wrote;
-    for (let at = 0; at < found; at++) {
-      const slot = this.#changed[at];
+    for (const slot of this.#changed.subarray(0, found)) {
       const cell = this.#cells[slot];
-      const { object, names } = cell.holder;
-      const item = names === undefined ? object[cell.index] : object[names[cell.index]];
-      if (cell.draft !== undefined || !isPrimitive(item)) hasObjects = true;
+      if (cell.draft !== undefined || cell.holder.object[cell.key] !== undefined) hasObjects = true;
       else {
-        if (item === undefined && !(cell.key in object)) throw GIVE_UP;
-        this.#written(slot, this.layout.idOfPrimitive(slot, item));
+        if (!(cell.key in cell.holder.object)) throw GIVE_UP;
+        this.#written(slot, this.layout.idOfPrimitive(slot, undefined));
         this.#restore(cell);
       }
     }

@@ -16,6 +16,11 @@ const RATES: Record<NonNullable<Tuning['fallback']> | 'default', Rates> = {
 
 /** Recording adds little to a run that needs a view anyway. */
 const VIEW_DISCOUNT = 32;
+/** It adds much to a bare run. */
+const BARE_SHARE = 1 / 4;
+/** A tree that is going to pay has had its first hits by the time that this share of its free recordings is used. */
+const SHARE_WITHOUT_HITS = 1 / 4;
+const FREE_PER_HIT = 8;
 
 /**
  * Decides, for one routine, whether a run that missed its tree is worth recording. Recording is paid for from an
@@ -24,6 +29,8 @@ const VIEW_DISCOUNT = 32;
  */
 export class FallbackPolicy {
   recorded = 0;
+  /** Whether it has run on the plain state with no choice, emit or callback. False once that proved not to last. */
+  isBare: boolean | undefined = undefined;
   readonly #rates: Rates;
   #plainRuns = 0;
   #givenUp = 0;
@@ -45,10 +52,19 @@ export class FallbackPolicy {
 
   /** Negative `visits` ask for no recording. */
   shouldRecord(visits: number, hits: number): boolean {
+    return visits >= 0 && this.#allowance(visits, hits) > 0;
+  }
+
+  /** How many misses are to be recorded before the rest may be bare runs. */
+  bareAfter(visits: number, hits: number): number {
+    return this.isBare && this.mayRunPlain ? this.#allowance(visits, hits) : Infinity;
+  }
+
+  #allowance(visits: number, hits: number): number {
     const { free, perVisit, perHit } = this.#rates;
-    if (visits < 0) return false;
-    const earned = visits * perVisit + hits * perHit;
-    return this.recorded < free + (this.mayRunPlain ? earned : earned * VIEW_DISCOUNT);
+    if (!this.mayRunPlain) return free + (visits * perVisit + hits * perHit) * VIEW_DISCOUNT - this.recorded;
+    const earned = visits * perVisit * (this.isBare ? BARE_SHARE : 1) + hits * perHit;
+    return Math.min(free, free * SHARE_WITHOUT_HITS + hits * FREE_PER_HIT) + earned - this.recorded;
   }
 
   ranPlain(givenUp: boolean): void {

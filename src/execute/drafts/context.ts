@@ -123,7 +123,7 @@ export class Context {
 
   /** What the last writer did unseen is found here, while it is known who that was. */
   set writer(next: number) {
-    this.#scan();
+    if (this.scanned.length > 0) this.#scan();
     this.#writer = next;
   }
 

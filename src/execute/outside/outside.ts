@@ -5,6 +5,7 @@ import { ModelError } from '../../support/errors.js';
 import type { Constants } from '../../values/types/constants.js';
 import { isValue } from '../../values/value.js';
 import { ambientSources, type Callable } from './ambient.js';
+import { Copies } from './code/copies.js';
 import { isObject } from './members.js';
 import { withPatches } from './patches.js';
 import { locationOf } from './scripts.js';
@@ -73,6 +74,7 @@ export class Outside {
   readonly constants: Constants;
   /** The sources of randomness and time that the model's code, or a library's, captured before the search. */
   readonly captured: readonly Callable[];
+  readonly copies: Copies;
   readonly #program: Program;
   readonly #walk: Walk;
   readonly #watch: Watch;
@@ -93,6 +95,9 @@ export class Outside {
     this.#walk = withPatches(() => new Walk(roots));
     this.captured = ambientSources().filter((builtIn) => this.#walk.seen.includes(builtIn));
     this.constants = this.#walk.names;
+    // The user's code may import a variable under another name.
+    const { functions, assigned } = this.#walk;
+    this.copies = new Copies(functions, (name) => assigned.byUser || assigned.names.has(name));
     this.#watch = new Watch(this.#walk.eachRun, this.#walk.atEnd);
   }
 

@@ -5,7 +5,7 @@ import { behindStandIn, holdsInitialState } from '../../model/stand-ins.js';
 import { isValueCollection } from '../../values/collections.js';
 import { isValue } from '../../values/value.js';
 import { isShim } from './ambient.js';
-import { countersOf } from './code/counters.js';
+import { countersOf, countsCoverage } from './code/counters.js';
 import { analysisOf, isAssigned, sourceOf, type Use } from './code/free-variables.js';
 import { type FunctionFacts, Functions } from './code/functions.js';
 import { capturedThis, internalsOf } from './inspector.js';
@@ -86,7 +86,9 @@ export class Walk {
   readonly builtIns = new Map<unknown, { name: string; via?: object }>();
   /** The objects of the initial state, and where it holds them. */
   readonly places = new Map<object, string>();
-  readonly #functions: Functions;
+  readonly functions: Functions;
+  /** The names of the captured variables that some code assigns, and whether any of that code is the user's. */
+  readonly assigned = { names: new Set<string>(), byUser: false };
   readonly #queues: Visit[][] = [[], [], [], []];
   readonly #positions = [0, 0, 0, 0];
   readonly #routes = new Map<object, Route>();
@@ -101,7 +103,7 @@ export class Walk {
   constructor({ functions, objects, states }: Roots) {
     findBuiltIns();
     const invariants = objects.flatMap(([, object]) => classesOf(object).slice(0, 1));
-    this.#functions = new Functions([...functions.map(({ fn }) => fn), ...invariants]);
+    this.functions = new Functions([...functions.map(({ fn }) => fn), ...invariants]);
     for (const [name, state] of states) this.#findPlaces(name, state);
     for (const [name, object] of objects) this.#reach(object, name, { route: HELD });
     for (const { name, fn, self } of functions) {
@@ -150,7 +152,7 @@ export class Walk {
       if (position === queue.length) continue;
       const layer = queue.slice(position);
       this.#positions[route] = queue.length;
-      this.#functions.learn(
+      this.functions.learn(
         layer.flatMap(({ thing }) => (typeof thing === 'function' ? thing : [])),
         route === LIBRARY,
       );
@@ -280,7 +282,7 @@ export class Walk {
     if (!isPlain(thing)) this.#reachPrototype(Object.getPrototypeOf(thing), visit);
     const made = isPrototype ? ownValue(thing, 'constructor') : isPlain(thing) ? undefined : classesOf(thing)[0];
     const isKnown = isInvariant(thing) || isValueCollection(thing) || isImmutable(thing) || Buffer.isBuffer(thing);
-    const author = typeof made === 'function' && (isPrototype || !isKnown) ? this.#functions.authorOf(made) : undefined;
+    const author = typeof made === 'function' && (isPrototype || !isKnown) ? this.functions.authorOf(made) : undefined;
     const hasMethods = isPrototype ? author === 'user' || author === 'library' : Object.hasOwn(thing, 'constructor');
     if (hasMethods && visit.route !== INITIAL && (isPrototype || visit.route !== LIBRARY)) this.#prototypes.push(visit);
     if (isPrototype && isObject(made) && author !== 'user') {
@@ -351,7 +353,7 @@ export class Walk {
 
   #visitFunction(visit: Visit): void {
     const { thing: fn, name, route } = visit;
-    const { analysis, variables, internals } = this.#functions.factsOf(fn);
+    const { analysis, variables, internals } = this.functions.factsOf(fn);
     if (internals.TargetFunction) {
       this.#reach(internals.TargetFunction, `${name}.target`, visit);
       this.#reach(internals.BoundThis, `${name}.this`, { route, via: fn });
@@ -360,7 +362,7 @@ export class Walk {
       }
       return;
     }
-    const author = this.#functions.authorOf(fn);
+    const author = this.functions.authorOf(fn);
     if (!analysis || author === 'engine' || author === 'opaque') {
       this.#visitClosedFunction(visit);
       return;
@@ -370,15 +372,20 @@ export class Walk {
       this.names.callsBuiltInsDirectly = TAKES_FROM_PROTOTYPE.test(analysis.source);
     const own: Route = author === 'user' ? HELD : LIBRARY;
     if (author === 'user') this.#namesPrototype ||= NAMES_PROTOTYPE.test(analysis.source);
-    else this.#ofLibraries.set(fn, this.#functions.factsOf(fn));
+    else this.#ofLibraries.set(fn, this.functions.factsOf(fn));
     const assigned: string[] = [];
     for (const { name: variable, global, value, isPerCall } of variables) {
+      if (countsCoverage(variable, value)) continue;
       const uses = analysis.free.get(variable) ?? ANYHOW;
+      if (!global && isAssigned(uses)) {
+        this.assigned.names.add(variable);
+        this.assigned.byUser ||= author === 'user';
+      }
       // A closure that a library made for the user is an instance in all but name, apart from its caches.
       const isInstance = isPerCall && route < INITIAL && !(isObject(value) && isWeakCollection(value));
       const context: Context = { route: author === 'user' || isInstance ? HELD : LIBRARY, via: fn };
       if (global) this.#useGlobal(global, variable, uses, context);
-      else if (author === 'user' || !this.#functions.isReassigned(fn, variable))
+      else if (author === 'user' || !this.functions.isReassigned(fn, variable))
         this.#use(value, variable, uses, context);
       else if (isInstance && value !== undefined && typeof value !== 'function') this.#reach(value, variable, context);
       else continue;
@@ -402,7 +409,7 @@ export class Walk {
     this.seen.push(name, ownValue(fn, 'name'));
     const prototype = ownValue(fn, 'prototype');
     if (isObject(prototype)) this.#reach(prototype, `${name}.prototype`, { route, isPrototype: true });
-    const defaults = this.#functions.factsOf(fn).variables.find((variable) => variable.name === 'defaultValues');
+    const defaults = this.functions.factsOf(fn).variables.find((variable) => variable.name === 'defaultValues');
     if (defaults && isObject(prototype) && isImmutable(prototype))
       this.#reach(defaults.value, `${name}.defaults`, visit);
     // What a property or a test runner's mock was made from.

@@ -10,8 +10,8 @@ const ROOMY_BYTES = 2 ** 32 / 3;
 
 /** Arrays that the kernel can work on. Nothing is freed before the whole, so an old array is never overwritten. */
 export class Arena {
-  readonly #memory = newMemory();
-  readonly kernel: Kernel = kernelOn(this.#memory);
+  readonly memory = newMemory();
+  readonly kernel: Kernel = kernelOn(this.memory);
   readonly #arrays = new WeakSet<Int32Array>();
   #used = CACHE_LINE_BYTES;
 
@@ -21,14 +21,14 @@ export class Arena {
 
   words(length: number): Int32Array {
     const start = this.#allocate(length * 4);
-    const array = new Int32Array(this.#memory.buffer, start, length);
+    const array = new Int32Array(this.memory.buffer, start, length);
     this.#arrays.add(array);
     return array;
   }
 
   doubles(length: number): Float64Array {
     const start = this.#allocate(length * 8);
-    return new Float64Array(this.#memory.buffer, start, length);
+    return new Float64Array(this.memory.buffer, start, length);
   }
 
   /** A copy with room for at least `needed` words. A small one grows far, as pages cost nothing until they are used. */
@@ -51,7 +51,7 @@ export class Arena {
   #allocate(bytes: number): number {
     const start = this.#used;
     const end = start + Math.ceil((bytes + SPARE_BYTES) / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
-    growTo(this.#memory, Math.ceil(end / GROWTH_STEP) * GROWTH_STEP);
+    growTo(this.memory, Math.ceil(end / GROWTH_STEP) * GROWTH_STEP);
     this.#used = end;
     return start;
   }

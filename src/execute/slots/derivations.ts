@@ -1,5 +1,6 @@
 import type { TermStore } from '../../values/terms/store.js';
 import { findKey, isSetKind, positionFor, type Term } from '../../values/terms/term.js';
+import { DenseResults } from './dense-results.js';
 import type { Layout } from './layout.js';
 import { leavesOf, type Shape } from './shape.js';
 
@@ -71,7 +72,7 @@ const cacheEntry = (derivation: number, id: number, mask: number): number =>
  * A fold is one derivation for each stripe of a collection, numbered in a row, whose results are combined by OR or added.
  * A fork is the same, but each gives where `lists` has a count and the numbers of that many members.
  *
- * The cache is direct-mapped, with three words an entry: derivation + 1, argument, result.
+ * Results for which `DenseResults` has no room are in a cache. It is direct-mapped, with three words an entry: derivation + 1, argument, result.
  */
 export class Derivations {
   /** The slot that each derivation reads. */
@@ -92,11 +93,16 @@ export class Derivations {
   #lists: Int32Array;
   #listsEnd = 1;
   readonly #listStarts = new Map([['', 0]]);
+  readonly #dense: DenseResults;
   #cache: Int32Array;
   #cacheMask = 255;
   #misses = 0;
 
-  constructor(readonly layout: Layout) {
+  constructor(
+    readonly layout: Layout,
+    denseWords?: number,
+  ) {
+    this.#dense = new DenseResults(layout.arena, layout.width, denseWords);
     this.#probes = layout.leaves.map(() => new Map());
     this.#edits = layout.leaves.map(() => new Map());
     this.slots = layout.arena.words(16);
@@ -202,6 +208,8 @@ export class Derivations {
   }
 
   apply(derivation: number, id: number): number {
+    const known = this.#dense.get(derivation, id);
+    if (known >= 0) return known;
     const cache = this.#cache;
     const entry = cacheEntry(derivation, id, this.#cacheMask);
     if (cache[entry] === derivation + 1 && cache[entry + 1] === id) return cache[entry + 2];
@@ -211,6 +219,7 @@ export class Derivations {
   #add<Name>(slot: number, index: Map<Name, number> | undefined, name: Name, compute: (term: Term) => number): number {
     const derivation = this.#functions.push(compute) - 1;
     index?.set(name, derivation);
+    this.#dense.add(slot);
     if (derivation === this.slots.length)
       [this.slots, this.spans, this.#bounds] = [this.slots, this.spans, this.#bounds].map((array) =>
         this.layout.arena.grown(array, derivation + 1),
@@ -246,7 +255,7 @@ export class Derivations {
 
   #compute(derivation: number, id: number): number {
     const result = this.#functions[derivation](this.layout.values[this.slots[derivation]][id]);
-    if (result === UNSEEN) return result;
+    if (result === UNSEEN || this.#dense.set(derivation, this.slots[derivation], id, result)) return result;
     this.#remember(derivation, id, result);
     if (++this.#misses * 2 > this.#cacheMask && this.#cacheMask + 1 < MAX_CACHE_ENTRIES) this.#growCache();
     return result;
@@ -272,6 +281,7 @@ export class Derivations {
     const { slots, spans } = this;
     this.layout.arena.kernel.bindDerivations(
       slots.byteOffset,
+      this.#dense.tests.byteOffset,
       spans.byteOffset,
       this.#bounds.byteOffset,
       this.#lists.byteOffset,

@@ -73,6 +73,11 @@ export class Layout {
     this.#ids = this.leaves.map(() => new Map());
   }
 
+  /** How many bits hold any id. */
+  get idBits(): number {
+    return 32 - Math.clz32(this.largestId | 1);
+  }
+
   widened(change: ShapeChanged): Layout {
     return new Layout(this.store, widen(this.root, change));
   }

@@ -1,5 +1,6 @@
 import { runInThisContext } from 'node:vm';
 import { getEnvironmentData, MessageChannel, setEnvironmentData, threadId, Worker } from 'node:worker_threads';
+import { withOriginalPlaces } from '../outside/code/copies.js';
 import { endPatches } from '../outside/patches.js';
 import { running, type UserCode } from './running.js';
 import {
@@ -165,7 +166,7 @@ export async function stoppable<Value, Reason>(
       sender.close();
       abandon();
       running.end();
-      resolve({ stopped: { reason: stop.reason, ...stop.code, stack: stop.where.stack } });
+      resolve({ stopped: { reason: stop.reason, ...stop.code, stack: withOriginalPlaces(stop.where.stack) } });
     };
     tasks.on('message', (isFirst) => (isFirst ? run() : cleanUp()));
     sender.postMessage(true);

@@ -1,4 +1,6 @@
 import type { Interpreter } from '../../execute/interpreter.js';
+import { Assistant } from '../../search/assist/assistant.js';
+import type { Ring } from '../../search/assist/ring.js';
 import {
   type Invitation,
   type Member,
@@ -10,7 +12,7 @@ import { BfsWorker, type Status } from '../../search/breadth-first/worker.js';
 import { Budget } from '../../search/limits.js';
 import { type PortableError, portable, revived } from '../../search/portable-error.js';
 import { stagesFor } from '../../search/stages.js';
-import { FingerprintTable } from '../../search/store/fingerprint-table.js';
+import { FingerprintTable, type TableHandle } from '../../search/store/fingerprint-table.js';
 import { SpillStore } from '../../search/store/spill-store.js';
 import { VisitedSet } from '../../search/store/visited.js';
 import type { ModelError } from '../../support/errors.js';
@@ -24,6 +26,7 @@ export type Inbox = Int32Array;
 
 export function workerPoolOn(pool: ThreadPool): WorkerPool {
   return {
+    assist: (seat, table, ring) => pool.assist(seat, table, ring),
     async start(invitation) {
       const inbox = new Int32Array(new SharedArrayBuffer(4));
       const { channel, answer } = await pool.start<Status>('search', invitation, inbox);
@@ -47,6 +50,11 @@ function threadMember(channel: Channel, inbox: Inbox, finder: number, status: St
   };
 }
 
+/** The side of a thread that assists. It returns once the ring is closed. */
+export function assist(seat: number, table: TableHandle, ring: Ring): void {
+  new Assistant(ring, seat, new VisitedSet(new FingerprintTable(table, seat))).serve();
+}
+
 /** The thread's side: a worker on the shared table, and the functions to serve for it. */
 export async function joinSearch(interpreter: Interpreter, invitation: Invitation, inbox: Inbox) {
   const { table, seat, finder, spill, plan, limits } = invitation;
@@ -58,6 +66,7 @@ export async function joinSearch(interpreter: Interpreter, invitation: Invitatio
     stages: await stagesFor(interpreter, budget, plan),
   };
   const worker = new BfsWorker(interpreter, budget, plan, parts);
+  worker.space.learnFrom(invitation.experience);
   worker.attention = inbox;
   // A slice waits for a task of its own, and a later call must not overtake it.
   let latest: Promise<unknown> = Promise.resolve();

@@ -16,10 +16,11 @@ export interface Assignment {
 
 export type Job = 'search' | 'walks' | 'mutants';
 
-/** Threads that each load the model again and take on one job. */
+/** Threads that each load the model again and take on one job. Before that they may assist, which needs no model. */
 export class ThreadPool {
   #assignment: Assignment | undefined;
   readonly #channels: Channel[] = [];
+  #started = 0;
 
   constructor(
     readonly interpreter: Interpreter,
@@ -32,9 +33,13 @@ export class ThreadPool {
     const { interpreter, origin, params } = this;
     const orders = [...interpreter.program.orders];
     this.#assignment ??= { origin, params, orders, identity: identityOf(interpreter, origin.texts) };
-    const channel = newThread();
-    this.#channels.push(channel);
+    const channel = this.#thread(this.#started++);
     return { channel, answer: await channel.call<Answer>('start', this.#assignment, job, args, isWatchingInputs()) };
+  }
+
+  /** Seats count from one. */
+  async assist(seat: number, ...args: unknown[]): Promise<void> {
+    await this.#thread(seat - 1).call('assistSearch', seat, ...args);
   }
 
   /** Asks each thread to end its piece of work early. It still answers, with what it has. */
@@ -45,5 +50,10 @@ export class ThreadPool {
   /** Calls that are still under way never settle. */
   async dismiss(): Promise<void> {
     await Promise.all(this.#channels.map((channel) => channel.close()));
+  }
+
+  #thread(index: number): Channel {
+    while (this.#channels.length <= index) this.#channels.push(newThread());
+    return this.#channels[index];
   }
 }

@@ -2,7 +2,7 @@ import type { StateSpace } from '../../cache/state-space.js';
 import { EFFECTS, HIGH, LOW, RECORD_WORDS } from '../../cache/successors.js';
 import type { Budget } from '../limits.js';
 import type { Totals } from '../observe/totals.js';
-import type { Batch, Stage } from '../pipeline.js';
+import { type Batch, type Stage, seesBatches } from '../pipeline.js';
 import type { ParentLinks } from '../store/parent-links.js';
 import type { VisitedSet } from '../store/visited.js';
 import type { WorkQueue } from './work-queue.js';
@@ -66,10 +66,10 @@ export class BatchRunner {
     const batch = { space, block, first, count, number: queue.next, successors, ends };
     // At the limit on states, those that were counted are still judged, but lead nowhere.
     const expands = this.lost !== 'max-states' || stages.some((stage) => stage.needsEveryEdge);
-    let cutStates = 0;
+    let [cutStates, transitions, fresh] = [0, 0, 0];
     successors.clear();
     try {
-      totals.judge.judge(space, block.states, first, first + count, batch.number - first);
+      totals.judge.judge(space, block.states, first, first + count, queue.numberAt);
       if (totals.hasAnswer) return undefined;
       cutStates = space.markCut(block.states, first, first + count);
       if (expands) {
@@ -78,53 +78,78 @@ export class BatchRunner {
         for (const stage of stages) stage.refine?.(batch);
       }
     } finally {
-      this.current = batch.number + space.position - first;
+      this.current = queue.numberAt(space.position - first);
     }
     if (expands) {
       const claim = pauseAtLimit ? successors.count : 0;
       if (!this.visited.table.claim(claim, this.budget.limits.maxStates)) return 'paused';
       try {
-        if (!this.#makeRoom(atMaxDepth ? 0 : successors.count)) return 'max-memory';
+        if (!this.makeRoom(atMaxDepth ? 0 : successors.count)) return 'max-memory';
         this.#judgeTransitions(batch, atMaxDepth);
-        const fresh = this.#enqueue(batch, atMaxDepth);
+        transitions = successors.count;
+        fresh = this.#enqueue(batch, atMaxDepth);
         if (totals.judge.hooksPathEnd) this.#endKnownPaths(batch, fresh);
         for (const stage of stages) stage.record?.(batch, workspace.moving, fresh);
       } finally {
         this.visited.table.release(claim);
       }
     }
-    if (cutStates > 0) totals.counts.cutStates = (totals.counts.cutStates ?? 0) + cutStates;
-    if (cutStates < count) totals.counts.depth = Math.max(totals.counts.depth, totals.level);
+    this.count(count, cutStates, transitions, fresh);
     queue.drop(count);
     return undefined;
+  }
+
+  /** Counts some states of this level that are done, and what they led to. */
+  count(states: number, cutStates: number, transitions: number, fresh: number): void {
+    const { counts, level } = this.totals;
+    counts.transitions += transitions;
+    counts.states += fresh;
+    if (cutStates > 0) counts.cutStates = (counts.cutStates ?? 0) + cutStates;
+    if (cutStates < states) counts.depth = Math.max(counts.depth, level);
+    // Under a constraint, it is not yet known whether the new states count.
+    if (fresh > 0 && this.space.interpreter.runner.routines.constraint === undefined) counts.depth = level + 1;
+  }
+
+  /** Whether a state that the trees know in full needs nothing else of this thread. */
+  needsOnlyTrees(): boolean {
+    const { space, totals } = this;
+    const endsKnownPaths = totals.judge.hooksPathEnd && !space.isConstant(space.interpreter.runner.routines.cachedEnd);
+    const isAtLimit = this.lost !== undefined || totals.level >= (this.budget.limits.maxDepth ?? Infinity);
+    return !seesBatches(this.stages) && space.effectsTable.violating.length === 0 && !endsKnownPaths && !isAtLimit;
   }
 
   #room(): number {
     return (this.budget.limits.maxStates ?? Infinity) - this.visited.size;
   }
 
-  #makeRoom(more: number): boolean {
+  makeRoom(more: number): boolean {
     const { table } = this.visited;
     const bytes = more > 0 ? table.bytesToReserve(more) : 0;
     return bytes === 0 || (this.budget.canAllocate(bytes) ? table.reserve(more) : table.canSqueezeIn(more));
   }
 
   /** Judges the terminal states of the batch, and looks for violations in the effects of its transitions. */
-  #judgeTransitions({ space, block, first, count, number, successors, ends }: Batch, atMaxDepth: boolean): void {
+  #judgeTransitions({ space, block, first, count, successors, ends }: Batch, atMaxDepth: boolean): void {
     const { totals } = this;
     const { effectsTable } = space;
     let terminal = 0;
     for (let index = 0, start = 0; index < count; start = ends[index++]) {
       if (start === ends[index] && space.cut[index] === 0) {
         terminal++;
-        this.current = number + index;
+        this.current = this.queue.numberAt(index);
         totals.judge.judgeTerminal(space, block.states, (first + index) * space.width, this.current);
       }
       if (effectsTable.violating.length === 0) continue;
       for (let transition = start; transition < ends[index]; transition++) {
         for (const check of effectsTable.list[successors.records[transition * RECORD_WORDS + EFFECTS]].violated) {
           if (atMaxDepth) this.lost = 'max-depth';
-          else totals.report({ check, length: totals.level + 1, state: number + index, ordinal: transition - start });
+          else
+            totals.report({
+              check,
+              length: totals.level + 1,
+              state: this.queue.numberAt(index),
+              ordinal: transition - start,
+            });
         }
       }
     }
@@ -132,23 +157,18 @@ export class BatchRunner {
   }
 
   /** Gives the number of new states. */
-  #enqueue(
-    { space: { workspace, interpreter }, block, first, number, successors, ends }: Batch,
-    atMaxDepth: boolean,
-  ): number {
-    const { counts, tally, level } = this.totals;
-    const moving = workspace.sift(tally);
+  #enqueue({ space: { workspace }, block, first, number }: Batch, atMaxDepth: boolean): number {
+    const { queue } = this;
+    const moving = workspace.sift(this.totals.tally);
     const room = atMaxDepth ? 0 : this.#room();
     const fresh =
       moving <= room
         ? this.visited.addAll(workspace.movingPrints, workspace.moving, moving)
         : this.#addUpTo(room, moving, atMaxDepth ? 'max-depth' : 'max-states');
-    counts.transitions += successors.count;
-    counts.states += fresh;
-    // Under a constraint, it is not yet known whether the new states count.
-    if (fresh > 0 && interpreter.runner.routines.constraint === undefined) counts.depth = level + 1;
-    this.queue.frontier.pushSuccessors(block, first, fresh);
-    this.links.addAll(number, ends, successors.owners, workspace.moving, fresh);
+    queue.frontier.pushSuccessors(block, first, fresh);
+    const parents = workspace.listParents(fresh);
+    if (queue.hasGaps) for (let at = 0; at < fresh; at++) parents[at * 2] = queue.numberAt(parents[at * 2]) - number;
+    this.links.addAll(number, parents, fresh);
     return fresh;
   }
 
@@ -174,12 +194,12 @@ export class BatchRunner {
   }
 
   /** Fires `path_end(model, true)` for each transition of the batch that led to no new state. */
-  #endKnownPaths({ space, block, first, count, number, successors, ends }: Batch, fresh: number): void {
+  #endKnownPaths({ space, block, first, count, successors, ends }: Batch, fresh: number): void {
     if (space.isConstant(space.interpreter.runner.routines.cachedEnd)) return;
     const { width } = space;
     const vector = new Int32Array(width);
     for (let index = 0, transition = 0, nextFresh = 0; index < count; index++) {
-      this.current = number + index;
+      this.current = this.queue.numberAt(index);
       for (; transition < ends[index]; transition++) {
         if (nextFresh < fresh && space.workspace.moving[nextFresh] === transition) nextFresh++;
         else {

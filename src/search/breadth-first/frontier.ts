@@ -1,11 +1,9 @@
-import { type Block, newBlock, wordsFor } from '../../cache/block.js';
+import { type Block, newBlock } from '../../cache/block.js';
 import type { Workspace } from '../../cache/workspace.js';
 import type { Layout } from '../../execute/slots/layout.js';
 import { Translation } from '../../execute/slots/translation.js';
-import type { Spilled, SpillStore } from '../store/spill-store.js';
-
-const bytesOf = ({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength);
+import { PieceQueue } from '../store/piece-queue.js';
+import type { SpillStore } from '../store/spill-store.js';
 
 /** Part of a block: the states from number `cursor` on. */
 export interface Source {
@@ -15,7 +13,7 @@ export interface Source {
 
 /**
  * A first-in, first-out queue of states. Only the blocks at its two ends are kept in 32-bit words. Those between are
- * full, and on the spill store: their fingerprints, then their ids, packed as narrowly as they allow.
+ * packed, a piece each, with as few bits as the ids allow.
  */
 export class Frontier implements Source {
   size = 0;
@@ -26,17 +24,20 @@ export class Frontier implements Source {
   readonly layout: Layout;
   readonly width: number;
   readonly #capacity: number;
-  #middle: Spilled[] = [];
-  #middleStart = 0;
+  readonly #middle: PieceQueue;
+  /** Room in the arena for one piece. */
+  readonly #piece: Int32Array;
 
   /** It takes over the workspace's blocks. */
   constructor(
     readonly workspace: Workspace,
-    readonly spill: SpillStore,
+    spill: SpillStore,
   ) {
     this.layout = workspace.layout;
     this.width = this.layout.width;
     this.#capacity = workspace.capacity;
+    this.#piece = workspace.piece;
+    this.#middle = new PieceQueue(spill, this.#piece.length);
     [this.block, this.tail] = workspace.blocks;
     this.block.count = 0;
     this.tail.count = 0;
@@ -68,6 +69,24 @@ export class Frontier implements Source {
     this.size += count;
   }
 
+  /** Adds the pieces in the first `length` words. */
+  pushPieces(pieces: Int32Array, length: number): void {
+    this.#packTail();
+    const before = this.#middle.states;
+    this.#middle.push(pieces, length);
+    this.size += this.#middle.states - before;
+  }
+
+  /** Takes up to so many whole pieces off the front, of at most `most` states together. Gives the words of `into` used. */
+  takePieces(pieces: number, most: number, into: Int32Array): number {
+    if (this.cursor < this.block.count) return 0;
+    if (this.#middle.states === 0) this.#packTail();
+    const before = this.#middle.states;
+    const words = this.#middle.take(most, into, pieces);
+    this.size -= before - this.#middle.states;
+    return words;
+  }
+
   /** How many states can be read from `block` now; zero only if the queue is empty. */
   readable(): number {
     if (this.cursor === this.block.count) this.#refill();
@@ -88,12 +107,15 @@ export class Frontier implements Source {
   reader(): (count: number) => Block {
     const { width } = this;
     const unpacked = this.workspace.spare;
-    let [from, cursor, next] = [this.block, this.cursor, this.#middleStart];
+    const pieces = this.#middle.contents();
+    let [from, cursor] = [this.block, this.cursor];
     return (count) => {
       const copy = newBlock(count, width);
       while (copy.count < count) {
         if (cursor === from.count) {
-          from = next < this.#middle.length ? this.#unpack(this.spill.read(this.#middle[next++]), unpacked) : this.tail;
+          const { value: piece } = pieces.next();
+          if (piece) this.#piece.set(piece);
+          from = piece ? this.#unpack(unpacked) : this.tail;
           cursor = 0;
         }
         const end = Math.min(from.count, cursor + count - copy.count);
@@ -118,43 +140,29 @@ export class Frontier implements Source {
   }
 
   #packTail(): void {
-    const { states, fingerprints } = this.tail;
-    const { packed } = this.workspace;
-    const bytesEach = wordsFor(this.layout.largestId + 1).BYTES_PER_ELEMENT;
-    const bytes = this.spill.blank(fingerprints.byteLength + states.length * bytesEach);
-    bytes.set(bytesOf(fingerprints));
-    if (bytesEach < 4) this.layout.arena.kernel.narrow(states.byteOffset, states.length, packed.byteOffset, bytesEach);
-    bytes.set(bytesEach < 4 ? packed.subarray(0, states.length * bytesEach) : bytesOf(states), fingerprints.byteLength);
-    this.#middle.push(this.spill.put(bytes));
+    const { states, fingerprints, count } = this.tail;
+    if (count === 0) return;
+    const { arena, width, idBits } = this.layout;
+    const piece = this.#piece;
+    const bytes = arena.kernel.pack(states.byteOffset, fingerprints.byteOffset, count, width, idBits, piece.byteOffset);
+    this.#middle.push(piece, bytes >> 2);
     this.tail.count = 0;
   }
 
   /** `into` is in the arena. */
-  #unpack(bytes: Uint8Array, into: Block): Block {
+  #unpack(into: Block): Block {
     const { states, fingerprints } = into;
-    const { packed } = this.workspace;
-    const ids = bytes.subarray(fingerprints.byteLength);
-    const bytesEach = ids.length / states.length;
-    bytesOf(fingerprints).set(bytes.subarray(0, fingerprints.byteLength));
-    (bytesEach < 4 ? packed : bytesOf(states)).set(ids);
-    if (bytesEach < 4) this.layout.arena.kernel.widen(packed.byteOffset, states.length, states.byteOffset, bytesEach);
-    into.count = this.#capacity;
+    const { kernel } = this.layout.arena;
+    into.count = kernel.unpack(this.#piece.byteOffset, this.width, states.byteOffset, fingerprints.byteOffset);
     return into;
   }
 
   #refill(): void {
     this.cursor = 0;
-    if (this.#middleStart === this.#middle.length) {
+    if (this.#middle.take(Infinity, this.#piece, 1) > 0) this.#unpack(this.block);
+    else {
       [this.block, this.tail] = [this.tail, this.block];
       this.tail.count = 0;
-      return;
-    }
-    const bytes = this.spill.take(this.#middle[this.#middleStart++]);
-    this.#unpack(bytes, this.block);
-    this.spill.recycle(bytes);
-    if (this.#middleStart * 2 >= this.#middle.length) {
-      this.#middle = this.#middle.slice(this.#middleStart);
-      this.#middleStart = 0;
     }
   }
 }

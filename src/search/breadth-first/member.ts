@@ -1,4 +1,6 @@
+import type { Experience } from '../../cache/state-space.js';
 import { messageOf } from '../../support/errors.js';
+import type { Ring } from '../assist/ring.js';
 import type { SharedLimits } from '../limits.js';
 import type { Section } from '../pipeline.js';
 import type { SearchPlan } from '../plan.js';
@@ -75,10 +77,14 @@ export interface Invitation {
   spill: { quota: number; folder?: string };
   plan: SearchPlan;
   limits: SharedLimits;
+  experience: Experience;
 }
 
 /** Starts the threads of a search. */
 export interface WorkerPool {
+  /** Has the thread in a seat serve a ring, until that is closed. */
+  assist(seat: number, table: TableHandle, ring: Ring): Promise<void>;
+  /** It takes a thread that was an assistant, if there is one. */
   start(invitation: Invitation): Promise<Member>;
   dismiss(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { Interpreter } from '../../execute/interpreter.js';
+import type { Ring } from '../assist/ring.js';
 import { Driver, type Standing } from '../driver.js';
 import type { Budget } from '../limits.js';
 import { findingOf, noCounts, type PendingViolation } from '../observe/findings.js';
@@ -10,20 +11,11 @@ import { newTable } from '../store/fingerprint-table.js';
 import { SpillStore } from '../store/spill-store.js';
 import { VisitedSet } from '../store/visited.js';
 import { Coordinator } from './coordinator.js';
-import {
-  BYTES_PER_THREAD,
-  didNotStart,
-  exportOf,
-  type Member,
-  SECONDS_BEFORE_THREADS,
-  type WorkerPool,
-} from './member.js';
+import { didNotStart, exportOf, type Member, type WorkerPool } from './member.js';
 import { mergeSection } from './sections.js';
+import { MOST_ASSISTANTS, Staffing } from './staffing.js';
 import { BfsWorker } from './worker.js';
 
-const QUEUED_BEFORE_THREADS = 2000;
-/** A thread of this search must also learn its trees, and compile the engine on a core that others then lack. */
-const SECONDS_BEFORE_WORKERS = 2 * SECONDS_BEFORE_THREADS;
 /** The share of the memory limit that queued states and parent links may take before they go to disk. */
 const SPILL_SHARE = 1 / 16;
 
@@ -59,7 +51,8 @@ export class BreadthFirstSearch {
   /** Threads that are ready, and join once every worker is at rest. */
   readonly #arrivals: Member[] = [];
   readonly #driver: Driver;
-  #hasStartedThreads = false;
+  readonly #staffing: Staffing;
+  #assistants = 0;
   #stopped: StopReason | undefined = undefined;
   /** Whether a limit has let the search go on in a way that loses states. */
   #isPastLimit = false;
@@ -85,6 +78,7 @@ export class BreadthFirstSearch {
     }
     this.#driver = new Driver(budget);
     this.#coordinator = new Coordinator(worker);
+    this.#staffing = new Staffing(worker, budget, plan);
   }
 
   async run(): Promise<SearchOutcome> {
@@ -105,6 +99,7 @@ export class BreadthFirstSearch {
       }
       return outcome;
     } finally {
+      coordinator.worker.workWith(undefined);
       await this.extras.workerPool?.dismiss();
       this.#spill.close();
     }
@@ -157,13 +152,31 @@ export class BreadthFirstSearch {
 
   async #startThreads(): Promise<void> {
     const { workerPool } = this.extras;
-    if (!workerPool || this.#hasStartedThreads) return;
-    const { budget } = this;
     const { worker, queued } = this.#coordinator;
+    if (!workerPool && !this.plan.tuning?.assist) return;
+    this.#assistants = Math.max(this.#assistants, worker.dispatcher?.joined ?? 0);
+    const role = this.#staffing.change(queued);
+    if (role === 'assistants') this.#startAssistants();
+    else if (role === 'workers' && workerPool) await this.#startWorkers(workerPool);
+  }
+
+  #startAssistants(): void {
+    const { workerPool } = this.extras;
+    const count = workerPool ? Math.min(this.plan.threads.count - 1, MOST_ASSISTANTS) : 0;
+    const serve = (ring: Ring): void => {
+      for (let seat = 1; seat <= count; seat++)
+        workerPool
+          ?.assist(seat, this.#visited.table.share(), ring)
+          .catch((error) => this.#warnings.push(didNotStart(error)));
+    };
+    this.#coordinator.worker.workWith({ count, serve });
+  }
+
+  async #startWorkers(workerPool: WorkerPool): Promise<void> {
+    const { budget } = this;
+    const { worker } = this.#coordinator;
     const count = this.plan.threads.count - 1;
-    const isLarge = budget.seconds >= SECONDS_BEFORE_WORKERS && queued >= QUEUED_BEFORE_THREADS;
-    if (!this.plan.threads.atOnce && !(isLarge && budget.canAllocate(count * BYTES_PER_THREAD))) return;
-    this.#hasStartedThreads = true;
+    worker.workWith(undefined);
     worker.attention = new Int32Array(new SharedArrayBuffer(4));
     const invitation = {
       table: this.#visited.table.share(),
@@ -171,6 +184,7 @@ export class BreadthFirstSearch {
       spill: { quota: this.#spill.quota, folder: this.#spill.folder },
       plan: this.plan,
       limits: budget.share(),
+      experience: worker.space.experience,
     };
     const arriving = Array.from({ length: count }, (_, index) =>
       workerPool.start({ ...invitation, seat: 1 + index, finder: worker.links.finder + 1 + index }).then(
@@ -225,7 +239,7 @@ export class BreadthFirstSearch {
       complete: queued === 0 && !cut && !coordinator.reported('failure') && !failure,
       cut: cut && this.#describe(cut),
       warnings: [...new Set([...this.#warnings, ...(this.extras.checkpoints?.warnings ?? [])])],
-      threads: members.length,
+      threads: Math.max(members.length, 1 + (worker.dispatcher?.joined ?? this.#assistants)),
       failure: failure && {
         error: failure.error,
         route: failure.state === undefined ? undefined : await coordinator.routeTo(failure.state),

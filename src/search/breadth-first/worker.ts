@@ -3,6 +3,7 @@ import { MAX_BATCH } from '../../cache/workspace.js';
 import type { Interpreter } from '../../execute/interpreter.js';
 import { ShapeChanged } from '../../execute/slots/shape.js';
 import { ModelError } from '../../support/errors.js';
+import { type Assistants, Dispatcher } from '../assist/dispatcher.js';
 import { Driver } from '../driver.js';
 import type { Budget } from '../limits.js';
 import type { Findings } from '../observe/findings.js';
@@ -77,6 +78,7 @@ export class BfsWorker {
   attention: Int32Array = new Int32Array(1);
   /** How fast it worked in its latest slice. */
   statesPerMs = 0;
+  dispatcher: Dispatcher | undefined = undefined;
   readonly #runner: BatchRunner;
   #growth: GrowthWatch;
   readonly #driver: Driver;
@@ -100,6 +102,12 @@ export class BfsWorker {
 
   get space(): StateSpace {
     return this.#runner.space;
+  }
+
+  /** From now on it shares its states with these, or with none. */
+  workWith(assistants?: Assistants): void {
+    this.dispatcher?.close();
+    this.dispatcher = assistants && new Dispatcher(this.#runner, assistants);
   }
 
   /** Adds the initial states, as level zero. */
@@ -196,7 +204,7 @@ export class BfsWorker {
       const batch = Math.min(size, this.#largestBatch);
       try {
         const { remaining } = queue;
-        stop = this.#runner.run(batch, pauseAtLimit);
+        if (!this.dispatcher?.runRound()) stop = this.#runner.run(batch, pauseAtLimit);
         done += remaining - queue.remaining;
       } catch (error) {
         if (error instanceof ShapeChanged) this.#widen(error);

@@ -1,4 +1,5 @@
 import type { StateSpace } from '../../cache/state-space.js';
+import type { Expectation } from '../../cache/tree-walker.js';
 import type { Interpreter } from '../../execute/interpreter.js';
 import type { Tally } from './tally.js';
 
@@ -39,15 +40,29 @@ export class StateJudge {
     this.hooksPathEnd = runner.callbacks.listenersOf('path_end') !== undefined;
   }
 
-  /** Judges states `first` to `limit` of a block, which are equally deep. Their numbers are their positions plus `offset`. */
-  judge(space: StateSpace, states: Int32Array, first: number, limit: number, offset: number): void {
+  get expectations(): Expectation[] {
+    return this.routines.map((routine, index) => ({ routine, holds: index < this.#always.length }));
+  }
+
+  get judgesTerminal(): boolean {
+    return this.hooksPathEnd || this.#noDeadlock.length > 0;
+  }
+
+  /** Judges states `first` to `limit` of a block, which are equally deep. `numberOf` counts them from zero. */
+  judge(
+    space: StateSpace,
+    states: Int32Array,
+    first: number,
+    limit: number,
+    numberOf: (index: number) => number,
+  ): void {
     for (const { routine, check } of this.#always) {
       const at = space.findUnexpected(routine, true, states, first, limit);
-      if (at < limit) this.onViolation(check, at + offset);
+      if (at < limit) this.onViolation(check, numberOf(at - first));
     }
     for (const { routine } of this.#unwitnessed) {
       const at = space.findUnexpected(routine, false, states, first, limit);
-      if (at < limit) this.accept(routine, true, at + offset);
+      if (at < limit) this.accept(routine, true, numberOf(at - first));
     }
   }
 

@@ -179,7 +179,7 @@ export class Walker {
     const sampler = this.#sampler;
     const { space } = sampler;
     const { judge, sums, tally } = this.#range;
-    judge.judge(space, this.#vector, 0, 1, 0);
+    judge.judge(space, this.#vector, 0, 1, () => 0);
     if (this.#hasAnswer()) return false;
     if (space.isCut(this.#vector, 0)) return false;
     this.#goals.visit(space, this.#vector);

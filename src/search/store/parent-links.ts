@@ -30,28 +30,6 @@ export interface LinkChunk<Bytes = Uint8Array> {
 
 export const finderOf = (state: number): number => Math.floor(state / NUMBERS_PER_FINDER);
 
-/** Writes each link as if it fitted in its two bytes, with a first step of zero. Gives the largest value. */
-function writeLinks(
-  bytes: Uint8Array,
-  start: number,
-  ends: Int32Array,
-  owners: Int32Array,
-  indices: Int32Array,
-  from: number,
-  to: number,
-): number {
-  let largest = 0;
-  for (let at = from, position = start, last = owners[indices[from]]; at < to; at++, position += 2) {
-    const source = owners[indices[at]];
-    const ordinal = indices[at] - (source === 0 ? 0 : ends[source - 1]);
-    bytes[position] = source - last;
-    bytes[position + 1] = ordinal;
-    largest = Math.max(largest, source - last, ordinal);
-    last = source;
-  }
-  return largest;
-}
-
 /**
  * How each state was first reached, in two bytes. States are numbered in the order found and expanded in the same
  * order, so a state keeps only the small step from the parent of the state before it, and which of its parent's
@@ -86,12 +64,21 @@ export class ParentLinks {
     this.#advance(1, parent);
   }
 
-  /** Adds the successors of the listed transitions, of a batch whose first state is number `first`. */
-  addAll(first: number, ends: Int32Array, owners: Int32Array, indices: Int32Array, count: number): void {
+  /** Adds `count` states. `parents` has two words for each: its parent's number less `first`, and the ordinal. */
+  addAll(first: number, parents: Int32Array, count: number): void {
     for (let at = 0; at < count; ) {
-      const stop = Math.min(count, at + CHUNK - this.#open.count);
-      this.#addAll(first, ends, owners, indices, at, stop);
-      at = stop;
+      this.add(first + parents[at * 2], parents[at * 2 + 1]);
+      const from = ++at;
+      const { bytes, count: used } = this.#open;
+      // The usual links, whose two numbers are small.
+      for (let position = used * 2, stop = Math.min(count, at + CHUNK - used); at < stop; at++, position += 2) {
+        const step = parents[at * 2] - parents[at * 2 - 2];
+        const ordinal = parents[at * 2 + 1];
+        if (step >>> 0 >= LARGE || ordinal >= LARGE) break;
+        bytes[position] = step;
+        bytes[position + 1] = ordinal;
+      }
+      this.#advance(at - from, first + parents[at * 2 - 2]);
     }
   }
 
@@ -143,20 +130,6 @@ export class ParentLinks {
 
   #newChunk(): LinkChunk {
     return { first: this.next, count: 0, startParent: this.#lastParent, large: [], bytes: this.spill.blank(CHUNK * 2) };
-  }
-
-  #addAll(first: number, ends: Int32Array, owners: Int32Array, indices: Int32Array, from: number, to: number): void {
-    const chunk = this.#open;
-    const position = chunk.count * 2;
-    const firstStep = first + owners[indices[from]] - this.#lastParent;
-    const largest = writeLinks(chunk.bytes, position, ends, owners, indices, from, to);
-    this.#write(position, firstStep);
-    for (let at = from; largest >= LARGE && at < to; at++) {
-      const source = owners[indices[at]];
-      if (at > from) this.#write(position + (at - from) * 2, source - owners[indices[at - 1]]);
-      this.#write(position + (at - from) * 2 + 1, indices[at] - (source === 0 ? 0 : ends[source - 1]));
-    }
-    this.#advance(to - from, first + owners[indices[to - 1]]);
   }
 
   #advance(count: number, lastParent: number): void {

@@ -3,16 +3,23 @@
 const USERS = 0;
 const WANTING_ALONE = 1;
 const UNTAKEN = 2;
-const UNFINISHED = 3;
+const UNLIFTED = 3;
+const UNFINISHED = 4;
 const ALONE = -1;
 
-export const LOCK_WORDS = 4;
+export const LOCK_WORDS = 5;
+
+/** A piece may be placed once it and all above it are lifted. */
+export interface Move {
+  lift(piece: number): void;
+  place(piece: number): void;
+}
 
 /** Lets in many threads, or one alone. A thread that has to wait helps the one that is alone. */
 export class TableLock {
   constructor(
     readonly words: Int32Array,
-    readonly doPiece: (piece: number) => void,
+    readonly move: Move,
   ) {}
 
   enter(): void {
@@ -45,16 +52,16 @@ export class TableLock {
   /** For the thread that is alone: has pieces `count - 1` to zero done. */
   shareOut(count: number): void {
     Atomics.store(this.words, UNFINISHED, count);
+    Atomics.store(this.words, UNLIFTED, count);
     Atomics.store(this.words, UNTAKEN, count);
     Atomics.notify(this.words, USERS);
     this.#help();
-    this.waitForPiecesFrom(0);
+    this.#waitFor(UNFINISHED, 0);
   }
 
-  /** No piece below `first` may have finished before these. */
-  waitForPiecesFrom(first: number): void {
-    for (let left = Atomics.load(this.words, UNFINISHED); left > first; left = Atomics.load(this.words, UNFINISHED)) {
-      Atomics.wait(this.words, UNFINISHED, left, 1);
+  #waitFor(word: number, most: number): void {
+    for (let left = Atomics.load(this.words, word); left > most; left = Atomics.load(this.words, word)) {
+      Atomics.wait(this.words, word, left, 1);
     }
   }
 
@@ -68,11 +75,22 @@ export class TableLock {
     for (let left = Atomics.load(words, UNTAKEN); left > 0; left = Atomics.load(words, UNTAKEN)) {
       if (Atomics.compareExchange(words, UNTAKEN, left, left - 1) !== left) continue;
       try {
-        this.doPiece(left - 1);
+        this.#lift(left - 1);
+        this.move.place(left - 1);
       } finally {
         Atomics.sub(words, UNFINISHED, 1);
         Atomics.notify(words, UNFINISHED);
       }
+    }
+  }
+
+  #lift(piece: number): void {
+    try {
+      this.move.lift(piece);
+    } finally {
+      this.#waitFor(UNLIFTED, piece + 1);
+      Atomics.store(this.words, UNLIFTED, piece);
+      Atomics.notify(this.words, UNLIFTED);
     }
   }
 }

@@ -107,3 +107,15 @@ describe('large data', () => {
     expect((await counting(6000, (n) => first(frozen) + read[n] + read.length + read.at(n))).warnings).toEqual([]);
   });
 });
+
+describe('the counters of a coverage tool', () => {
+  const instrumented = (name) => {
+    const actualCoverage = { s: [0] };
+    return new Function(name, `return () => { ${name}().s[0]++; }`)(() => actualCoverage);
+  };
+
+  it("are free to change where they are Istanbul's", async () => {
+    expect((await checkWith(instrumented('cov_1x2y3z'))).verdict).toBe('pass');
+    expect((await checkWith(instrumented('counters'))).error.message).toContain('outside the state');
+  });
+});

@@ -1,6 +1,6 @@
 // A library's variables are free to change, since most are caches. A counter whose value the library hands out is not.
 import { types } from 'node:util';
-import { isAssigned } from './free-variables.js';
+import { isAssigned, sourceOf } from './free-variables.js';
 import type { FunctionFacts } from './functions.js';
 
 /** The counters of these functions of libraries, each with a function that counts it. */
@@ -29,3 +29,7 @@ export function countersOf(
     .filter(([key]) => flowing.has(key) && (!reset.has(key) || pools.has(key)))
     .map(([key, it]) => [...it, pools.has(key)]);
 }
+
+/** Istanbul, which Jest measures coverage with, has each statement count itself through a function that nothing else reads. */
+export const countsCoverage = (name: string, value: unknown): boolean =>
+  /^cov_[\da-z]+$/.test(name) && typeof value === 'function' && /\bactualCoverage\b/.test(sourceOf(value));
