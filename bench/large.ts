@@ -6,7 +6,7 @@ import type { Findings, Settings, Suite } from './suite.js';
 import { showCost, showCount, showTarget } from './table.js';
 
 const MODEL = 'models/classic/two-phase.ts';
-const MEBIBYTES_TARGET = 2048;
+const MEBIBYTES_TARGET = 1024;
 const GROWTH_TARGET = 1.5;
 
 /** While the coordinator is undecided, after it aborts, and after it commits. */
@@ -40,7 +40,7 @@ async function grow({ quick, runs = 1 }: Settings): Promise<Findings> {
       managers: `${managers}`,
       states: showCount(states),
       cost: showCost(search),
-      'memory target': quick ? '' : showTarget('2 GiB', mebibytes < MEBIBYTES_TARGET),
+      'memory target': quick ? '' : showTarget('1 GiB', mebibytes < MEBIBYTES_TARGET),
       'bytes per state': ((mebibytes * 2 ** 20) / states).toFixed(1),
       'ns per transition': nanoseconds.toFixed(1),
       growth: growth ? `${growth.toFixed(2)}x` : '',

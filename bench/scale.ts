@@ -3,7 +3,9 @@ import { buildVerifier, measureTwin, measureVerifier, race, type Size, TWINS, ty
 import type { Findings, Settings, Suite } from './suite.js';
 import { showCost, showTarget } from './table.js';
 
-const SPEED_TARGET = 4;
+const SPEED_TARGET = 5;
+/** For each twin. */
+const SPEED_FLOOR = 2.5;
 const GAIN_TARGET = 1.5;
 /** SPIN's two-core build gets this many times what its one-core build took, and these seconds more. */
 const PATIENCE = { times: 2, seconds: 15 };
@@ -59,7 +61,7 @@ async function compare({ quick, runs = 1 }: Settings): Promise<Findings> {
       'SPIN, two cores': await spinOnTwoCores(twin, size, theirs),
       'one worker': showCost(one),
       'two workers': showCost(two),
-      'two against SPIN': showRatio(speed),
+      'two against SPIN': showRatio(speed) + (quick ? '' : ` (${showTarget(`${SPEED_FLOOR}x`, speed >= SPEED_FLOOR)})`),
       'two against one': showRatio(gain),
       'two processes': showRatio(ceiling),
     });

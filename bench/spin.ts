@@ -50,6 +50,13 @@ export const TWINS: readonly Twin[] = [
     speedTarget: 1,
   },
   {
+    name: 'chain',
+    parameter: 'capacity',
+    full: { n: 5, hashBits: 26, maxDepth: 28_000_000 },
+    quick: small(2),
+    speedTarget: 1,
+  },
+  {
     name: 'wide-read',
     parameter: 'modulus',
     full: { n: 4, hashBits: 21, maxDepth: 900_000 },

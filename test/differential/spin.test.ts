@@ -8,11 +8,11 @@ const MAIN = fileURLToPath(new URL('../../dist/bench/main.js', import.meta.url))
 const bench = (...args) => execaNode(MAIN, args, { reject: false });
 
 describe('the benchmarks', { timeout: 300_000 }, () => {
-  it('count as many states as SPIN does in all four twins', async (context) => {
+  it('count as many states as SPIN does in every twin', async (context) => {
     requires(context, { spin: 'spin', gcc: 'gcc', time: 'time' });
     const { exitCode, stdout, stderr } = await bench('spin', '--quick');
     expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: '' });
-    expect(stdout).toMatch(/two-phase.*8,832.*\n.*filter-lock.*1,806.*\n.*sliding-window.*\n.*wide-read/);
+    expect(stdout).toMatch(/two-phase.*8,832.*\n.*filter-lock.*1,806.*\n.*sliding-window.*\n.*chain.*\n.*wide-read/);
   });
 
   it('time a small model from the shell', async (context) => {
