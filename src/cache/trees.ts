@@ -161,10 +161,10 @@ export class Trees {
 
   #isLeaf(link: number, effects: number, writes: readonly number[]): boolean {
     if (link >= DISABLED || effects < 0) return link === DISABLED && effects < 0;
-    const known = this.#writesAt(link);
-    return (
-      this.words[-link] === effects && known.length === writes.length && known.every((word, at) => word === writes[at])
-    );
+    const { words } = this;
+    const start = LEAF_WRITES - link;
+    const isAlike = words[-link] === effects && words[start] * 2 === writes.length;
+    return isAlike && writes.every((word, at) => word === words[start + 1 + at]);
   }
 
   #writesAt(link: number): number[] {

@@ -69,17 +69,20 @@ export class Encoder {
   #compose({ kind, type, keys, items }: Parts, from: Place, to: Place, sorted: Term | undefined): Term {
     if (++this.#depth > MAX_NESTING) throw tooDeep();
     const { store } = this.context;
-    const [keyTerms, terms]: Term[][] = [[], []];
+    const keyTerms: Term[] = [];
+    const terms: Term[] = [];
     const isKeyed = keys.length > 0 && !isSetKind(kind);
     for (let index = 0; index < items.length; index++) {
-      const [key, item] = [isKeyed ? keys[index] : undefined, items[index]];
+      const key = isKeyed ? keys[index] : undefined;
+      const item = items[index];
       if (isPrimitive(key) && isPrimitive(item)) {
         if (isKeyed) keyTerms.push(store.primitive(key));
         terms.push(store.primitive(item));
         continue;
       }
       const name = key instanceof Term ? key.value : key;
-      const [source, target] = [from.child(kind, name), to.child(kind, name)];
+      const source = from.child(kind, name);
+      const target = from === to ? source : to.child(kind, name);
       if (isKeyed) keyTerms.push(this.encode(key, source, target));
       terms.push(this.encode(item, source, target));
     }

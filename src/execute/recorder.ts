@@ -39,7 +39,8 @@ export class Recorder implements SlotReader, Observer {
     write: (shape, term) => this.#layout.split(shape, term, this.#write),
     takesEdit: ({ stripes }) => this.#inParts || stripes !== undefined,
     edit: (shape, edit) => {
-      for (const [slot, part] of editsOf(shape, edit)) this.#edit(slot, part);
+      if (!shape.stripes) this.#edit(shape.slot, edit);
+      else for (const [slot, part] of editsOf(shape, edit)) this.#edit(slot, part);
     },
   };
   #states: Int32Array = new Int32Array(0);
@@ -105,10 +106,10 @@ export class Recorder implements SlotReader, Observer {
     for (let at = 0; at < this.writes.length; at += 2) {
       const slot = this.writes[at];
       if (this.#progress[slot] !== READ || this.writes[at + 1] < 0) return undefined;
-      for (const id of [this.#states[this.#base + slot], this.writes[at + 1]]) {
-        change[0] ^= keys[keys[slot] + id * 2];
-        change[1] ^= keys[keys[slot] + id * 2 + 1];
-      }
+      const before = keys[slot] + this.#states[this.#base + slot] * 2;
+      const after = keys[slot] + this.writes[at + 1] * 2;
+      change[0] ^= keys[before] ^ keys[after];
+      change[1] ^= keys[before + 1] ^ keys[after + 1];
     }
     return change;
   }

@@ -62,6 +62,17 @@ interface Write {
 const draftIn = (cell: unknown): Draft | undefined =>
   typeof cell === 'object' && cell !== null && !isUnopened(cell) ? draftOf<Draft>(cell) : undefined;
 
+/** False if the write cannot be an edit. */
+function wroteEdit({ shape, draft }: Write, encoder: Encoder, writer: SlotWriter): boolean {
+  if (!draft?.isEditable || !writer.takesEdit(shape)) return false;
+  const edit = draft.edit((item, key) => {
+    const place = shape.place.child(shape.kind ?? 'array', key);
+    return encoder.encode(item, place, place);
+  });
+  if (edit) writer.edit(shape, edit);
+  return edit !== undefined;
+}
+
 /** The scene that stands a draft in for each object. It is on the term of a whole state, or on the slots of one. */
 export class View implements Scene {
   readonly context: Context;
@@ -146,33 +157,35 @@ export class View implements Scene {
   commit(writer: SlotWriter): void {
     const { context } = this;
     if (!context.wrote) return;
-    let writes = this.#writes(undefined);
+    const writes = this.#writes(undefined);
     const movesShared =
       (context.readShares && context.storedObject) ||
       writes.some(({ shape }) => shape.shares) ||
       context.sharedDrafts.some(({ isDirty }) => isDirty);
     const census = this.#census(movesShared);
     if (census?.isWhole) {
-      this.#readSharingSlots(this.source as Shape);
-      writes = this.#writes(census);
-    } else {
-      const encoder = new Encoder(context, census);
-      writes = writes.filter(({ shape, draft }) => {
-        const itemPlace = (key: unknown) => shape.place.child(shape.kind ?? 'array', key);
-        const edit =
-          draft?.isEditable &&
-          writer.takesEdit(shape) &&
-          draft.edit((item, key) => encoder.encode(item, itemPlace(key), itemPlace(key)));
-        if (edit) writer.edit(shape, edit);
-        return !edit;
-      });
+      this.#commitWithSharing(writer, census);
+      return;
     }
+    // Edits come first. The loops here count, as V8 runs iterators slowly until it has spent long compiling them.
+    const encoder = new Encoder(context, census);
+    const whole = writes.filter((write) => !wroteEdit(write, encoder, writer));
+    for (let index = 0; index < whole.length; index++) {
+      const { shape, cell } = whole[index];
+      whole[index].cell = encoder.encode(cell, shape.place, shape.place);
+    }
+    for (let index = 0; index < whole.length; index++) writer.write(whole[index].shape, whole[index].cell as Term);
+  }
+
+  #commitWithSharing(writer: SlotWriter, census: Census): void {
+    this.#readSharingSlots(this.source as Shape);
+    const writes = this.#writes(census);
     const terms = this.#encode(
       writes.map(({ cell, shape: { place } }) => ({ cell, place })),
       census,
     );
     for (const [index, { shape }] of writes.entries()) writer.write(shape, terms[index]);
-    if (census?.isWhole) writer.write(context.shared as Shape, terms[writes.length]);
+    writer.write(this.context.shared as Shape, terms[writes.length]);
   }
 
   #rootOf(owner: number): Root {
@@ -220,23 +233,28 @@ export class View implements Scene {
   /** With a whole census, that is also every slot that may hold a reference, or that now must. */
   #writes(census: Census | undefined): Write[] {
     const writes: Write[] = [];
-    const visit = (shape: Shape, cell: unknown, isAssigned: boolean): void => {
-      const found = isPrimitive(cell) ? undefined : draftIn(cell);
-      const draft = found?.shape === shape ? found : undefined;
-      const isRenumbered = census !== undefined && shape.shares;
-      if ((isAssigned && !draft) || census?.isShared(cell)) writes.push({ shape, cell });
-      else if (!isRenumbered && !(found?.isDirty && !this.context.sharedDrafts.includes(found))) return;
-      else if (!shape.children || draft?.isPartial === false) writes.push({ shape, cell, draft });
-      else {
-        const branch = draft as ProxyDraft<object> | undefined;
-        shape.children.forEach((child, index) => {
-          const item = branch ? branch.cells[(shape.keys[index]?.value as string) ?? index] : child;
-          visit(child, item, branch?.assigned?.[index] === true);
-        });
-      }
-    };
     const parts = (this.source as Shape).children as readonly Shape[];
-    for (const [owner, cell] of this.#cells.entries()) visit(parts[owner], cell, this.#assigned[owner] === true);
+    for (let owner = 0; owner < this.#cells.length; owner++)
+      this.#findWrites(parts[owner], this.#cells[owner], this.#assigned[owner] === true, census, writes);
     return writes;
+  }
+
+  #findWrites(shape: Shape, cell: unknown, isAssigned: boolean, census: Census | undefined, writes: Write[]): void {
+    const found = isPrimitive(cell) ? undefined : draftIn(cell);
+    const draft = found?.shape === shape ? found : undefined;
+    const isRenumbered = census !== undefined && shape.shares;
+    const { children, keys } = shape;
+    if ((isAssigned && !draft) || census?.isShared(cell)) writes.push({ shape, cell, draft: undefined });
+    else if (!isRenumbered && !(found?.isDirty && !this.context.sharedDrafts.includes(found))) return;
+    else if (!children || draft?.isPartial === false) writes.push({ shape, cell, draft });
+    else {
+      const branch = draft as ProxyDraft<object> | undefined;
+      for (let index = 0; index < children.length; index++) {
+        const item = branch ? branch.cells[keys.length > 0 ? (keys[index].value as string) : index] : children[index];
+        const wasAssigned = branch?.assigned?.[index] === true;
+        if (wasAssigned || census || !isPrimitive(item))
+          this.#findWrites(children[index], item, wasAssigned, census, writes);
+      }
+    }
   }
 }

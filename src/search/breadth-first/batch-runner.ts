@@ -66,7 +66,9 @@ export class BatchRunner {
     const batch = { space, block, first, count, number: queue.next, successors, ends };
     // At the limit on states, those that were counted are still judged, but lead nowhere.
     const expands = this.lost !== 'max-states' || stages.some((stage) => stage.needsEveryEdge);
-    let [cutStates, transitions, fresh] = [0, 0, 0];
+    let cutStates = 0;
+    let transitions = 0;
+    let fresh = 0;
     successors.clear();
     try {
       totals.judge.judge(space, block.states, first, first + count, queue.numberAt);

@@ -54,11 +54,13 @@ export class PieceQueue {
 
   /** Moves whole pieces to `into`, as many as fit there and have at most `most` states together. Gives the words moved. */
   take(most: number, into: Int32Array, mostPieces = Infinity): number {
-    let [moved, left] = [0, most];
+    let moved = 0;
+    let left = most;
     for (let pieces = 0; pieces < mostPieces && this.states > 0; pieces++) {
       if (this.#cursor === this.#head.end) this.#turnPage();
       const { words } = this.#head;
-      const [count, length] = [countAt(words, this.#cursor), wordsAt(words, this.#cursor)];
+      const count = countAt(words, this.#cursor);
+      const length = wordsAt(words, this.#cursor);
       if (count > left || moved + length > into.length) break;
       into.set(words.subarray(this.#cursor, this.#cursor + length), moved);
       this.#cursor += length;
