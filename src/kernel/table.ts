@@ -73,28 +73,6 @@ function insert(print: u64): bool {
   return isNew;
 }
 
-/**
- * As `insert`, with no guess at whether the fingerprint is new: a known one claims its own place in the list instead,
- * which is never empty.
- */
-function insertListed(listed: usize): i32 {
-  const print = load<u64>(listed);
-  let offset = inline.always(homeOf(print));
-  let isNew = 0;
-  for (let isDone = 0; !isDone; ) {
-    const bucket = buckets + offset;
-    const used = inline.always(filled(bucket));
-    const isKnown = i32(inline.always(holds(bucket, print)));
-    if (used >> isKnown === BUCKET_BYTES) {
-      offset = inline.always(after(offset));
-      continue;
-    }
-    isNew = i32(atomic.cmpxchg<u64>(select<usize>(listed, bucket + used, isKnown), 0, print) === 0);
-    isDone = isNew | isKnown;
-  }
-  return isNew;
-}
-
 function join(high: u32, low: u32): u64 {
   return stored(((low as u64) << 32) | high);
 }
@@ -154,7 +132,7 @@ export function addAll(prints: usize, tags: usize, count: i32): i32 {
   let added = 0;
   for (let at = 0; at < count; at++) {
     setWord(tags, added, word(tags, at));
-    added += inline.always(insertListed(prints + (at << 3)));
+    added += i32(inline.always(insert(load<u64>(prints + (at << 3)))));
   }
   return added;
 }
