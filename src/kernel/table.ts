@@ -102,14 +102,13 @@ export function dropRecent(prints: usize, tags: usize, count: i32, recent: usize
   return kept;
 }
 
-/** Loads that do not branch on their results overlap their waits for memory: first each home, then what it spills into. */
+/** Loads that do not branch on their results overlap their waits for memory: of each home, and the bucket that it spills into. */
 function warm(prints: usize, count: i32): void {
   const end = prints + (count << 3);
   let loaded: u64 = 0;
-  for (let at = prints; at < end; at += 8) loaded ^= load<u64>(buckets + inline.always(homeOf(load<u64>(at))));
   for (let at = prints; at < end; at += 8) {
     const home = buckets + inline.always(homeOf(load<u64>(at)));
-    loaded ^= load<u64>(home + usize(load<u64>(home, 56) !== 0) * BUCKET_BYTES);
+    loaded ^= load<u64>(home) ^ load<u64>(home, BUCKET_BYTES);
   }
   warmed = loaded;
 }
