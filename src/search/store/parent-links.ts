@@ -1,7 +1,10 @@
-import { type Spilled, SpillStore } from './spill-store.js';
+import { PAGE_BYTES, type Spilled, SpillStore } from './spill-store.js';
 
-const CHUNK = 1 << 14;
-const LARGE = 255;
+// A link is a byte: three bits of step, and five of ordinal. A field with all its bits set says that its number follows, seven
+// bits to a byte, lowest first. Such a step is doubled, and a negative one is then complemented.
+const LONG_STEP = 7;
+const LONG_ORDINAL = 31;
+const MOST_LINK_BYTES = 16;
 /** Each finder of states numbers them in a range of its own. */
 const NUMBERS_PER_FINDER = 2 ** 32;
 
@@ -17,21 +20,19 @@ export interface RouteEnd {
   ordinals: number[];
 }
 
-/** The links of up to `CHUNK` states, numbered from `first`. */
+/** The links of `count` states, numbered from `first`. */
 export interface LinkChunk<Bytes = Uint8Array> {
   first: number;
   count: number;
   /** The parent that the first step counts from. */
   startParent: number;
-  /** Positions in `bytes`, each with the value that was too large to go there. */
-  large: [number, number][];
   bytes: Bytes;
 }
 
 export const finderOf = (state: number): number => Math.floor(state / NUMBERS_PER_FINDER);
 
 /**
- * How each state was first reached, in two bytes. States are numbered in the order found and expanded in the same
+ * How each state was first reached, mostly in one byte. States are numbered in the order found and expanded in the same
  * order, so a state keeps only the small step from the parent of the state before it, and which of its parent's
  * transitions led to it. An initial state's parent is the complement of its index.
  */
@@ -42,6 +43,7 @@ export class ParentLinks {
   /** By finder: the full chunks of this one, and all those of earlier runs. */
   readonly #spilled = new Map<number, LinkChunk<Spilled>[]>();
   #open: LinkChunk;
+  #used = 0;
   #lastParent = 0;
   #decoded: { chunk: LinkChunk<Spilled>; count: number; links: Float64Array } | undefined = undefined;
 
@@ -59,8 +61,16 @@ export class ParentLinks {
   }
 
   add(parent: number, ordinal: number): void {
-    this.#write(this.#open.count * 2, parent - this.#lastParent);
-    this.#write(this.#open.count * 2 + 1, ordinal);
+    if (this.#used > PAGE_BYTES - MOST_LINK_BYTES) {
+      this.keep(this.#open);
+      this.#open = this.#newChunk();
+      this.#used = 0;
+    }
+    const step = parent - this.#lastParent;
+    const isShort = step >= 0 && step < LONG_STEP;
+    this.#open.bytes[this.#used++] = ((isShort ? step : LONG_STEP) << 5) | Math.min(ordinal, LONG_ORDINAL);
+    if (!isShort) this.#writeLong(step < 0 ? -step * 2 - 1 : step * 2);
+    if (ordinal >= LONG_ORDINAL) this.#writeLong(ordinal);
     this.#advance(1, parent);
   }
 
@@ -69,26 +79,27 @@ export class ParentLinks {
     for (let at = 0; at < count; ) {
       this.add(first + parents[at * 2], parents[at * 2 + 1]);
       const from = ++at;
-      const { bytes, count: used } = this.#open;
+      const { bytes } = this.#open;
       // The usual links, whose two numbers are small.
-      for (let position = used * 2, stop = Math.min(count, at + CHUNK - used); at < stop; at++, position += 2) {
+      for (let position = this.#used, stop = Math.min(count, at + PAGE_BYTES - position); at < stop; at++) {
         const step = parents[at * 2] - parents[at * 2 - 2];
         const ordinal = parents[at * 2 + 1];
-        if (step >>> 0 >= LARGE || ordinal >= LARGE) break;
-        bytes[position] = step;
-        bytes[position + 1] = ordinal;
+        if (step >>> 0 >= LONG_STEP || ordinal >= LONG_ORDINAL) break;
+        bytes[position++] = (step << 5) | ordinal;
       }
+      this.#used += at - from;
       this.#advance(at - from, first + parents[at * 2 - 2]);
     }
   }
 
   /** The parent of a state, and the ordinal of the transition from there. */
   linkOf(state: number): [parent: number, ordinal: number] {
-    const isOpen = state >= this.#open.first && state < this.next;
-    const chunk = isOpen
-      ? this.#open
-      : this.#spilled.get(finderOf(state))?.[Math.floor((state % NUMBERS_PER_FINDER) / CHUNK)];
-    if (!chunk) throw new Error(`state ${state} has no link here`);
+    // A route may have a million steps in one chunk.
+    const chunk =
+      [this.#open, this.#decoded?.chunk].find(
+        (each) => each && state >= each.first && state < each.first + each.count,
+      ) ?? this.#spilled.get(finderOf(state))?.findLast(({ first }) => first <= state);
+    if (!chunk || state >= chunk.first + chunk.count) throw new Error(`state ${state} has no link here`);
     if (this.#decoded?.chunk !== chunk || this.#decoded.count !== chunk.count) {
       this.#decoded = { chunk, count: chunk.count, links: this.#decode(chunk) };
     }
@@ -118,7 +129,7 @@ export class ParentLinks {
     for (const chunks of this.#spilled.values()) {
       for (const chunk of chunks) yield { ...chunk, bytes: this.spill.read(chunk.bytes) };
     }
-    if (this.#open.count > 0) yield { ...this.#open, bytes: this.#open.bytes.subarray(0, this.#open.count * 2) };
+    if (this.#open.count > 0) yield { ...this.#open, bytes: this.#open.bytes.subarray(0, this.#used) };
   }
 
   /** Keeps a chunk. Each finder's must come in order. */
@@ -129,31 +140,40 @@ export class ParentLinks {
   }
 
   #newChunk(): LinkChunk {
-    return { first: this.next, count: 0, startParent: this.#lastParent, large: [], bytes: this.spill.blank(CHUNK * 2) };
+    return { first: this.next, count: 0, startParent: this.#lastParent, bytes: this.spill.blank(PAGE_BYTES) };
   }
 
   #advance(count: number, lastParent: number): void {
-    const chunk = this.#open;
     this.#lastParent = lastParent;
     this.next += count;
-    chunk.count += count;
-    if (chunk.count < CHUNK) return;
-    this.keep(chunk);
-    this.#open = this.#newChunk();
+    this.#open.count += count;
   }
 
-  #write(position: number, value: number): void {
-    const fits = value >= 0 && value < LARGE;
-    this.#open.bytes[position] = fits ? value : LARGE;
-    if (!fits) this.#open.large.push([position, value]);
+  #writeLong(value: number): void {
+    const { bytes } = this.#open;
+    let left = value;
+    for (; left >= 128; left = Math.floor(left / 128)) bytes[this.#used++] = 128 + (left % 128);
+    bytes[this.#used++] = left;
   }
 
-  #decode({ count, startParent, large, bytes }: LinkChunk<Spilled>): Float64Array {
-    const links = Float64Array.from(this.spill.read(bytes).subarray(0, count * 2));
-    for (const [position, value] of large) links[position] = value;
+  #decode({ count, startParent, bytes: spilled }: LinkChunk<Spilled>): Float64Array {
+    const bytes = this.spill.read(spilled);
+    const links = new Float64Array(count * 2);
+    let position = 0;
+    const readLong = (): number => {
+      let value = 0;
+      for (let scale = 1, byte = 128; byte >= 128; scale *= 128) {
+        byte = bytes[position++];
+        value += (byte % 128) * scale;
+      }
+      return value;
+    };
     for (let at = 0, parent = startParent; at < links.length; at += 2) {
-      parent += links[at];
+      const link = bytes[position++];
+      const doubled = link >> 5 === LONG_STEP ? readLong() : (link >> 5) * 2;
+      parent += doubled % 2 === 0 ? doubled / 2 : -(doubled + 1) / 2;
       links[at] = parent;
+      links[at + 1] = (link & LONG_ORDINAL) === LONG_ORDINAL ? readLong() : link & LONG_ORDINAL;
     }
     return links;
   }

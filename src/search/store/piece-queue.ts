@@ -1,6 +1,5 @@
-import type { Spilled, SpillStore } from './spill-store.js';
+import { PAGE_BYTES, type Spilled, type SpillStore } from './spill-store.js';
 
-const PAGE_BYTES = 2 ** 16;
 /** A piece is some states as kernel/states.ts packs them. It starts with two words: their number, and its bytes. */
 const countAt = (words: Int32Array, at: number): number => words[at];
 export const wordsAt = (words: Int32Array, at: number): number => words[at + 1] >> 2;

@@ -3,6 +3,9 @@ import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
+/** Links and waiting states take pages of one size, so that the last links reuse those that the widest level left. */
+export const PAGE_BYTES = 2 ** 16;
+
 /** Bytes in memory, or where they are on disk. */
 export type Spilled = Uint8Array | { position: number; length: number };
 
