@@ -12,6 +12,8 @@ const SECONDS_BEFORE_ASSISTANTS = 0.2;
 const SECONDS_BEFORE_WORKERS = 2 * SECONDS_BEFORE_THREADS;
 /** Assistants help only during rounds. With less of the time spent in those, workers would help more. */
 const LEAST_SHARE_OF_ROUNDS = 1 / 3;
+const SECONDS_TO_LEARN = 5;
+const SOME_RUNS_PER_STATE = 0.5;
 const MANY_RUNS_PER_STATE = 2;
 const WINDOW_SECONDS = 0.05;
 
@@ -54,15 +56,15 @@ export class Staffing {
       return isDue(SECONDS_BEFORE_WORKERS) ? 'workers' : 'none';
     if (this.#role === 'none') return isDue(SECONDS_BEFORE_ASSISTANTS) ? 'assistants' : 'none';
     if (threads.count - 1 > MOST_ASSISTANTS && seconds >= SECONDS_BEFORE_WORKERS && isDue(0)) return 'workers';
-    const patience = this.#runsCodeThroughout() ? 0 : SECONDS_BEFORE_WORKERS;
-    return this.#secondsOfLittleUse() > patience && isDue(SECONDS_BEFORE_THREADS) ? 'workers' : 'assistants';
+    return this.#secondsOfLittleUse() > this.#patience() && isDue(SECONDS_BEFORE_THREADS) ? 'workers' : 'assistants';
   }
 
-  /** Trees that are still learning will soon hit, but not those that have fallen back in nearly every state. */
-  #runsCodeThroughout(): boolean {
+  /** Workers share out the code that runs in every state, but each would repeat what the trees are still learning. */
+  #patience(): number {
     const { space, totals, interpreter } = this.worker;
-    const runs = interpreter.profile.runs.reduce((sum, each) => sum + each);
-    return space.transitionCache.plainState !== undefined && runs > totals.counts.states * MANY_RUNS_PER_STATE;
+    const runsPerState = interpreter.profile.runs.reduce((sum, each) => sum + each) / totals.counts.states;
+    if (runsPerState < SOME_RUNS_PER_STATE) return SECONDS_TO_LEARN;
+    return runsPerState > MANY_RUNS_PER_STATE && space.transitionCache.plainState ? 0 : SECONDS_BEFORE_WORKERS;
   }
 
   #secondsOfLittleUse(): number {
