@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { ParentLinks } from '../../dist/src/search/store/parent-links.js';
-import { SpillStore } from '../../dist/src/search/store/spill-store.js';
+import { PAGE_BYTES, SpillStore } from '../../dist/src/search/store/spill-store.js';
 import { Rng } from '../differential/rng.js';
 
 it('gives back every link, whether short, long or backwards, from memory, disk or an export', () => {
@@ -24,5 +24,17 @@ it('gives back every link, whether short, long or backwards, from memory, disk o
     expect(() => each.linkOf(links.next)).toThrow('no link');
   }
   expect(links.spill.spilledBytes).toBeGreaterThan(0);
+  links.spill.close();
+});
+
+it('gives back links from a page that was read while it was open, and has since gone to disk', () => {
+  const links = new ParentLinks(0, new SpillStore(0));
+  links.spill.recycle(new Uint8Array(PAGE_BYTES));
+  links.spill.blank(PAGE_BYTES);
+  for (let state = 0; state < PAGE_BYTES + 100; state++) {
+    links.add(state, state % 29);
+    if (state === 5) expect(links.linkOf(3)).toEqual([3, 3]);
+  }
+  expect(links.linkOf(7)).toEqual([7, 7]);
   links.spill.close();
 });

@@ -62,6 +62,8 @@ export class ParentLinks {
 
   add(parent: number, ordinal: number): void {
     if (this.#used > PAGE_BYTES - MOST_LINK_BYTES) {
+      // The chunk's page may go to disk, and then be filled again.
+      this.#decoded = undefined;
       this.keep(this.#open);
       this.#open = this.#newChunk();
       this.#used = 0;
