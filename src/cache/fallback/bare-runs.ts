@@ -1,4 +1,3 @@
-import { ambientUses } from '../../execute/outside/ambient.js';
 import { watchCaptured } from '../../execute/outside/captured.js';
 import type { Block } from '../block.js';
 import type { TransitionCache } from '../transition-cache.js';
@@ -54,10 +53,9 @@ export class BareRuns {
       const owner = walks[walk * WALK_WORDS + OWNER];
       if (owner !== loaded) plainState.forgetState();
       this.owner = loaded = owner;
-      const uses = ambientUses();
       runner.enterBare(action);
       const completed = plainState.runBare(codes[action], states, (first + owner) * width);
-      if (!runner.leaveBare() || completed === undefined || ambientUses() !== uses) {
+      if (!runner.leaveBare() || completed === undefined) {
         policies[action].isBare = false;
         skips[action] = Infinity;
         // What it changed outside the state must not be blamed on the next action.
@@ -83,10 +81,9 @@ export class BareRuns {
     const plainState = this.transitionCache.plainState as PlainState;
     watchCaptured(runner.outside.captured);
     plainState.forgetState();
-    const uses = ambientUses();
     runner.enterBare(routine);
     const holds = plainState.testBare(plainState.codes[routine], states, base);
-    const isUsual = runner.leaveBare() && holds !== undefined && ambientUses() === uses;
+    const isUsual = runner.leaveBare() && holds !== undefined;
     runner.checkOutside();
     if (isUsual) interpreter.profile.runs[routine]++;
     else policies[routine].isBare = false;

@@ -2,6 +2,7 @@ import { Census } from '../../execute/census.js';
 import { Context, type Environment, MODEL_OWNER, NOBODY, running, unrecorded } from '../../execute/drafts/context.js';
 import type { Draft, Root } from '../../execute/drafts/draft.js';
 import { Encoder } from '../../execute/encoder.js';
+import { refuseAmbientIn } from '../../execute/outside/ambient.js';
 import type { Runner } from '../../execute/runner.js';
 import type { Derivations } from '../../execute/slots/derivations.js';
 import type { Layout } from '../../execute/slots/layout.js';
@@ -94,7 +95,7 @@ export class PlainState implements Scene {
     } catch {
       return this.#reset();
     } finally {
-      running.context = undefined;
+      this.#end();
     }
   }
 
@@ -117,7 +118,7 @@ export class PlainState implements Scene {
     } catch {
       return this.#reset();
     } finally {
-      running.context = undefined;
+      this.#end();
     }
   }
 
@@ -129,7 +130,7 @@ export class PlainState implements Scene {
     } catch {
       return this.#reset();
     } finally {
-      running.context = undefined;
+      this.#end();
     }
   }
 
@@ -213,8 +214,14 @@ export class PlainState implements Scene {
 
   #begin(states: Int32Array, base: number): void {
     running.context = this.context;
+    refuseAmbientIn(this.context);
     this.leaf[1] = 0;
     if (!this.#isLoaded) this.#load(states, base);
+  }
+
+  #end(): void {
+    running.context = undefined;
+    refuseAmbientIn(undefined);
   }
 
   #load(states: Int32Array, base: number): void {

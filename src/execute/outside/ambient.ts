@@ -44,7 +44,6 @@ const POOL_BYTES = 128;
 
 let run: Run | undefined;
 let listener: AmbientListener | undefined;
-let uses = 0;
 /** Whether a shim is calling its built-in, and so has judged the call already. */
 let isForwarding = false;
 const sources = new Map<Callable, Source>();
@@ -69,11 +68,6 @@ export function listeningToAmbient(current: AmbientListener, body: () => void): 
 }
 
 export const isInRun = (): boolean => run !== undefined;
-
-/** Goes up at every use, for code that runs an action without `refuseAmbientIn`. */
-export function ambientUses(): number {
-  return uses;
-}
 
 /** The built-ins themselves, which code that captured one calls past the shims. */
 export function ambientSources(): Callable[] {
@@ -106,7 +100,6 @@ function noteUse(
   verb?: string,
 ): unknown {
   if (listener) return isHarmless(libraryCallers(trap)) ? real() : listener.hear(useOf(source, args, verb), real);
-  uses++;
   if (run && !isHarmless(libraryCallers(trap))) run.fail(ambientError(source, verb), source.name);
   return real();
 }
@@ -115,7 +108,6 @@ function noteUse(
 export function noteCapturedUse(builtIn: Callable, argumentCount: number): void {
   const source = sources.get(builtIn) as Source;
   if (isForwarding || (source === NEW_DATE && argumentCount > 0)) return;
-  if (!listener) uses++;
   if (!run && !listener) return;
   const callers = libraryCallers(builtIn);
   // Node has captured them too.

@@ -23,11 +23,12 @@ export function callSitesOf(callee: (...args: never[]) => unknown, limit: number
 }
 
 export function callersOf(callee: (...args: never[]) => unknown): Caller[] {
-  // Built-ins and the conditions of breakpoints have no file.
+  // Built-ins and the conditions of breakpoints have no file. A copy of the user's function has only a source URL.
+  const fileOf = (site: NodeJS.CallSite) => site.getFileName() || site.getScriptNameOrSourceURL();
   return callSitesOf(callee, MAX_FRAMES)
-    .filter((site) => site.getFileName())
+    .filter(fileOf)
     .map((site) => {
-      const file = site.getFileName() as string;
+      const file = fileOf(site) as string;
       return { file, name: site.getFunctionName(), library: PACKAGE.exec(file)?.[1].replace('\\', '/') };
     });
 }

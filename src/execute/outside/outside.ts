@@ -95,9 +95,12 @@ export class Outside {
     this.#walk = withPatches(() => new Walk(roots));
     this.captured = ambientSources().filter((builtIn) => this.#walk.seen.includes(builtIn));
     this.constants = this.#walk.names;
-    // The user's code may import a variable under another name.
     const { functions, assigned } = this.#walk;
-    this.copies = new Copies(functions, (name) => assigned.byUser || assigned.names.has(name));
+    this.copies = new Copies(
+      functions,
+      (name) => assigned.mayBeRenamed || assigned.names.has(name),
+      () => this.mentions(/\btry\b/),
+    );
     this.#watch = new Watch(this.#walk.eachRun, this.#walk.atEnd);
   }
 

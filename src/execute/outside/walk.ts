@@ -87,8 +87,8 @@ export class Walk {
   /** The objects of the initial state, and where it holds them. */
   readonly places = new Map<object, string>();
   readonly functions: Functions;
-  /** The names of the captured variables that some code assigns, and whether any of that code is the user's. */
-  readonly assigned = { names: new Set<string>(), byUser: false };
+  /** The names of the captured variables that some code assigns, and whether any may be imported under another name. */
+  readonly assigned = { names: new Set<string>(), mayBeRenamed: false };
   readonly #queues: Visit[][] = [[], [], [], []];
   readonly #positions = [0, 0, 0, 0];
   readonly #routes = new Map<object, Route>();
@@ -374,12 +374,12 @@ export class Walk {
     if (author === 'user') this.#namesPrototype ||= NAMES_PROTOTYPE.test(analysis.source);
     else this.#ofLibraries.set(fn, this.functions.factsOf(fn));
     const assigned: string[] = [];
-    for (const { name: variable, global, value, isPerCall } of variables) {
+    for (const { name: variable, global, value, isPerCall, isOfModule } of variables) {
       if (countsCoverage(variable, value)) continue;
       const uses = analysis.free.get(variable) ?? ANYHOW;
       if (!global && isAssigned(uses)) {
         this.assigned.names.add(variable);
-        this.assigned.byUser ||= author === 'user';
+        this.assigned.mayBeRenamed ||= isOfModule || author === 'user';
       }
       // A closure that a library made for the user is an instance in all but name, apart from its caches.
       const isInstance = isPerCall && route < INITIAL && !(isObject(value) && isWeakCollection(value));

@@ -39,10 +39,14 @@ export class Copies {
   /** Closures of one text share their code, as the originals do. */
   readonly #factories = new Map<string, Factory | undefined>();
 
+  #catches: boolean | undefined = undefined;
+
   constructor(
     readonly functions: Functions,
     /** Whether any code that the model reaches may assign a variable of this name. */
     readonly mayChange: (name: string) => boolean,
+    /** Whether any of that code may catch a throw. */
+    readonly mayCatch: () => boolean,
   ) {}
 
   /** The function itself, if a copy could do anything else. */
@@ -56,9 +60,14 @@ export class Copies {
   }
 
   #make(original: Callable): Callable | undefined {
-    const { analysis, variables } = this.functions.factsOf(original);
+    const { analysis, variables, isInModule } = this.functions.factsOf(original);
     // A breakpoint would not be hit in the copy.
     if (!analysis || this.functions.authorOf(original) !== 'user' || inspectorUrl() !== undefined) return undefined;
+    // A function of another realm has other globals.
+    if (!(original instanceof Function)) return undefined;
+    // A copy is strict, and so throws where sloppy code goes on. That gives the run up, unless it is caught.
+    this.#catches ??= this.mayCatch();
+    if (!isInModule && this.#catches) return undefined;
     const { source, free, usesItself } = analysis;
     if (usesItself || IS_BOUND_TO_ITS_PLACE.test(source) || [...free.values()].some(isAssigned)) return undefined;
     const captured = variables.filter(({ global }) => !global);

@@ -11,6 +11,8 @@ export interface Variable {
   value: unknown;
   /** Whether it belongs to one call of a function, like the state of a store, and not to a whole module. */
   isPerCall: boolean;
+  /** Whether it is at the top of an ES module, from where other code can import it. */
+  isOfModule?: boolean;
 }
 
 /** What the inspector and the parser know of a function. It keeps no variable that the function does not use. */
@@ -19,6 +21,8 @@ export interface FunctionFacts {
   scriptId?: string;
   /** Whether its scopes show it to be the user's: the loader marked them, or there is none but the global one. */
   isUsers: boolean;
+  /** Whether its scopes show it to be in an ES module, and so strict. */
+  isInModule?: boolean;
   variables: Variable[];
   internals: Omit<Internals, 'Scopes'>;
 }
@@ -26,6 +30,8 @@ export interface FunctionFacts {
 /** A function with this many captured variables wraps a whole library. */
 const MODULE_SIZE = 64;
 const BATCH = 250;
+
+const isModule = ({ description }: Scope): boolean => description === 'Module';
 
 function isPerCall(scopes: readonly Scope[], scope: Scope): boolean {
   const closure = scopes.slice(scopes.indexOf(scope)).find(({ description }) => description !== 'Block');
@@ -42,12 +48,18 @@ function factsFrom(fn: object, { Scopes, ...internals }: Internals): FunctionFac
     for (const name of names) {
       const scope = scopeWith(scopes, name);
       if (scope === scopes.at(-1)) variables.push({ name, global: scope.object, value: undefined, isPerCall: false });
-      else variables.push({ name, value: scope.object[name], isPerCall: isPerCall(scopes, scope) });
+      else
+        variables.push({
+          name,
+          value: scope.object[name],
+          isPerCall: isPerCall(scopes, scope),
+          isOfModule: isModule(scope),
+        });
     }
   }
   const isUsers = scopes.length < 2 || Object.hasOwn(scopes[scopes.length - 2].object, 'everypath$user');
   const scriptId = internals.FunctionLocation?.scriptId;
-  return { analysis, scriptId, isUsers, variables, internals };
+  return { analysis, scriptId, isUsers, isInModule: scopes.some(isModule), variables, internals };
 }
 
 /** Of the functions of libraries, whose variables are taken to stay as they were first seen. */
