@@ -42,11 +42,14 @@ function useAt(site: NodeJS.CallSite, operation: Operation): LengthUse | undefin
   return script.bySite.get(name);
 }
 
-/** The runner tests what a guard returns, and drops what a `run` does. So does the built-in `forEach`. */
-const atMostTests = (site: NodeJS.CallSite): boolean =>
+/**
+ * The runner tests what a guard returns, and drops what a `run` does. So does the built-in `forEach` with a callback's result,
+ * but not with the length that it gets from a getter or a trap.
+ */
+const atMostTests = (site: NodeJS.CallSite, operation: Operation): boolean =>
   site.getFunctionName() === '#act'
     ? isEngineFile(site.getFileName())
-    : site.getFunctionName() === 'forEach' && !site.getScriptHash();
+    : operation === 'push' && site.getFunctionName() === 'forEach' && !site.getScriptHash();
 
 export const lengthUses: LengthUses = (operation, callee) => {
   const [first] = callSitesOf(callee, 1);
@@ -54,7 +57,7 @@ export const lengthUses: LengthUses = (operation, callee) => {
   if (!use?.isReturned) return use?.indices;
   const indices = [...use.indices];
   for (const site of callSitesOf(callee, MOST_FRAMES).slice(1)) {
-    if (atMostTests(site)) return [...indices, 0];
+    if (atMostTests(site, operation)) return [...indices, 0];
     // A length may be returned by a getter or a trap, whose caller's position can be mistaken for a call's.
     use = operation === 'push' ? useAt(site, 'call') : undefined;
     if (!use) return undefined;

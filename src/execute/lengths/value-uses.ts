@@ -144,14 +144,16 @@ export class ValueUses {
       case 'ReturnStatement':
       case 'ArrowFunctionExpression': {
         const holder = this.#functionOf(node);
-        return holder && !holder.async && !holder.generator ? RETURNED : undefined;
+        if (!holder || holder.async || holder.generator) return undefined;
+        // The position of a getter's caller can be that of a call which takes its value.
+        return Reflect.get(this.#parentOf(holder), 'kind') === 'get' ? undefined : RETURNED;
       }
       default:
         return undefined;
     }
   }
 
-  #functionOf(node: AnyNode): { async: boolean; generator: boolean } | undefined {
+  #functionOf(node: AnyNode): Extract<AnyNode, { generator: boolean }> | undefined {
     for (let at = node; at.type !== 'Program'; at = this.#parentOf(at)) if ('generator' in at) return at;
     return undefined;
   }

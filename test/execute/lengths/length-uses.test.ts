@@ -54,6 +54,8 @@ const LENGTHS = [
   ['const rows = [r, r]; while (rows[q.length].length) break', ANY],
   ['const size = () => q.length; Number(size());', ANY],
   ['const use = Number; const held = { get size() { return q.length; } }; use(held.size);', ANY],
+  ['[].forEach.call({ get length() { return q.length; } }, String)', ANY],
+  ['[].forEach.call(new Proxy({}, { get: () => q.length }), String)', ANY],
   ['return eval("q.length;")', ANY],
 ];
 
@@ -78,6 +80,7 @@ const PUSHES = [
   ['const send = () => q.push(1); const use = Number; use(send());', ANY],
   ['const send = () => q.push(1); box.at = send()', ANY],
   ['const list = { forEach: (visit) => visit() + 1 }; list.forEach(() => q.push(1))', ANY],
+  ['const use = Number; const held = { get next() { return q.push(1); } }; use(held.next);', ANY],
   ['(async () => q.push(1))()', ANY],
   ['r.map(q.push, q)', ANY],
 ];

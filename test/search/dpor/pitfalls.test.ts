@@ -55,6 +55,9 @@ const alwaysFinds = () =>
   alter(Footprints, 'findsItem', function (_, test) {
     return this.indexOf(test) !== undefined;
   });
+const noAwaited = () => alter(Dependencies, 'addAwaited', () => {});
+const onlyFirstResult = () =>
+  alter(Footprints, 'ofLatestRun', (footprintOf, routine, states, base) => footprintOf(routine, states, base, true));
 
 const twoThreads = { x: 0, y: 0, pc: { P: 0, Q: 0, R: 0 } };
 const flip = (field) => (s) => {
@@ -216,6 +219,33 @@ const PITFALLS = [
       ['the difference between an item and none', CACHED, alwaysFinds],
       ['the same', STATELESS, alwaysFinds],
     ],
+  },
+  {
+    title: 'the first push comes after the guard that waits for it is shut off',
+    spec: () => ({
+      state: { x: 0, y: 0, queue: [] },
+      actions: [
+        { name: 'close', when: (s) => s.x === 0, run: assign('x', 1) },
+        { name: 'tick', when: (s) => s.y < 2, run: (s) => ++s.y === 2 && s.queue.push(1) },
+        { name: 'take', when: (s) => s.x === 0 && s.queue.length > 0, run: fail },
+      ],
+      invariants: [assertion()],
+    }),
+    removals: [['the repeat after a late push', CACHED, noAwaited]],
+  },
+  {
+    title: 'a guard is false for the wrong item, and later for none',
+    spec: () => ({
+      state: { x: 0, y: 0, z: 0, queue: [2] },
+      actions: [
+        { name: 'drop', when: (s) => s.z === 0, run: (s) => void Object.assign(s, { z: s.queue.shift() }) },
+        { name: 'close', when: (s) => s.z > 0 && s.x === 0, run: assign('x', 1) },
+        { name: 'put', when: (s) => s.z > 0 && s.y === 0, run: (s) => s.queue.push(++s.y) },
+        { name: 'take', when: (s) => s.x === 0 && s.queue[0] === 1, run: fail },
+      ],
+      invariants: [assertion()],
+    }),
+    removals: [["the back of a queue among the reads of a false guard's last look", CACHED, onlyFirstResult]],
   },
   {
     title: 'a state is met again with fewer transitions asleep',

@@ -2,6 +2,7 @@
 import { expect, it } from 'vitest';
 import { census, compare, seeds } from './compare.js';
 import { generate } from './generate.js';
+import { flagsOf } from './generate-flags.js';
 import { queuesOf } from './generate-queues.js';
 
 const MODELS = Number(process.env.EVERYPATH_MODELS ?? 60);
@@ -32,4 +33,13 @@ it(`finds the oracle's verdicts and outcomes in ${MODELS} models of queues`, {
     });
   }
   expect(Object.entries(shares).filter(([, share]) => share < 0.2)).toEqual([]);
+});
+
+it("finds the oracle's terminal states in models of queues that have few conflicts", {
+  timeout: 300_000 + MODELS * 500,
+}, async () => {
+  for (const seed of seeds(MODELS / 6)) {
+    const model = generate(seed, { design: flagsOf, loops: 0, maxStates: 150, maxSteps: 20_000 });
+    for (const cache of [true, false]) await compare(seed, model, { cache });
+  }
 });

@@ -46,8 +46,11 @@ export class Footprints {
     return typeof probe === 'object' ? partsOfKeys([probe]) : WHOLE;
   }
 
-  /** That of the recorder's latest run, which was on this state. */
-  ofLatestRun(routine: number, states: Int32Array, base: number): Footprint {
+  /**
+   * That of the recorder's latest run, which was on this state. One that did not complete stands for all that end at the same
+   * test, so its footprint holds for any result of that test.
+   */
+  ofLatestRun(routine: number, states: Int32Array, base: number, isCompleted: boolean): Footprint {
     const { layout, transitionCache } = this.space;
     const { reads: tests, writes: changes } = transitionCache.recorder;
     const [reads, writes]: number[][] = [[], []];
@@ -61,7 +64,7 @@ export class Footprints {
       if (test < 0) continue;
       const slot = this.slotOf(test);
       const queue = queueIn(slot);
-      const isFound = queue && this.findsItem(test, states[base + slot]);
+      const isFound = queue && (isCompleted || at + 2 < tests.length) && this.findsItem(test, states[base + slot]);
       if (isFound) queue.found = Math.max(queue.found, (this.indexOf(test) as number) + 1);
       reads.push(slot, isFound ? FRONT : this.partsOfTest(test));
     }

@@ -180,10 +180,13 @@ export class RunIndex {
     const name = `${routine} ${runner.picks}`;
     if (!this.#branches.has(name)) this.#branches.set(name, this.#branches.size);
     const branch = this.#branches.get(name) as number;
-    const footprint = this.footprints.ofLatestRun(routine, states, base);
+    const footprint = this.footprints.ofLatestRun(routine, states, base, effects >= 0);
     const run = { routine, branch, effects, footprint, writes: recorder.writes.slice() };
     const reads = this.#possibleReads?.ofLatestRun(routine, states, base);
-    if (reads) this.dependencies.add({ routine, reads, writes: footprint.writes });
+    if (reads) {
+      this.dependencies.add({ routine, reads, writes: footprint.writes });
+      this.dependencies.addAwaited(footprint);
+    }
     const key = this.#keyOf(routine, parent, link);
     if (key >= this.#places.length) this.#places = grown(this.#places, key + 1);
     this.#places[key] = this.#runs.push(run) - 1;

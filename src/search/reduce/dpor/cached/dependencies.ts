@@ -5,6 +5,8 @@ interface Use {
   readonly routine: number;
   reads: number;
   writes: number;
+  /** What its footprints read. A guard that waits for the back of a queue has that here, and not in `reads`. */
+  awaits: number;
 }
 
 /** Everything that each routine has touched so far. It only grows. */
@@ -23,6 +25,11 @@ export class Dependencies {
   add({ routine, reads, writes }: Accesses): void {
     for (let at = 0; at < reads.length; at += 2) this.#addUse(routine, reads[at], reads[at + 1], 0);
     for (let at = 0; at < writes.length; at += 2) this.#addUse(routine, writes[at], 0, writes[at + 1]);
+  }
+
+  /** A footprint's rivals grow with the writers of all that it read, though it is no rival of one that it only waits for. */
+  addAwaited({ routine, reads }: Accesses): void {
+    for (let at = 0; at < reads.length; at += 2) this.#useOf(routine, reads[at]).awaits |= reads[at + 1];
   }
 
   /** The routines that, in some state, write what this footprint reads or touch what it writes. */
@@ -45,19 +52,24 @@ export class Dependencies {
     footprint.rivalsVersion = this.version;
   }
 
-  #addUse(routine: number, slot: number, reads: number, writes: number): void {
+  #useOf(routine: number, slot: number): Use {
     this.#uses[slot] ??= [];
     const uses = this.#uses[slot];
     let own = uses.find((use) => use.routine === routine);
     if (!own) {
-      own = { routine, reads: 0, writes: 0 };
+      own = { routine, reads: 0, writes: 0, awaits: 0 };
       uses.push(own);
     }
+    return own;
+  }
+
+  #addUse(routine: number, slot: number, reads: number, writes: number): void {
+    const own = this.#useOf(routine, slot);
     const newReads = reads & ~(own.reads | own.writes);
     const newWrites = writes & ~own.writes;
     own.reads |= reads;
     own.writes |= writes;
-    const clashes = (use: Use): number => (newReads & use.writes) | (newWrites & (use.reads | use.writes));
-    if (uses.some((use) => use !== own && clashes(use))) this.version++;
+    const clashes = (use: Use): number => (newReads & use.writes) | (newWrites & (use.reads | use.writes | use.awaits));
+    if (this.#uses[slot].some((use) => use !== own && clashes(use))) this.version++;
   }
 }
