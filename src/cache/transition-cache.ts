@@ -163,7 +163,14 @@ export class TransitionCache {
     const { recorder } = this;
     const completed = recorder.run(routine, states, base, picks);
     const effects = completed ? this.effectsTable.of(routine, this.runner) : -1;
-    const earlier = this.trees.insert(routine, recorder.reads, effects, recorder.writes, recorder.fingerprintChange());
+    const earlier = this.trees.insert(
+      routine,
+      recorder.guardReads,
+      recorder.reads,
+      effects,
+      recorder.writes,
+      recorder.fingerprintChange(),
+    );
     if (earlier) throw this.#notDeterministic(routine, earlier, recorder.writes);
     return completed;
   }

@@ -27,6 +27,17 @@ export const UNSETTLED = 1;
 /** The words before this stay blank, so that the kernel can read DISABLED as a leaf. */
 const FIRST_POSITION = 8;
 const MAX_DENSE_LINKS = 32;
+/** As parents, these stand for a routine's root and for that of its body. */
+const ROOT = 0;
+const BODY = -1;
+
+/** The link that a path ends in, with the node and the result that it is under. */
+interface PathEnd {
+  parent: number;
+  via: number;
+  link: number;
+  isWhole: boolean;
+}
 
 const sparseHash = (node: number, result: number): number => {
   const mixed = Math.imul(node ^ Math.imul(result, 0x85ebca6b), 0x9e3779b1);
@@ -49,6 +60,8 @@ export class Trees {
   rootChanges = 0;
   /** The test whose result was new to the tree at the latest `insert`, if there was one. */
   missedTest: number | undefined = undefined;
+  /** By routine: the tree of a body that was recorded apart from its guard. Each true end of the guard links to it. */
+  readonly #bodies: Int32Array;
   #used = FIRST_POSITION;
   #scratch = 0;
   #scratchWords = 0;
@@ -63,6 +76,7 @@ export class Trees {
     const { layout } = derivations;
     this.layout = layout;
     this.roots = layout.arena.words(routines);
+    this.#bodies = new Int32Array(routines);
     this.words = layout.arena.words(1024);
     this.#sparse = layout.arena.words(3 * (this.#sparseMask + 1));
     this.#bind();
@@ -74,6 +88,7 @@ export class Trees {
 
   clear(): void {
     this.roots.fill(UNKNOWN);
+    this.#bodies.fill(UNKNOWN);
     this.rootChanges++;
     this.words.fill(0, 0, this.#used);
     this.#sparse.fill(0);
@@ -91,7 +106,7 @@ export class Trees {
 
   /** Its nodes stay as they are, for the walks that are in them. */
   forget(routine: number): void {
-    this.roots[routine] = UNKNOWN;
+    this.roots[routine] = this.#bodies[routine] = UNKNOWN;
     this.rootChanges++;
   }
 
@@ -127,31 +142,48 @@ export class Trees {
    */
   insert(
     routine: number,
+    guardReads: readonly number[] | undefined,
     reads: readonly number[],
     effects: number,
     writes: readonly number[],
     change: readonly number[] | undefined,
   ): number[] | undefined {
-    let parent = 0;
-    let via = routine;
-    let link = this.roots[routine];
     this.missedTest = undefined;
+    const guard = guardReads && this.#addPath(ROOT, routine, this.roots[routine], guardReads);
+    if (guard && (!guard.isWhole || !this.#mayJoinBody(routine, guard.link))) return this.#writesAt(guard.link);
+    const { parent, via, link, isWhole } = guard
+      ? this.#addPath(BODY, routine, this.#bodies[routine], reads)
+      : this.#addPath(ROOT, routine, this.roots[routine], reads);
+    if (!isWhole || (link !== UNKNOWN && !this.#isLeaf(link, effects, writes))) return this.#writesAt(link);
+    if (link === UNKNOWN && effects < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
+    if (link === UNKNOWN) this.#link(parent, via, effects < 0 ? DISABLED : this.#addLeaf(effects, writes, change));
+    if (guard) this.#link(guard.parent, guard.via, this.#bodies[routine]);
+    return undefined;
+  }
+
+  /** Follows the reads from a link, and adds the nodes that they lack. It stops where the tree tests something else. */
+  #addPath(parent: number, via: number, link: number, reads: readonly number[]): PathEnd {
+    const end = { parent, via, link, isWhole: false };
     for (let index = 0; index < reads.length; index += 2) {
       const test = reads[index];
       const result = reads[index + 1];
-      if (link !== UNKNOWN && (link < 0 || this.words[link] !== test)) return this.#writesAt(link);
-      const node = link === UNKNOWN ? this.#addNode(test, result) : this.#makeRoom(link, result);
-      if (node !== link) this.#link(parent, via, node);
-      parent = node;
-      via = result;
-      const wasKnown = link !== UNKNOWN;
-      link = this.child(node, result);
-      if (wasKnown && link === UNKNOWN) this.missedTest = test;
+      const wasKnown = end.link !== UNKNOWN;
+      if (wasKnown && (end.link < 0 || this.words[end.link] !== test)) return end;
+      const node = wasKnown ? this.#makeRoom(end.link, result) : this.#addNode(test, result);
+      if (node !== end.link) this.#link(end.parent, end.via, node);
+      end.parent = node;
+      end.via = result;
+      end.link = this.child(node, result);
+      if (wasKnown && end.link === UNKNOWN) this.missedTest = test;
     }
-    if (link === UNKNOWN && effects < 0 && reads.length === 2 && via < this.words[parent + 1]) this.rootChanges++;
-    if (link === UNKNOWN) this.#link(parent, via, effects < 0 ? DISABLED : this.#addLeaf(effects, writes, change));
-    else if (!this.#isLeaf(link, effects, writes)) return this.#writesAt(link);
-    return undefined;
+    end.isWhole = true;
+    return end;
+  }
+
+  /** A guard's path may still lead to where the body's first node was before it moved. That knows less, but nothing wrong. */
+  #mayJoinBody(routine: number, link: number): boolean {
+    const body = this.#bodies[routine];
+    return link === UNKNOWN || link === body || (link > 0 && body > 0 && this.words[link] === this.words[body]);
   }
 
   #bind(): void {
@@ -216,7 +248,8 @@ export class Trees {
   }
 
   #link(parent: number, via: number, link: number): void {
-    if (parent === 0) this.roots[via] = link;
+    if (parent === ROOT) this.roots[via] = link;
+    else if (parent === BODY) this.#bodies[via] = link;
     else if (via < this.words[parent + 1]) this.words[parent + 2 + via] = link;
     else this.#linkSparse(parent, via, link);
   }

@@ -22,10 +22,16 @@ const READ = 255;
  * `reads` holds pairs of a test and its result, in order. A test below the layout's width is a slot, and its result
  * the slot's id. A larger one is the width plus a probe's number. A negative one is a `choose` among that many values,
  * or else a fold, or a fork, whose result is the number of a member.
+ *
+ * A guard that asks for the size of a queue has a path for each size, and mostly the action's body does not care. So that
+ * body is recorded afresh, as if nothing had been read, and the trees share it among all those paths.
+ *
  * `writes` holds pairs of a slot and either its new id or, complemented, the number of an edit.
  */
 export class Recorder implements SlotReader, Observer {
   reads: number[] = [];
+  /** What the guard read, if `reads` are only those of the body. */
+  guardReads: number[] | undefined = undefined;
   writes: number[] = [];
   /** Without one, a scan reads its whole collection. */
   scanner: Scanner | undefined = undefined;
@@ -46,13 +52,14 @@ export class Recorder implements SlotReader, Observer {
   #states: Int32Array = new Int32Array(0);
   #base = 0;
   #inParts = true;
+  #askedForSize = false;
 
   constructor(
     readonly runner: Runner,
     readonly derivations: Derivations,
     readonly environment: Environment,
-    /** Whether a few blind writes may count as reads too, which makes for faster leaves. */
-    readonly settlesWrites: boolean,
+    /** Whether it may record for the sake of the trees: a body apart from its guard, and a few blind writes as reads too. */
+    readonly suitsTrees: boolean,
   ) {
     this.#layout = derivations.layout;
     this.#progress = new Uint8Array(this.#layout.width);
@@ -70,7 +77,12 @@ export class Recorder implements SlotReader, Observer {
     for (;;) {
       scanner?.begin(routine);
       try {
-        const completed = this.#attempt(routine, picks);
+        this.guardReads = undefined;
+        let completed = this.#attempt(routine, picks);
+        if (this.isPastGuard && !scanner?.mustRerun) {
+          scanner?.begin(routine, 'body');
+          completed = this.#attempt(routine, picks);
+        }
         scanner?.end(false);
         if (!scanner?.mustRerun) return completed;
       } catch (error) {
@@ -80,7 +92,17 @@ export class Recorder implements SlotReader, Observer {
     }
   }
 
+  get isPastGuard(): boolean {
+    return this.guardReads !== undefined;
+  }
+
+  stopsAtGuard(): boolean {
+    if (this.#askedForSize && this.suitsTrees) this.guardReads = this.reads;
+    return this.isPastGuard;
+  }
+
   #attempt(routine: number, picks: readonly number[]): boolean {
+    this.#askedForSize = false;
     this.#progress.fill(0);
     this.reads = [];
     this.writes = [];
@@ -95,7 +117,7 @@ export class Recorder implements SlotReader, Observer {
     } catch (error) {
       throw explained(error, environment, runner, routine, this.#layout.decode(this.#states, this.#base));
     }
-    if (this.settlesWrites && this.#inParts) this.#settleWrites();
+    if (this.suitsTrees && this.#inParts) this.#settleWrites();
     return true;
   }
 
@@ -135,6 +157,7 @@ export class Recorder implements SlotReader, Observer {
       this.read(slot);
       return false;
     }
+    if (probe === 'size') this.#askedForSize = true;
     const derivation = this.derivations.probe(slot, probe);
     const test = this.#layout.width + derivation;
     for (let index = 0; index < this.reads.length; index += 2) if (this.reads[index] === test) return true;

@@ -34,6 +34,10 @@ export interface Report {
 
 /** Hears what a run does as it does it. */
 export interface Observer {
+  /** Whether the action's guard is known to hold, and is not to run. */
+  readonly isPastGuard?: boolean;
+  /** Whether a run whose guard has just held is to end there. */
+  stopsAtGuard?(): boolean;
   /** The values of a `choose`, if it can list them with fewer reads. */
   listOf?(values: unknown): readonly unknown[] | undefined;
   /** Comes before the chosen value is read, since which one is read depends on it. */
@@ -239,11 +243,11 @@ export class Runner {
 
   #act(action: Action<unknown>, model: unknown): boolean {
     const code = this.#scene.codes?.[this.#routine] ?? action;
-    if (code.when !== undefined) {
+    if (code.when !== undefined && !this.#observer?.isPastGuard) {
       const enabled = code.when(model);
       checkGuardResult(enabled, code.when);
       this.#scene.afterPredicate();
-      if (!enabled) return false;
+      if (!enabled || this.#observer?.stopsAtGuard?.()) return false;
     }
     this.passedGuard = true;
     const { context } = this.#scene;

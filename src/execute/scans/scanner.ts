@@ -74,9 +74,9 @@ export class Scanner {
     this.#purity = new Purity(recorder.environment.store.constants);
   }
 
-  begin(routine: number): void {
+  begin(routine: number, part = 'whole'): void {
     this.#routine = routine;
-    this.#history = `${routine}`;
+    this.#history = `${routine} ${part}`;
     this.#told = 0;
     this.mustRerun = this.#isJudging = false;
     this.#fork = undefined;
