@@ -157,6 +157,7 @@ export class StateSpace {
         walk = walker.emit(walk, fingerprints, out, ends);
       }
     }
+    walker.settleHits();
     arena.kernel.fillEnds(ends.byteOffset, limit - first);
     this.#visit(ALL_ACTIONS, block.states, first, limit);
     out.leaves = this.#trees.words;

@@ -36,8 +36,10 @@ export class TreeWalker {
   readonly #counts: Int32Array;
   /** By action, two words each: how often its tree gave a transition here. */
   readonly #hits: Int32Array;
-  /** By action: the hits of other kernels. */
+  /** By action: the hits of other kernels, less those that were no tree's. */
   readonly #otherHits: Float64Array;
+  readonly #discounts: Float64Array;
+  #hasDiscounts = false;
   #guardIndex: Int32Array;
   #gatesAtChange = -1;
   #expected: Int32Array | undefined = undefined;
@@ -60,7 +62,8 @@ export class TreeWalker {
     const { buffer, byteOffset } = arena.words(MAX_BATCH / 4);
     this.cut = new Uint8Array(buffer, byteOffset, MAX_BATCH);
     this.#counts = arena.words(2);
-    this.#hits = arena.words(actionCount * 4);
+    this.#hits = arena.words(actionCount * 2);
+    this.#discounts = new Float64Array(actionCount);
     this.#otherHits = new Float64Array(actionCount);
     this.#guardIndex = arena.words(0);
     this.#noRoots = arena.words(actionCount);
@@ -115,12 +118,19 @@ export class TreeWalker {
     );
   }
 
-  /** Gives a walk that left its tree the end that user code found. */
-  end(walk: number, link: number): void {
-    this.walks[walk * WALK_WORDS] = link;
-    this.#finished--;
-    // This is no hit of the tree's, so the kernel counts it apart.
-    this.walks[walk * WALK_WORDS + ACTION] += this.actionCount;
+  /** So many walks of an action were given their ends by user code. The kernel is about to count them as hits. */
+  discount(action: number, walks: number): void {
+    this.#discounts[action] += walks;
+    this.#finished -= walks;
+    this.#hasDiscounts = true;
+  }
+
+  /** Call it once the kernel has finished the walks that were discounted. */
+  settleHits(): void {
+    if (!this.#hasDiscounts) return;
+    for (let action = 0; action < this.actionCount; action++) this.#otherHits[action] -= this.#discounts[action];
+    this.#discounts.fill(0);
+    this.#hasDiscounts = false;
   }
 
   /** Whether a walk went where its tree knows nothing. */
@@ -134,7 +144,7 @@ export class TreeWalker {
   }
 
   actionOf(walk: number): number {
-    return this.walks[walk * WALK_WORDS + ACTION] % this.actionCount;
+    return this.walks[walk * WALK_WORDS + ACTION];
   }
 
   /** The position of the walk's state in the batch. */

@@ -141,15 +141,19 @@ export class Runner {
     return completed && !this.#discarded;
   }
 
-  /** For a routine that the caller runs itself, up to `leaveBare`. */
-  enterBare(routine: number): void {
-    this.#routine = routine;
+  /** For routines that the caller runs itself, up to `leaveBare`. Each is announced by `nextBare`. */
+  enterBare(): void {
     this.#isBare = true;
     running.begin(this);
     unreported.start();
   }
 
-  /** False if it must be run again by `run`, which will have something to say about it. */
+  nextBare(routine: number): void {
+    running.next();
+    this.#routine = routine;
+  }
+
+  /** False if they must be run again by `run`, which will have something to say about it. */
   leaveBare(): boolean {
     running.end();
     return unreported.stop() === undefined;

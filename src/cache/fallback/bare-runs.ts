@@ -3,7 +3,7 @@ import type { Block } from '../block.js';
 import type { TransitionCache } from '../transition-cache.js';
 import { ACTION, OWNER, type TreeWalker, WALK_WORDS } from '../tree-walker.js';
 import { DISABLED, LEAF_HIGH, LEAF_LOW, LEAF_WHERE, LEAF_WRITES, UNKNOWN, UNSETTLED } from '../trees.js';
-import type { PlainState } from './plain-state.js';
+import { IS_FALSE, type PlainState } from './plain-state.js';
 
 const LEAST_SCRATCH_WORDS = 1 << 14;
 
@@ -15,14 +15,16 @@ const LEAST_SCRATCH_WORDS = 1 << 14;
 export class BareRuns {
   /** The position in its batch of the state that ran last. */
   owner = 0;
-  /** By action: how many of its misses to leave to the runner, which records them. */
-  readonly #skips: Float64Array;
+  // By action, of the latest call: its misses, less those that are left to the runner to record, and its false guards.
+  readonly #runs: Int32Array;
+  readonly #disabled: Int32Array;
 
   constructor(
     readonly transitionCache: TransitionCache,
     readonly walker: TreeWalker,
   ) {
-    this.#skips = new Float64Array(walker.actionCount);
+    this.#runs = new Int32Array(walker.actionCount);
+    this.#disabled = new Int32Array(walker.actionCount);
   }
 
   /**
@@ -30,49 +32,81 @@ export class BareRuns {
    * next call. Gives the walk that it stopped at. `hitsOf` and `visits` are as the policy takes them.
    */
   endWalks(from: number, { states }: Block, first: number, visits: number, hitsOf: (action: number) => number): number {
-    const { transitionCache, walker } = this;
-    const { runner, trees, policies } = transitionCache;
-    const { walks, count } = walker;
-    const skips = this.#skips;
-    for (let action = 0; action < skips.length; action++)
-      skips[action] = policies[action].bareAfter(visits, hitsOf(action));
-    if (skips.every((skip) => skip >= count - from)) return count;
-    const plainState = transitionCache.plainState as PlainState;
-    const { leaf, codes } = plainState;
-    const { width } = trees.layout;
-    const scratchWords = Math.max(LEAST_SCRATCH_WORDS, leaf.length * 4);
-    const start = trees.scratch(scratchWords);
-    const { words } = trees;
-    const last = start + scratchWords - LEAF_WRITES - leaf.length;
-    const runs = transitionCache.interpreter.profile.runs;
+    const { runner, policies, interpreter } = this.transitionCache;
+    const { walker } = this;
+    const runs = this.#runs;
+    const left = walker.count - from;
+    walker.settleHits();
+    for (let action = 0; action < runs.length; action++)
+      runs[action] = -Math.min(Math.max(Math.ceil(policies[action].bareAfter(visits, hitsOf(action))), 0), left);
+    if (runs.every((count) => count === -left)) return walker.count;
+    this.#disabled.fill(0);
+    let reached = from;
+    let isUsual = false;
     watchCaptured(runner.outside.captured);
-    let walk = from;
-    for (let at = start, loaded = -1; walk < count && at < last; walk++) {
-      const action = walks[walk * WALK_WORDS + ACTION];
-      if (walks[walk * WALK_WORDS] !== UNKNOWN || skips[action]-- > 0) continue;
-      const owner = walks[walk * WALK_WORDS + OWNER];
+    runner.enterBare();
+    try {
+      reached = this.#runAll(from, states, first);
+    } finally {
+      this.transitionCache.plainState?.end();
+      isUsual = runner.leaveBare();
+    }
+    for (let action = 0; action < runs.length; action++) {
+      if (runs[action] <= 0) continue;
+      if (!isUsual) policies[action].isBare = false;
+      else {
+        interpreter.profile.runs[action] += runs[action];
+        walker.discount(action, runs[action] - this.#disabled[action]);
+      }
+    }
+    // Nothing says which run it was.
+    if (!isUsual) for (let walk = from; walk < reached; walk++) walker.walks[walk * WALK_WORDS] = UNKNOWN;
+    return reached;
+  }
+
+  #runAll(from: number, states: Int32Array, first: number): number {
+    const { runner, trees, policies } = this.transitionCache;
+    const plainState = this.transitionCache.plainState as PlainState;
+    const { walks, count } = this.walker;
+    const { width } = trees.layout;
+    const leafWords = LEAF_WRITES + 1 + width * 2;
+    const scratchWords = Math.max(LEAST_SCRATCH_WORDS, leafWords * 4);
+    let at = trees.scratch(scratchWords);
+    const last = at + scratchWords - leafWords;
+    const { words } = trees;
+    const { codes } = plainState;
+    const { isWatched } = runner.outside;
+    const runs = this.#runs;
+    plainState.writeTo(words);
+    for (let walk = from, loaded = -1; walk < count; walk++) {
+      if (at >= last) return walk;
+      const position = walk * WALK_WORDS;
+      const action = walks[position + ACTION];
+      if (walks[position] !== UNKNOWN || ++runs[action] <= 0) continue;
+      const owner = walks[position + OWNER];
       if (owner !== loaded) plainState.forgetState();
       this.owner = loaded = owner;
-      runner.enterBare(action);
-      const completed = plainState.runBare(codes[action], states, (first + owner) * width);
-      if (!runner.leaveBare() || completed === undefined) {
+      runner.nextBare(action);
+      const start = at + LEAF_WRITES + 1;
+      const end = plainState.runBare(codes[action], states, (first + owner) * width, start);
+      if (isWatched) runner.checkOutside();
+      if (end >= 0) {
+        walks[position] = -at;
+        words[at] = action;
+        words[at + LEAF_HIGH] = words[at + LEAF_LOW] = 0;
+        words[at + LEAF_WHERE] = UNSETTLED;
+        words[at + LEAF_WRITES] = (end - start) >> 1;
+        at = end;
+      } else if (end === IS_FALSE) {
+        walks[position] = DISABLED;
+        this.#disabled[action]++;
+      } else {
         policies[action].isBare = false;
-        skips[action] = Infinity;
-        // What it changed outside the state must not be blamed on the next action.
-        runner.checkOutside();
-        continue;
+        runs[action]--;
+        return walk + 1;
       }
-      runner.checkOutside();
-      runs[action]++;
-      walker.end(walk, completed ? -at : DISABLED);
-      if (!completed) continue;
-      words[at] = action;
-      words[at + LEAF_HIGH] = words[at + LEAF_LOW] = 0;
-      words[at + LEAF_WHERE] = UNSETTLED;
-      at += LEAF_WRITES;
-      for (let word = 1, end = leaf[1] * 2 + 2; word < end; word++) words[at++] = leaf[word];
     }
-    return walk;
+    return count;
   }
 
   /** Whether a property holds. Gives nothing where the runner is needed. */
@@ -81,7 +115,8 @@ export class BareRuns {
     const plainState = this.transitionCache.plainState as PlainState;
     watchCaptured(runner.outside.captured);
     plainState.forgetState();
-    runner.enterBare(routine);
+    runner.enterBare();
+    runner.nextBare(routine);
     const holds = plainState.testBare(plainState.codes[routine], states, base);
     const isUsual = runner.leaveBare() && holds !== undefined;
     runner.checkOutside();

@@ -31,6 +31,15 @@ interface Cell extends Root {
 }
 
 const GIVE_UP = new ModelError('this run needs a view');
+export const IS_FALSE = -1;
+const FIRST_WRITE = 2;
+
+function refuseObject(result: unknown): void {
+  if (isPrimitive(result)) return;
+  // The run on a view reports async code, and this one's failure must not bring the process down.
+  if (result instanceof Promise) result.catch(() => {});
+  throw GIVE_UP;
+}
 
 /**
  * The model's state as ordinary arrays and objects, for code that reads too much to gain from caching. Writes are
@@ -46,7 +55,12 @@ export class PlainState implements Scene {
   /** By routine. */
   readonly codes: Code[] = [];
   #root: unknown;
+  /** Where writes are listed. */
+  #out: Int32Array;
+  #outEnd = FIRST_WRITE;
   #isLoaded = false;
+  /** Only drafts ask who is writing. */
+  #hasDrafts = false;
   #holders: Holder[] = [];
   #compare: () => number = () => 0;
   readonly #changed: Int32Array;
@@ -74,6 +88,7 @@ export class PlainState implements Scene {
     const { layout } = derivations;
     this.layout = layout;
     this.leaf = new Int32Array(2 + layout.width * 2);
+    this.#out = this.leaf;
     this.#ids = new Int32Array(layout.width);
     this.#changed = new Int32Array(layout.width);
     this.#reset();
@@ -91,38 +106,44 @@ export class PlainState implements Scene {
       // A guard or property that gave false was compared already.
       if (routine < this.runner.routines.actionCount && this.runner.passedGuard) this.#collect();
       else this.#refuseMishaps();
+      this.leaf[1] = (this.#outEnd - FIRST_WRITE) >> 1;
       return completed;
     } catch {
       return this.#reset();
     } finally {
-      this.#end();
+      this.end();
     }
   }
 
-  /** As `run`, without the runner's bookkeeping. It gives up on an action that chooses, emits or returns an object. */
-  runBare(action: Code, states: Int32Array, base: number): boolean | undefined {
-    const { context } = this;
+  /** Comes before a row of `runBare`, which `end` follows. */
+  writeTo(words: Int32Array): void {
+    running.context = this.context;
+    refuseAmbientIn(this.context);
+    this.#out = words;
+  }
+
+  /**
+   * As `run`, without the runner's bookkeeping. It lists the writes from `start`, and gives their end, or IS_FALSE. On an
+   * action that chooses, emits or returns an object it gives up, with another negative number.
+   */
+  runBare(action: Code, states: Int32Array, base: number, start: number): number {
     try {
-      this.#begin(states, base);
-      if (action.when !== undefined && !this.#passes(action)) return false;
-      context.writer = MODEL_OWNER;
+      this.#outEnd = start;
+      if (!this.#isLoaded) this.#load(states, base);
+      if (action.when !== undefined && !this.#passes(action)) return IS_FALSE;
+      if (this.#hasDrafts) this.context.writer = MODEL_OWNER;
       const result: unknown = action.run(this.#root, this.#noStep);
-      context.writer = NOBODY;
-      if (!isPrimitive(result)) {
-        // The run on a view reports an async action, and this one's failure must not bring the process down.
-        if (result instanceof Promise) result.catch(() => {});
-        throw GIVE_UP;
-      }
+      if (this.#hasDrafts) this.context.writer = NOBODY;
+      if (result !== undefined) refuseObject(result);
       this.#collect();
-      return true;
+      return this.#outEnd;
     } catch {
-      return this.#reset();
-    } finally {
-      this.#end();
+      this.#reset();
+      return IS_FALSE - 1;
     }
   }
 
-  /** The same for a property. */
+  /** As `run`, for a property and without the runner's bookkeeping. */
   testBare(property: Code, states: Int32Array, base: number): boolean | undefined {
     try {
       this.#begin(states, base);
@@ -130,7 +151,7 @@ export class PlainState implements Scene {
     } catch {
       return this.#reset();
     } finally {
-      this.#end();
+      this.end();
     }
   }
 
@@ -179,8 +200,9 @@ export class PlainState implements Scene {
   }
 
   afterPredicate(): void {
+    const end = this.#outEnd;
     this.#collect();
-    if (this.leaf[1] > 0) throw GIVE_UP;
+    if (this.#outEnd !== end) throw GIVE_UP;
   }
 
   beforeCallback(): void {
@@ -190,8 +212,8 @@ export class PlainState implements Scene {
   withStep(use: (before: unknown, after: unknown) => void): void {
     this.#collect();
     const { leaf } = this;
-    const [writes, next] = [leaf[1], this.#ids.slice()];
-    for (let at = 1; at <= writes; at++) next[leaf[at * 2]] = leaf[at * 2 + 1];
+    const next = this.#ids.slice();
+    for (let at = FIRST_WRITE; at < this.#outEnd; at += 2) next[leaf[at]] = leaf[at + 1];
     this.#successor ??= new PlainState(this.environment, this.runner, this.derivations);
     const successor = this.#successor;
     successor.context.run = this.context;
@@ -199,27 +221,24 @@ export class PlainState implements Scene {
     use(this.#root, successor.#root);
     successor.context.writer = this.context.writer = NOBODY;
     successor.afterPredicate();
-    this.#collect();
-    if (leaf[1] !== writes) throw GIVE_UP;
+    this.afterPredicate();
   }
 
   #passes(code: Code): boolean {
     const result: unknown = code.when?.(this.#root);
-    this.context.writer = NOBODY;
+    if (this.#hasDrafts) this.context.writer = NOBODY;
+    refuseObject(result);
     this.afterPredicate();
-    if (isPrimitive(result)) return Boolean(result);
-    if (result instanceof Promise) result.catch(() => {});
-    throw GIVE_UP;
+    return Boolean(result);
   }
 
   #begin(states: Int32Array, base: number): void {
-    running.context = this.context;
-    refuseAmbientIn(this.context);
-    this.leaf[1] = 0;
+    this.writeTo(this.leaf);
+    this.#outEnd = FIRST_WRITE;
     if (!this.#isLoaded) this.#load(states, base);
   }
 
-  #end(): void {
+  end(): void {
     running.context = undefined;
     refuseAmbientIn(undefined);
   }
@@ -277,6 +296,7 @@ export class PlainState implements Scene {
     }
     const item = term.kind === 'primitive' ? term.value : context.open(shape.stripes ? shape : term, cell, undefined);
     cell.draft = term.isAtom ? undefined : draftOf(item as object);
+    if (!term.isAtom) this.#hasDrafts = true;
     holder.expected[index] = item;
     this.#restore(cell);
   }
@@ -345,9 +365,9 @@ export class PlainState implements Scene {
 
   #written(slot: number, id: number): void {
     if (id === this.#ids[slot]) return;
-    const { leaf } = this;
-    const count = ++leaf[1];
-    leaf[count * 2] = slot;
-    leaf[count * 2 + 1] = id;
+    const at = this.#outEnd;
+    this.#out[at] = slot;
+    this.#out[at + 1] = id;
+    this.#outEnd = at + 2;
   }
 }

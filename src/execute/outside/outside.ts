@@ -104,6 +104,11 @@ export class Outside {
     this.#watch = new Watch(this.#walk.eachRun, this.#walk.atEnd);
   }
 
+  /** Whether `check` has anything to compare. */
+  get isWatched(): boolean {
+    return this.#walk.eachRun.length > 0;
+  }
+
   /** Throws `ModelError` if the run that just ended changed anything outside the state. The arguments are for its text. */
   check(routine = -1, passedGuard = true): void {
     if (!this.#watch.afterRun()) this.#refuse(routine, passedGuard);

@@ -25,6 +25,12 @@ class Running {
     this.count = (this.count + 1) & 0xfffffff;
   }
 
+  /** One run has ended and the next begins, of the same source. */
+  next(): void {
+    this.hold?.();
+    this.count = (this.count + 1) & 0xfffffff;
+  }
+
   end(): void {
     this.hold?.();
     this.source = undefined;

@@ -1,5 +1,8 @@
 // EVERYPATH_MODELS sets how many models are generated, and EVERYPATH_SEED the first seed.
+import { check } from 'everypath';
 import { expect, it } from 'vitest';
+import { build } from '../../differential/blueprint.js';
+import { disagreement } from '../../differential/compare.js';
 import { census, compare, seeds } from './compare.js';
 import { generate } from './generate.js';
 import { flagsOf } from './generate-flags.js';
@@ -15,6 +18,9 @@ it(`finds the oracle's verdicts and outcomes in ${MODELS} models of queues`, {
     const model = generate(seed, { design: queuesOf, loops: seed % 4 === 0 ? 50 : 0, maxStates: 120, maxSteps: 4000 });
     const { graph, paths } = model;
     const tuning = { audit: seed % 8 === 1, ...(seed % 8 === 2 && { treeWords: 2000 }) };
+    // The plain search records these guards apart from their bodies.
+    const whole = await check(build(model.blueprint), { all: true, tuning: { fallback: 'never', audit: false } });
+    expect(disagreement(graph, whole, true), `seed ${seed}`).toBeUndefined();
     const cached = await compare(seed, model, { tuning });
     const optimal = await compare(seed, model, { cache: false, tuning });
     expect(optimal.reduction, `seed ${seed}`).toMatchObject(
