@@ -36,11 +36,11 @@ export class Visits {
   countToAudit(routine: number, first: number, limit: number): number {
     const visits = this.of(routine);
     const due = this.#auditAt[routine + 1];
-    if (Math.max(due - visits, 0) >= limit - first) {
+    const passed = Math.max(due - visits, 0);
+    if (passed >= limit - first) {
       this.#counts[routine + 1] += limit - first;
       return limit;
     }
-    const passed = Math.max(due - visits, 0);
     this.#counts[routine + 1] += passed + 1;
     this.#auditAt[routine + 1] = due + 1 + Math.min(Math.floor(due / 8), LONGEST_AUDIT_GAP);
     return first + passed;

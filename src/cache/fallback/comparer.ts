@@ -31,8 +31,8 @@ function linesFor({ branch }: Compared, list: number): string[] {
 
 /**
  * Makes a function that lists the slots whose items changed, and gives their number, or -1 if a branch was replaced or
- * changed its keys. An item that `takes` accepts is put back instead. It is generated, from numbers and quoted names alone, because V8 compares quickly only at a place
- * in the code that has seen one kind of value.
+ * changed its keys. An item that `takes` accepts is put back instead. It is generated, from numbers and quoted names
+ * alone, because V8 compares quickly only at a place in the code that has seen one kind of value.
  */
 export function comparerOf(
   lists: readonly Compared[],

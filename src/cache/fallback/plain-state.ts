@@ -16,6 +16,7 @@ import { UnsupportedValue } from '../../values/terms/store.js';
 import { isPrimitive } from '../../values/types/atoms.js';
 import { defineField, disassemble } from '../../values/types/registry.js';
 import { type Compared, comparerOf } from './comparer.js';
+import { plainCodeOf } from './plain-code.js';
 
 interface Holder extends Compared {
   readonly object: Record<string | number, unknown>;
@@ -157,21 +158,8 @@ export class PlainState implements Scene {
 
   /** Call it before a routine first runs here. */
   prepare(routine: number): void {
-    const { program, outside, routines } = this.runner;
-    if (this.codes[routine] || routine >= routines.terminalEnd) return;
-    // The original may want the action as its `this`.
-    const copy = <Fn extends (...args: never[]) => unknown>(original: Fn, self?: object): Fn => {
-      const made = outside.copies.of(original);
-      return made === original && self ? (original.bind(self) as Fn) : made;
-    };
-    const action = program.actions[routine];
-    const property = program.properties[routine - routines.actionCount];
-    this.codes[routine] = action
-      ? { when: action.when && copy(action.when, action), run: copy(action.run, action) }
-      : {
-          when: copy((property.predicate as typeof property | undefined) ?? property) as Code['when'],
-          run: this.#giveUp,
-        };
+    if (routine < this.runner.routines.terminalEnd)
+      this.codes[routine] ??= plainCodeOf(this.runner, routine, this.#giveUp);
   }
 
   /**

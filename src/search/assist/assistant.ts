@@ -1,3 +1,4 @@
+import { addSuccessors } from '../../cache/block.js';
 import { WALKS_AT_ONCE } from '../../cache/tree-walker.js';
 import { growTo, type Kernel, kernelOn } from '../../execute/kernel.js';
 import { wordsAt } from '../store/piece-queue.js';
@@ -114,18 +115,13 @@ export class Assistant {
   }
 
   #addSuccessors(job: Job, first: number, fresh: number): void {
-    const { width, capacity } = this.ring;
+    const { capacity } = this.ring;
     const { sources, successors, moving, ends } = this.#own;
     const parents = job.parents.byteOffset + job.header[FRESH] * 8;
     this.#kernel.listParents(moving.byteOffset, fresh, ends.byteOffset, first, parents);
     job.header[FRESH] += fresh;
     for (let at = 0; at < fresh; ) {
-      const taken = Math.min(fresh - at, capacity - successors.count);
-      const into = successors.states.byteOffset + successors.count * width * 4;
-      const prints = successors.fingerprints.byteOffset + successors.count * 8;
-      this.#kernel.buildSuccessors(sources.states.byteOffset, moving.byteOffset + at * 4, taken, into, prints);
-      at += taken;
-      successors.count += taken;
+      at = addSuccessors(this.#kernel, sources.states.byteOffset, moving, at, fresh, successors);
       if (successors.count === capacity) this.#packSuccessors(job);
     }
   }

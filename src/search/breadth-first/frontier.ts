@@ -1,4 +1,4 @@
-import { type Block, newBlock } from '../../cache/block.js';
+import { addSuccessors, type Block, newBlock } from '../../cache/block.js';
 import type { Workspace } from '../../cache/workspace.js';
 import type { Layout } from '../../execute/slots/layout.js';
 import { Translation } from '../../execute/slots/translation.js';
@@ -59,12 +59,7 @@ export class Frontier implements Source {
     const sources = this.layout.arena.addressOf(states, first * width);
     for (let at = 0; at < count; ) {
       if (tail.count === this.#capacity) this.#packTail();
-      const taken = Math.min(count - at, this.#capacity - tail.count);
-      const into = tail.states.byteOffset + tail.count * width * 4;
-      const prints = tail.fingerprints.byteOffset + tail.count * 8;
-      this.layout.arena.kernel.buildSuccessors(sources, this.workspace.moving.byteOffset + at * 4, taken, into, prints);
-      tail.count += taken;
-      at += taken;
+      at = addSuccessors(this.layout.arena.kernel, sources, this.workspace.moving, at, count, tail);
     }
     this.size += count;
   }

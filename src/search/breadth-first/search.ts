@@ -52,6 +52,7 @@ export class BreadthFirstSearch {
   readonly #arrivals: Member[] = [];
   readonly #driver: Driver;
   readonly #staffing: Staffing;
+  /** How many had joined when workers took over. */
   #assistants = 0;
   #stopped: StopReason | undefined = undefined;
   /** Whether a limit has let the search go on in a way that loses states. */
@@ -152,9 +153,8 @@ export class BreadthFirstSearch {
 
   async #startThreads(): Promise<void> {
     const { workerPool } = this.extras;
-    const { worker, queued } = this.#coordinator;
+    const { queued } = this.#coordinator;
     if (!workerPool && !this.plan.tuning?.assist) return;
-    this.#assistants = Math.max(this.#assistants, worker.dispatcher?.joined ?? 0);
     const role = this.#staffing.change(queued);
     if (role === 'assistants') this.#startAssistants();
     else if (role === 'workers' && workerPool) await this.#startWorkers(workerPool);
@@ -176,6 +176,7 @@ export class BreadthFirstSearch {
     const { budget } = this;
     const { worker } = this.#coordinator;
     const count = this.plan.threads.count - 1;
+    this.#assistants = worker.dispatcher?.joined ?? 0;
     worker.workWith(undefined);
     worker.attention = new Int32Array(new SharedArrayBuffer(4));
     const invitation = {

@@ -97,14 +97,6 @@ export function range(from: number, to: number): Int32Array {
   return numbers;
 }
 
-/** Two words for each state, read without unpacking any. */
-export function fingerprintsIn(bytes: Uint8Array): Int32Array {
-  const given = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const start = 4 + given.readUInt32LE(0);
-  const { count }: Header = JSON.parse(given.toString('utf8', 4, start));
-  return new Int32Array(new Uint8Array(given.subarray(start, start + count * 8)).buffer);
-}
-
 /** Throws `ShapeChanged` if a state does not fit this layout, or the layout should have their stripes. */
 export function unpack(layout: Layout, given: Uint8Array): Block {
   // A copy is sure to be aligned.

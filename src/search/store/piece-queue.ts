@@ -52,7 +52,7 @@ export class PieceQueue {
   }
 
   /** Moves whole pieces to `into`, as many as fit there and have at most `most` states together. Gives the words moved. */
-  take(most: number, into: Int32Array, mostPieces = Infinity): number {
+  take(most: number, into: Int32Array, mostPieces: number): number {
     let moved = 0;
     let left = most;
     for (let pieces = 0; pieces < mostPieces && this.states > 0; pieces++) {

@@ -91,14 +91,11 @@ export class Outbox implements Stage {
     this.#links.set([initial, 0], this.#count++ * 2);
   }
 
-  record({ number, ends, successors: { owners } }: Batch, fresh: Int32Array, count: number): void {
+  record({ number, space }: Batch, _fresh: Int32Array, count: number): void {
     this.#reserve(count);
-    const links = this.#links;
-    for (let at = 0, to = this.#count * 2; at < count; at++, to += 2) {
-      const owner = owners[fresh[at]];
-      links[to] = number + owner;
-      links[to + 1] = fresh[at] - (owner === 0 ? 0 : ends[owner - 1]);
-    }
+    const links = this.#links.subarray(this.#count * 2);
+    links.set(space.workspace.listParents(count).subarray(0, count * 2));
+    for (let at = 0; at < count; at++) links[at * 2] += number;
     this.#count += count;
   }
 
